@@ -1,0 +1,3 @@
+from ramet.ui.cli import main
+
+main()

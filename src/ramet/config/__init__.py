@@ -1,0 +1,1 @@
+"""ramet.toml as validated models."""

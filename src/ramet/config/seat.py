@@ -1,0 +1,72 @@
+"""The settings that every seat has. Each kind of seat declares the rest."""
+
+from pathlib import Path
+from typing import Annotated, Any, Literal, TypeVar
+
+from pydantic import AfterValidator, ConfigDict, Field, model_validator
+
+from ramet.config.table import Table, validate
+from ramet.records.errors import SetupError
+
+Settings = TypeVar("Settings", bound=Table)
+
+
+def _variable_name(name: str) -> str:
+    if not name.isidentifier():
+        raise ValueError("this is not a variable's name.\nList names alone; values come from your environment.")
+    return name
+
+
+def _absolute(folder: str) -> str:
+    path = Path(folder).expanduser()
+    if not path.is_absolute():
+        raise ValueError(f"{folder!r} is relative.\nGive an absolute path; the workspace is writable anyway.")
+    return str(path)
+
+
+def _not_blank(text: str) -> str:
+    if not text.strip() or "\0" in text:
+        raise ValueError("it is empty or holds a NUL character.\nFill it in with plain text.")
+    return text
+
+
+Text = Annotated[str, AfterValidator(_not_blank)]
+
+
+class Reach(Table):
+    """What a program may use beyond its workspace."""
+
+    env: list[Annotated[str, AfterValidator(_variable_name)]] = Field(default_factory=list)
+    writable: list[Annotated[str, AfterValidator(_absolute)]] = Field(default_factory=list)
+
+
+class SeatConfig(Table):
+    model_config = ConfigDict(extra="allow")
+
+    name: Text
+    kind: Text
+    timeout: float = Field(default=1800, gt=0)
+    attempts: int = Field(default=3, ge=1)
+    max_usd: float | None = Field(default=None, ge=0)
+    lens: str = ""
+    role: Literal["author", "merge"] = "author"
+    weight: float | None = Field(default=None, gt=0)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _name_after_kind(cls, data: Any) -> Any:
+        return {"name": data["kind"], **data} if isinstance(data, dict) and "kind" in data else data
+
+    def settings(self, model: type[Settings]) -> Settings:
+        """The keys that belong to this kind of seat. Any other key is an error."""
+        return validate(model, self.model_extra or {}, self.where, also_known=SeatConfig.model_fields)
+
+    def refuse(self, *keys: str) -> None:
+        """Reject common settings that this kind of seat cannot honour."""
+        for key in keys:
+            if getattr(self, key) != SeatConfig.model_fields[key].default:
+                raise SetupError(f"{self.where} cannot honour `{key}`.", f"Remove `{key}` from that seat.")
+
+    @property
+    def where(self) -> str:
+        return f'Seat "{self.name}" (kind {self.kind})'

@@ -1,0 +1,73 @@
+"""The base of every table in ramet.toml, and errors that name the key and the fix."""
+
+from collections.abc import Iterable, Mapping
+from difflib import get_close_matches
+from typing import Any, TypeVar, get_args
+
+from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic_core import ErrorDetails
+
+from ramet.records.errors import SetupError
+
+
+class Table(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, strict=True, allow_inf_nan=False)
+
+
+T = TypeVar("T", bound=BaseModel)
+
+_TOML_TYPES = {
+    "string_type": "text in quotes",
+    "list_type": 'a list, such as ["a", "b"]',
+    "int_type": "a whole number",
+    "float_type": "a number",
+    "bool_type": "true or false",
+    "model_type": "a table",
+}
+
+
+def validate(model: type[T], data: Mapping[str, Any], where: str, also_known: Iterable[str] = ()) -> T:
+    try:
+        return model.model_validate(data)
+    except ValidationError as error:
+        problems = [_describe(model, detail, also_known) for detail in error.errors()]
+        if len(problems) == 1:
+            raise SetupError(f"{where}: {problems[0][0]}", problems[0][1]) from None
+        lines = "".join(f"\n  - {cause} {fix}" for cause, fix in problems)
+        raise SetupError(f"{where} has {len(problems)} problems:{lines}", "Correct each one.") from None
+
+
+def suggest(word: str, choices: Iterable[str]) -> str:
+    known = sorted(choices)
+    close = get_close_matches(word, known, n=1)
+    return f"Did you mean `{close[0]}`?" if close else f"Use one of: {', '.join(known)}."
+
+
+def _describe(model: type[BaseModel], detail: ErrorDetails, also_known: Iterable[str]) -> tuple[str, str]:
+    location, kind = detail["loc"], detail["type"]
+    key = "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in location).lstrip(".")
+    if kind == "extra_forbidden":
+        known = [*_table_at(model, location[:-1]).model_fields, *also_known]
+        return f"unknown key `{key}`.", suggest(str(location[-1]), known)
+    if kind == "missing":
+        return f"`{key}` is missing.", "Add it."
+    if kind == "value_error":
+        cause, _, fix = str(detail["ctx"]["error"]).partition("\n")
+        return (f"`{key}`: {cause}" if key else cause), fix
+    if kind == "list_type" and key in ("seats", "objectives"):
+        return f"`{key}` is not a list of tables.", f"Head each entry with [[{key}]], in double brackets."
+    wanted = _TOML_TYPES.get(kind)
+    fix = f"It must be {wanted}." if wanted else detail["msg"].replace("Input should", "It must") + "."
+    return f"`{key}` is {detail['input']!r:.80}.", fix
+
+
+def _table_at(model: type[BaseModel], location: Iterable[str | int]) -> type[BaseModel]:
+    for part in location:
+        if isinstance(part, str):
+            annotation = model.model_fields[part].annotation
+            model = next(
+                option
+                for option in (*get_args(annotation), annotation)
+                if isinstance(option, type) and issubclass(option, BaseModel)
+            )
+    return model

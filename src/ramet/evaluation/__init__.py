@@ -1,0 +1,1 @@
+"""Running the user's commands on a candidate and reading what they measured."""

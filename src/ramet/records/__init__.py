@@ -1,0 +1,1 @@
+"""Frozen values, events and the Protocols between the layers."""

@@ -1,0 +1,127 @@
+"""What an evaluator measured."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from statistics import fmean
+from typing import Literal, Protocol
+
+Split = Literal["train", "val", "test"]
+Metrics = dict[str, float]
+Scores = dict[str, Metrics]
+"""Metrics by case."""
+
+WHOLE = ""
+"""The id of the only case of an evaluator that has no cases."""
+
+
+@dataclass(frozen=True)
+class Cases:
+    train: tuple[str, ...] = ()
+    val: tuple[str, ...] = ()
+    test: tuple[str, ...] = ()
+
+    def __bool__(self) -> bool:
+        return bool(self.train or self.val or self.test)
+
+    @property
+    def selection(self) -> tuple[Split, tuple[str, ...]]:
+        """The split and cases on which candidates are compared."""
+        return ("val", self.val) if self.val else ("train", self.train or (WHOLE,))
+
+    @property
+    def held_out(self) -> tuple[str, ...]:
+        return self.val + self.test
+
+
+@dataclass(frozen=True)
+class CaseResult:
+    metrics: Metrics
+    feedback: str = ""
+
+
+@dataclass(frozen=True)
+class Reading:
+    """The content of an evaluator's result."""
+
+    cases: dict[str, CaseResult] = field(default_factory=dict)
+    feedback: str = ""
+    usd: float | None = None
+    retry: tuple[str, ...] = ()
+    """Cases that could not be run, through no fault of the candidate."""
+
+
+@dataclass(frozen=True)
+class Output:
+    """What one evaluator run left for a Format to read."""
+
+    exit_code: int
+    seconds: float
+    stdout: bytes
+    result: bytes | None
+    objectives: tuple[str, ...]
+    cases: tuple[str, ...]
+
+
+class BadResult(Exception):
+    """An evaluator's output cannot be read as a complete, finite result."""
+
+
+class Format(Protocol):
+    """Turns an evaluator's output into numbers."""
+
+    @property
+    def per_case(self) -> bool:
+        """Whether one run reports on several cases. If not, each case gets a run of its own."""
+
+    def read(self, output: Output) -> Reading:
+        """Raises BadResult if the candidate failed."""
+
+
+@dataclass(frozen=True)
+class Measurement:
+    """A tree's results on some cases. A failure is a status, never a number."""
+
+    tree: str
+    split: Split
+    seed: int
+    status: Literal["ok", "failed", "retry"] = "ok"
+    cases: dict[str, CaseResult] = field(default_factory=dict)
+    feedback: str = ""
+    reason: str = ""
+    seconds: float = 0.0
+    evaluations: int = 0
+    usd: float | None = None
+    log: str = ""
+    kind: Literal["measurement"] = "measurement"
+
+    @property
+    def scores(self) -> Scores:
+        return {case: result.metrics for case, result in self.cases.items()}
+
+    @property
+    def metrics(self) -> Metrics:
+        return mean_metrics(self.scores.values())
+
+
+@dataclass(frozen=True)
+class Hotspot:
+    """A function's share of the evaluator's time, with its calls into code that cannot be edited."""
+
+    file: str
+    function: str
+    line: int
+    share: float
+
+
+def mean_metrics(rows: Iterable[Mapping[str, float]]) -> Metrics:
+    listed = list(rows)
+    return {name: _mean([row[name] for row in listed]) for name in listed[0]} if listed else {}
+
+
+def mean_scores(runs: Sequence[Scores]) -> Scores:
+    return {case: mean_metrics(run[case] for run in runs) for case in runs[0]}
+
+
+def _mean(values: Sequence[float]) -> float:
+    # Rounding must not make the mean of equal values differ from them.
+    return values[0] if min(values) == max(values) else fmean(values)

@@ -1,0 +1,67 @@
+"""A program to start, and how it ended."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Literal
+
+Ending = Literal["exited", "timeout", "idle", "lingered", "memory", "not-started", "lost"]
+
+TRY_AGAIN = 75
+"""The exit status (EX_TEMPFAIL) by which a seat or evaluator says that the fault is not the candidate's."""
+
+
+@dataclass(frozen=True)
+class Program:
+    """A program to run in a workspace, and what it may reach beyond it."""
+
+    argv: Sequence[str]
+    stdin: bytes = b""
+    env: Mapping[str, str] = field(default_factory=dict)
+    """Added to the allow-listed environment."""
+    passed: Sequence[str] = ()
+    """Names of the user's variables to hand on. Secrets among them are blanked in the output."""
+    network: bool = False
+    readable: Sequence[Path] = ()
+    """Paths that the sandbox would otherwise hide."""
+    writable: Sequence[Path] = ()
+    idle_timeout: float | None = None
+    """Seconds without output after which the program is ended as `idle`."""
+    final_output: str | None = None
+    """A regular expression. Shortly after output matches it, a program still running is ended as `lingered`."""
+
+
+@dataclass(frozen=True)
+class Finished:
+    ending: Ending
+    code: int
+    seconds: float
+    stdout: bytes = b""
+    """The end of the output; the log has the rest."""
+    stderr: bytes = b""
+
+    @property
+    def ok(self) -> bool:
+        return self.ending == "exited" and self.code == 0
+
+    def describe(self) -> str:
+        """How the program ended, to follow its name in a sentence."""
+        if self.ending == "exited":
+            return f"exited with status {self.code}" if self.code >= 0 else f"was ended by signal {-self.code}"
+        return {
+            "timeout": f"timed out after {self.seconds:.0f} s",
+            "idle": f"was silent for too long and was ended after {self.seconds:.0f} s",
+            "lingered": "did not exit after its final output",
+            "memory": "went over the memory limit",
+            "not-started": "could not be started",
+            "lost": "ended the process that supervised it",
+        }[self.ending]
+
+    def tail(self, characters: int = 2000) -> str:
+        """The last of what it printed, as text."""
+        streams = [stream for stream in (self.stdout.strip(), self.stderr.strip()) if stream]
+        share = characters // max(1, len(streams))
+        return "\n".join(stream[-4 * share :].decode(errors="replace")[-share:] for stream in streams)
+
+    def explain(self, name: str) -> str:
+        return f"{name} {self.describe()}" + (f":\n{tail}" if (tail := self.tail()) else "")

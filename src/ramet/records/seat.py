@@ -1,0 +1,152 @@
+"""The seam between the engine and the authors of changes."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from threading import Event
+from typing import Literal, Protocol
+
+from ramet.records.measurement import Hotspot, Measurement
+from ramet.records.process import Finished, Program
+
+
+@dataclass(frozen=True)
+class Usage:
+    """Tokens in classes that do not overlap, and dollars. None means unknown, never zero."""
+
+    input: int = 0
+    cache_read: int = 0
+    cache_write: int = 0
+    output: int = 0
+    """Includes reasoning."""
+    usd: float | None = None
+
+    def __add__(self, other: "Usage") -> "Usage":
+        return Usage(
+            self.input + other.input,
+            self.cache_read + other.cache_read,
+            self.cache_write + other.cache_write,
+            self.output + other.output,
+            add_usd(self.usd, other.usd),
+        )
+
+
+def add_usd(*amounts: float | None) -> float | None:
+    """The sum of the known amounts, or None if none is known."""
+    known = [amount for amount in amounts if amount is not None]
+    return round(sum(known), 9) if known else None
+
+
+@dataclass(frozen=True)
+class SeatInfo:
+    """What a seat found when it was launched."""
+
+    version: str = ""
+    model: str = ""
+    billing: Literal["free", "api-key", "subscription", "unknown"] = "unknown"
+    priced: bool = False
+    """Whether every call will report its dollars."""
+    runs_programs: bool = False
+    """Whether it runs programs in its workspace, which then needs `setup` and is offered the self-check."""
+
+
+@dataclass(frozen=True)
+class Authored:
+    """How one call to a seat ended. Its edits are in the workspace."""
+
+    status: Literal["done", "failed", "limited", "unavailable", "denied"] = "done"
+    """
+    failed: the seat's own fault; any edits are still screened.
+    limited, unavailable: a rate limit or a passing service fault; the call is made again later.
+    denied: a login or request that the service refuses; the seat is not called again.
+    """
+    summary: str = ""
+    error: str = ""
+    usage: Usage = field(default_factory=Usage)
+    retry_after: float | None = None
+    """Seconds until a limit lifts, where the service says."""
+    focus: str = ""
+    """The one place that the seat worked on, if it chose one. It comes back in later briefs."""
+
+
+@dataclass(frozen=True)
+class Tried:
+    """An earlier attempt, as far as a seat may know of it."""
+
+    summary: str
+    outcome: str
+    reason: str = ""
+    focus: str = ""
+    patch: str = ""
+
+
+@dataclass(frozen=True)
+class Brief:
+    ticket: int
+    attempt: int
+    seed: int
+    goal: str
+    text: str
+    """The whole prompt: goal, objectives, scope, results, lens, rules, and all that follows here."""
+    lens: str = ""
+    rejected: tuple[Tried, ...] = ()
+    """This ticket's screened-out attempts, oldest first."""
+    history: tuple[Tried, ...] = ()
+    """Recent attempts of other tickets, oldest first."""
+
+
+class Studio(Protocol):
+    """A workspace that holds the parent, for the length of one call."""
+
+    @property
+    def root(self) -> Path:
+        """The project's folder, as Ramet's own process reaches it. The seat edits files here."""
+
+    @property
+    def inside(self) -> Path:
+        """The same folder, as a program started with `run` sees it."""
+
+    @property
+    def folder(self) -> Path:
+        """Where the call's records go, `transcript.txt` among them. A call repeated after a crash finds them."""
+
+    @property
+    def scratch(self) -> Path:
+        """A folder for this call alone, which a program started with `run` can write at the same path."""
+
+    @property
+    def timeout(self) -> float:
+        """Seconds that the call may take."""
+
+    @property
+    def cancel(self) -> Event:
+        """Set when the run is stopping. The seat must then raise Cancelled promptly."""
+
+    @property
+    def train(self) -> Sequence[str]:
+        """The ids of the train cases."""
+
+    def editable(self) -> Sequence[str]:
+        """The regular files that may change, relative to `root`."""
+
+    def run(self, program: Program) -> Finished:
+        """Run the call's one program, contained. Its output streams to `transcript.txt` and `stderr.txt`."""
+
+    def profile(self) -> Sequence[Hotspot]:
+        """The parent's editable Python functions by time spent, highest first. Empty if there is no profile."""
+
+    def trial(self, cases: Sequence[str] | None = None) -> Measurement | None:
+        """Screen the edit as it stands and measure it on train cases. None once no trial is left."""
+
+
+class Seat(Protocol):
+    """An author of changes. One instance serves all workers at once."""
+
+    def launch(self) -> SeatInfo:
+        """Get ready without spending anything, or raise SetupError."""
+
+    def author(self, brief: Brief, studio: Studio) -> Authored:
+        """Edit the files in the studio."""
+
+    def salvage(self, folder: Path) -> Usage | None:
+        """What a call that was cut off had used, if the records in its folder say."""

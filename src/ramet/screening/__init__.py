@@ -1,0 +1,1 @@
+"""Cheap filters that a change must pass before it is measured."""

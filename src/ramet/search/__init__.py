@@ -1,0 +1,1 @@
+"""The search's decisions, as pure functions."""

@@ -1,0 +1,1 @@
+"""Git, working folders, the sandbox and child processes."""
