@@ -1,0 +1,148 @@
+"""One streamed request to each API, through its SDK."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, Protocol
+from urllib.parse import urlsplit
+
+from ramet.records.seat import Usage
+from ramet.seats.model.settings import ModelSettings
+
+_NO_KEY = "none"
+"""Given no key at all, the SDKs would look for one in the environment and the user's files."""
+_CONNECT_SECONDS = 20
+_ANTHROPIC_MAX_TOKENS = 16_000
+
+
+@dataclass
+class Arriving:
+    """A reply, as far as it has come."""
+
+    begun: bool = False
+    parts: list[str] = field(default_factory=list)
+    usage: Usage | None = None
+    stop_reason: str | None = None
+
+
+class Api(Protocol):
+    def stream(self, turns: Sequence[str], max_tokens: int | None, reply: Arriving) -> Iterator[None]:
+        """Fill in `reply`, yielding after each event. The user has the first turn."""
+
+
+def connect(settings: ModelSettings, key: str | None) -> Api:
+    return _OpenAi(settings, key) if settings.api == "openai" else _Anthropic(settings, key)
+
+
+def default_max_tokens(settings: ModelSettings) -> int | None:
+    """Only Anthropic's API insists on a limit."""
+    return settings.max_tokens or (_ANTHROPIC_MAX_TOKENS if settings.api == "anthropic" else None)
+
+
+class _OpenAi:
+    def __init__(self, settings: ModelSettings, key: str | None) -> None:
+        import openai
+
+        self._settings = settings
+        self._client = openai.OpenAI(
+            api_key=key or _NO_KEY,
+            admin_api_key="",
+            base_url=settings.url,
+            max_retries=0,
+            timeout=openai.Timeout(settings.idle_timeout, connect=_CONNECT_SECONDS),
+            http_client=openai.DefaultHttpxClient(follow_redirects=False),
+        )
+        # The SDK fills these from the environment and has no switch to stop it.
+        self._client.organization = self._client.project = None
+        self._client._custom_headers = {}
+        self._headers = {} if key else {"Authorization": openai.omit}
+
+    def stream(self, turns: Sequence[str], max_tokens: int | None, reply: Arriving) -> Iterator[None]:
+        settings = self._settings
+        # OpenAI's reasoning models refuse the old name, and some other servers ignore the new one.
+        new_name = (urlsplit(settings.url).hostname or "").endswith((".openai.com", ".azure.com"))
+        options = {
+            "max_completion_tokens" if new_name else "max_tokens": max_tokens,
+            "reasoning_effort": settings.effort,
+            "temperature": settings.temperature,
+        }
+        with self._client.chat.completions.create(
+            model=settings.model,
+            messages=_messages(turns),
+            stream=True,
+            stream_options={"include_usage": True},
+            extra_headers=self._headers,
+            extra_body=_given(options),
+        ) as chunks:
+            for chunk in chunks:
+                reply.begun = True
+                for choice in chunk.choices or ():
+                    reply.parts.append((choice.delta and choice.delta.content) or "")
+                    reply.stop_reason = choice.finish_reason or reply.stop_reason
+                if chunk.usage:
+                    details = chunk.usage.prompt_tokens_details
+                    read = (details.cached_tokens or 0) if details else 0
+                    written = (details.cache_write_tokens or 0) if details else 0
+                    fresh = max(0, (chunk.usage.prompt_tokens or 0) - read - written)
+                    reply.usage = Usage(fresh, read, written, chunk.usage.completion_tokens or 0)
+                yield
+
+
+class _Anthropic:
+    def __init__(self, settings: ModelSettings, key: str | None) -> None:
+        import anthropic
+
+        self._settings = settings
+        self._client = anthropic.Anthropic(
+            api_key=key or _NO_KEY,
+            base_url=settings.url,
+            max_retries=0,
+            timeout=anthropic.Timeout(settings.idle_timeout, connect=_CONNECT_SECONDS),
+            http_client=anthropic.DefaultHttpxClient(follow_redirects=False),
+            open_telemetry=False,
+        )
+        # The SDK fills this from the environment and has no switch to stop it.
+        self._client._custom_headers = {}
+        self._headers = {} if key else {"Authorization": anthropic.omit}
+
+    def stream(self, turns: Sequence[str], max_tokens: int | None, reply: Arriving) -> Iterator[None]:
+        settings = self._settings
+        effort = {"effort": settings.effort} if settings.effort else None
+        with self._client.messages.create(
+            model=settings.model,
+            messages=_messages(turns),
+            max_tokens=max_tokens or _ANTHROPIC_MAX_TOKENS,
+            stream=True,
+            extra_headers=self._headers,
+            extra_body=_given({"output_config": effort, "temperature": settings.temperature}),
+        ) as events:
+            for event in events:
+                reply.begun = True
+                if event.type == "message_start":
+                    reply.usage = _updated(reply.usage, event.message.usage)
+                elif event.type == "content_block_delta" and event.delta.type == "text_delta":
+                    reply.parts.append(event.delta.text)
+                elif event.type == "message_delta":
+                    reply.usage = _updated(reply.usage, event.usage)
+                    reply.stop_reason = event.delta.stop_reason
+                yield
+
+
+def _updated(usage: Usage | None, counts: Any) -> Usage | None:
+    """Anthropic's counts are running totals, and an event leaves out those that have not changed."""
+    if counts is None:
+        return usage
+    totals = {
+        "input": counts.input_tokens,
+        "cache_read": counts.cache_read_input_tokens,
+        "cache_write": counts.cache_creation_input_tokens,
+        "output": counts.output_tokens,
+    }
+    return replace(usage or Usage(), **_given(totals))
+
+
+def _messages(turns: Sequence[str]) -> list[Any]:
+    return [{"role": ("user", "assistant")[index % 2], "content": turn} for index, turn in enumerate(turns)]
+
+
+def _given(options: dict[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in options.items() if value is not None}

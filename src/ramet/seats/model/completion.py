@@ -1,0 +1,71 @@
+"""Plain text in and out: what the seats that are a bare model offer to the rest of Ramet."""
+
+import time
+from collections.abc import Callable
+from concurrent.futures import Future, wait
+from dataclasses import dataclass
+from threading import Event, Thread
+from typing import Literal, Protocol, TypeVar, runtime_checkable
+
+from ramet.records.errors import Cancelled
+from ramet.records.seat import Usage
+
+T = TypeVar("T")
+FaultStatus = Literal["failed", "limited", "unavailable", "denied"]
+
+
+@dataclass(frozen=True)
+class Completion:
+    text: str
+    usage: Usage
+    cut_short: bool = False
+    """Whether it ended at the limit on tokens."""
+
+
+class ModelFault(Exception):
+    """A model gave no whole reply. `status` means what it does in `Authored`."""
+
+    def __init__(
+        self, status: FaultStatus, message: str, retry_after: float | None = None, usage: Usage | None = None
+    ) -> None:
+        super().__init__(message)
+        self.status = status
+        self.retry_after = retry_after
+        self.usage = usage or Usage()
+
+
+@runtime_checkable
+class Completer(Protocol):
+    def complete(self, prompt: str, cancel: Event, timeout: float) -> Completion:
+        """One reply to one message. Raises ModelFault or Cancelled."""
+
+
+def watched(work: Callable[[Event], T], cancel: Event, deadline: float) -> T:
+    """
+    Do work that may block, and still give up promptly on `cancel` or at a monotonic `deadline`.
+
+    The work runs in a thread of its own and is handed an event that is set when its result is not wanted.
+    """
+    result: Future[T] = Future()
+    abandoned = Event()
+
+    def run() -> None:
+        try:
+            result.set_result(work(abandoned))
+        except BaseException as error:
+            result.set_exception(error)
+
+    def check() -> None:
+        if cancel.is_set():
+            raise Cancelled
+        if time.monotonic() >= deadline:
+            raise ModelFault("failed", "The model did not finish within the seat's `timeout`.")
+
+    check()
+    Thread(target=run, name="ramet-model", daemon=True).start()
+    try:
+        while not wait([result], timeout=0.05).done:
+            check()
+        return result.result()
+    finally:
+        abandoned.set()

@@ -1,0 +1,93 @@
+"""Choosing the code that a model gets to see."""
+
+import random
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import PurePosixPath
+
+from ramet.records.measurement import Hotspot
+from ramet.records.seat import Brief, Studio
+from ramet.seats.model.files import read_source
+from ramet.targets.functions import find_functions, function_at
+from ramet.targets.source import Source
+
+_HEADING = 40
+"""About what a file's heading and fences take, beside its path."""
+_MOST_LISTED = 100
+
+
+@dataclass(frozen=True)
+class Shown:
+    path: str
+    text: str
+    language: str
+    whole: bool = True
+
+
+@dataclass(frozen=True)
+class Context:
+    shown: list[Shown]
+    listed: list[str]
+    """Some of the editable files that did not fit."""
+    unlisted: int = 0
+    hotspots: Sequence[Hotspot] = ()
+
+
+def gather(brief: Brief, studio: Studio, budget: int) -> Context:
+    """All editable text if it fits in `budget` characters, and else the parts that seem to matter most."""
+    sources = [source for name in sorted(studio.editable()) if (source := read_source(studio.root, name))]
+    if sum(_size(source.path, source.plain) for source in sources) <= budget:
+        return Context([_shown(source, source.plain) for source in sources], [])
+    hotspots = studio.profile()
+    heat: Counter[str] = Counter()
+    for spot in hotspots:
+        heat[spot.file] += round(spot.share * 1e6)
+    # Among equals the order varies, so that in time tickets see every file.
+    random.Random(brief.seed).shuffle(sources)
+    sources.sort(
+        key=lambda source: (
+            PurePosixPath(source.path).name not in brief.goal + brief.lens,
+            -heat[source.path],
+        )
+    )
+    shown: list[Shown] = []
+    left_out = []
+    for source in sources:
+        text = source.plain
+        if _size(source.path, text) > budget and (heat[source.path] or not shown):
+            text = _excerpt(source, hotspots, brief.seed, budget - _size(source.path, ""))
+        if _size(source.path, text) <= budget and (text or not source.text):
+            shown.append(_shown(source, text))
+            budget -= _size(source.path, text)
+        else:
+            left_out.append(source.path)
+    return Context(shown, left_out[:_MOST_LISTED], len(left_out[_MOST_LISTED:]), hotspots[:10])
+
+
+def _excerpt(source: Source, hotspots: Sequence[Hotspot], seed: int, budget: int) -> str:
+    """From a file that is too long: its head and its hottest functions, or any if none is hot."""
+    lines, functions = source.plain.split("\n"), find_functions(source)
+    hot = [function_at(functions, spot.line) for spot in hotspots if spot.file == source.path]
+    chosen = [function for function in hot if function] or random.Random(seed).sample(
+        functions, len(functions)
+    )
+    head = range(1, min(functions[0].lines[0], 60) if functions else len(lines) + 1)
+    kept: set[int] = set()
+    for span in [*(function.lines for function in chosen), *(range(line, line + 1) for line in head)]:
+        size = sum(len(lines[line - 1]) + 1 for line in span if line not in kept) + 6 * (
+            span[0] - 1 not in kept
+        )
+        if size <= budget:
+            kept.update(span)
+            budget -= size
+    return "".join(("" if n == 1 or n - 1 in kept else "[...]\n") + f"{lines[n - 1]}\n" for n in sorted(kept))
+
+
+def _shown(source: Source, text: str) -> Shown:
+    language = source.language.name if source.language else ""
+    return Shown(source.path, text.removesuffix("\n"), language, whole=text == source.plain)
+
+
+def _size(path: str, text: str) -> int:
+    return len(path) + len(text) + _HEADING

@@ -1,0 +1,108 @@
+"""Applying a reply's blocks: all of them or none."""
+
+import re
+from collections.abc import Collection, Sequence
+from difflib import get_close_matches
+from pathlib import Path, PurePosixPath
+
+from ramet.seats.model.files import read_source, safe_path, write_sources
+from ramet.seats.model.reply import Block
+from ramet.targets.source import EditError, Source
+from ramet.targets.splice import splice_named
+from ramet.targets.syntax import syntax_error
+
+
+def apply_blocks(blocks: Sequence[Block], root: Path, editable: Collection[str]) -> None:
+    """Raises EditError with every block's fault, and then has written nothing."""
+    before: dict[str, Source | None] = {}
+    after: dict[str, Source] = {}
+    faults = []
+    for number, block in enumerate(blocks, 1):
+        path = str(PurePosixPath(block.path))
+        try:
+            if path not in before:
+                before[path] = _existing(root, path, editable)
+            after[path] = _apply(block, path, after.get(path) or before[path], editable)
+        except EditError as error:
+            faults.append(f"Block {number} ({block.kind} {path}): {error}")
+    faults = faults or [
+        f"After the edits, {path} does not parse: {reason}."
+        for path, source in after.items()
+        if (reason := syntax_error(source, before[path]))
+    ]
+    if faults:
+        raise EditError("\n".join(faults))
+    if all(source == before[path] for path, source in after.items()):
+        raise EditError("The blocks leave every file as it was.")
+    write_sources(root, after.values())
+
+
+def _existing(root: Path, path: str, editable: Collection[str]) -> Source | None:
+    if not safe_path(root, path).exists():
+        return None
+    if path not in editable:
+        raise EditError("This file may not be changed.")
+    if (source := read_source(root, path)) is None:
+        raise EditError("This file is binary or too large to edit.")
+    return source
+
+
+def _apply(block: Block, path: str, source: Source | None, editable: Collection[str]) -> Source:
+    text = "".join(f"{line}\n" for line in block.lines)
+    if block.kind == "FILE":
+        return source.with_text(source.localise(text)) if source else Source(path, text)
+    if source is None:
+        close = get_close_matches(path, editable, n=1)
+        raise EditError(
+            "There is no such file. " + (f"Did you mean {close[0]}?" if close else "Use FILE to make one.")
+        )
+    if block.kind == "FUNCTION":
+        return splice_named(source, block.function, text)
+    return _search_and_replace(source, block.lines)
+
+
+def _search_and_replace(source: Source, lines: Sequence[str]) -> Source:
+    dividers = [index for index, line in enumerate(lines) if line.rstrip() == "======="]
+    if not dividers:
+        raise EditError("The line ======= between the old text and the new is missing.")
+    # Such a line may be part of the text too, so the longest search that matches wins.
+    for divider in reversed(dividers):
+        old, new = lines[:divider], lines[divider + 1 :]
+        if found := _find(source.text, old):
+            break
+    else:
+        raise EditError(_not_found(source, old))
+    if len(found) > 1:
+        numbers = ", ".join(str(source.text.count("\n", 0, match.start()) + 1) for match in found[:5])
+        raise EditError(f"The search text occurs more than once, at lines {numbers}. Include more lines.")
+    match = found[0]
+    margin = match.groupdict().get("margin", "")
+    replacement = source.localise("\n".join(margin + line if line.strip() else line for line in new))
+    rest = source.text[match.end() :]
+    if not new and "margin" in match.groupdict():
+        rest = rest.removeprefix("\r").removeprefix("\n")
+    return source.with_text(source.text[: match.start()] + replacement + rest)
+
+
+def _find(text: str, lines: Sequence[str]) -> list[re.Match[str]]:
+    """Whole lines as given; else the same lines indented further; else part of a line."""
+    if not "".join(lines).strip():
+        return []
+    for margin in ("", "[ \t]+"):
+        pieces = [f"(?P=margin){re.escape(line.rstrip())}" if line.strip() else "" for line in lines]
+        whole = r"[ \t]*\r?\n".join(pieces).replace("(?P=margin)", f"(?P<margin>{margin})", 1)
+        if found := list(re.finditer(rf"^{whole}[ \t]*(?=\r?$)", text, re.MULTILINE)):
+            return found
+    return list(re.finditer(r"\r?\n".join(map(re.escape, lines)), text))
+
+
+def _not_found(source: Source, lines: Sequence[str]) -> str:
+    if not "".join(lines).strip():
+        return "The search text is empty. Quote the lines next to the place, or use FILE."
+    present = source.plain.split("\n")
+    stripped = {line.strip() for line in present}
+    stranger = next((line for line in lines if line.strip() and line.strip() not in stripped), None)
+    if stranger is None:
+        return "The search text is not in the file. Its lines are, but not in this order or indentation."
+    close = get_close_matches(stranger, present, n=1)
+    return f"The file has no line {stranger.strip()!r}." + (f" The nearest is {close[0]!r}." if close else "")

@@ -1,0 +1,49 @@
+"""Reading and writing a workspace's files for a model, whose paths cannot be trusted."""
+
+import os
+from collections.abc import Iterable
+from pathlib import Path, PurePosixPath
+
+from ramet.targets.source import EditError, Source
+
+LARGEST = 2_000_000
+"""Bytes. A larger file is data, not something for a model to read."""
+
+
+def safe_path(root: Path, name: str) -> Path:
+    """The place of a regular file under `root`, there or not, reached through no link and not in `.git`."""
+    relative = PurePosixPath(name)
+    if not relative.parts or relative.is_absolute() or ".." in relative.parts or not name.isprintable():
+        raise EditError(f"{name!r} is not a path inside the project. Give it relative to the project's root.")
+    if any(part.lower() == ".git" for part in relative.parts):
+        raise EditError(f"{name} is inside .git, which cannot be edited.")
+    if len(os.fsencode(root / name)) > 1000 or any(len(os.fsencode(part)) > 255 for part in relative.parts):
+        raise EditError(f"The path {name[:60]}... is too long.")
+    path = root
+    for depth, part in enumerate(relative.parts, 1):
+        path /= part
+        if path.is_symlink():
+            raise EditError(f"{name} is reached through a link, so it cannot be edited.")
+        if path.exists() and not (path.is_file() if depth == len(relative.parts) else path.is_dir()):
+            raise EditError(f"{name} cannot be a file, because {path.relative_to(root)} is in the way.")
+    return path
+
+
+def read_source(root: Path, name: str) -> Source | None:
+    """None unless it is a text file of reasonable size."""
+    try:
+        path = safe_path(root, name)
+        return Source.decode(name, path.read_bytes()) if path.stat().st_size <= LARGEST else None
+    except (EditError, OSError):
+        return None
+
+
+def write_sources(root: Path, sources: Iterable[Source]) -> None:
+    """Write all of the files, or raise EditError and write none."""
+    ready = {safe_path(root, source.path): source.encode() for source in sources}
+    for path in ready:
+        if clash := next((parent for parent in path.parents if parent in ready), None):
+            raise EditError(f"{clash.relative_to(root)} cannot be both a file and a folder.")
+    for path, content in ready.items():
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(content)

@@ -1,0 +1,35 @@
+"""What a call leaves in its folder: a transcript to read, and each paid reply to use again."""
+
+import json
+from dataclasses import asdict
+from pathlib import Path
+
+from ramet.records.seat import Usage
+from ramet.seats.model.completion import Completion
+from ramet.workspace.files import write_atomically
+
+
+def note(folder: Path, heading: str, text: str = "") -> None:
+    """Add a section to the transcript."""
+    with (folder / "transcript.txt").open("a", encoding="utf-8", errors="replace") as transcript:
+        transcript.write(f"===== {heading} =====\n{text}".rstrip() + "\n\n")
+
+
+def describe(usage: Usage) -> str:
+    cost = "cost unknown" if usage.usd is None else f"${usage.usd:.4f}"
+    return f"{usage.input + usage.cache_read + usage.cache_write} tokens in, {usage.output} out, {cost}"
+
+
+def save_reply(folder: Path, turn: int, reply: Completion) -> None:
+    write_atomically(folder / f"reply-{turn}.json", json.dumps(asdict(reply), indent=1).encode())
+
+
+def saved_replies(folder: Path) -> list[Completion]:
+    """In order, up to the first that is missing or damaged."""
+    replies: list[Completion] = []
+    while True:
+        try:
+            saved = json.loads((folder / f"reply-{len(replies) + 1}.json").read_bytes())
+            replies.append(Completion(saved["text"], Usage(**saved["usage"]), saved["cut_short"]))
+        except (OSError, ValueError, KeyError, TypeError):
+            return replies

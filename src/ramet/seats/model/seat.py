@@ -1,0 +1,103 @@
+"""The conversation in which a model makes one change."""
+
+import time
+from functools import cached_property
+from importlib.metadata import version
+from pathlib import Path
+from threading import Event
+
+from ramet.config.seat import SeatConfig
+from ramet.records.errors import SetupError
+from ramet.records.seat import Authored, Brief, SeatInfo, Studio, Usage
+from ramet.seats.model.completion import Completion, ModelFault
+from ramet.seats.model.context import gather
+from ramet.seats.model.edits import apply_blocks
+from ramet.seats.model.record import describe, note, save_reply, saved_replies
+from ramet.seats.model.rendering import render
+from ramet.seats.model.reply import read_reply
+from ramet.seats.model.service import Service
+from ramet.seats.model.settings import ModelSettings
+from ramet.targets.source import EditError
+
+_TEMPLATES = "ramet.seats.model"
+
+
+class ModelSeat:
+    def __init__(self, config: SeatConfig, project: Path) -> None:
+        self._config = config
+        self._settings = config.settings(ModelSettings)
+
+    @cached_property
+    def _service(self) -> Service:
+        return Service(self._settings, self._config.where)
+
+    def launch(self) -> SeatInfo:
+        settings = self._settings
+        rate = self._service.cost(Usage(input=1000, output=1000))
+        if rate is None and self._config.max_usd is not None:
+            raise SetupError(
+                f"{self._config.where} cannot honour `max_usd`: the price of {settings.model} is not known.",
+                "Add price = {input = …, output = …} in dollars per million tokens, or remove `max_usd`.",
+            )
+        return SeatInfo(
+            version=f"{settings.api} {version(settings.api)}",
+            model=settings.model,
+            billing="free" if rate == 0 else "api-key" if settings.env else "unknown",
+            priced=rate is not None,
+        )
+
+    def complete(self, prompt: str, cancel: Event, timeout: float) -> Completion:
+        return self._service.ask([prompt], self._config.max_usd, cancel, time.monotonic() + timeout)
+
+    def author(self, brief: Brief, studio: Studio) -> Authored:
+        context = gather(brief, studio, self._settings.context_chars)
+        turns = [self._service.blank(render(_TEMPLATES, "task.md.j2", brief=brief.text, context=context))]
+        deadline = time.monotonic() + studio.timeout
+        saved, used, reason = saved_replies(studio.folder), Usage(), ""
+        for turn in range(1, self._settings.max_turns + 1):
+            note(studio.folder, "Ramet", turns[-1])
+            try:
+                reply = saved.pop(0) if saved else self._ask(turns, used, studio, deadline)
+            except ModelFault as fault:
+                note(studio.folder, f"No reply ({fault.status})", str(fault))
+                return self._faulted(fault, used, reason)
+            used += reply.usage
+            note(studio.folder, f"{self._settings.model}, turn {turn} ({describe(reply.usage)})", reply.text)
+            try:
+                return Authored(summary=_apply(reply, studio), usage=used)
+            except EditError as error:
+                reason = self._service.blank(str(error))
+            turns += [reply.text.strip() or "(nothing)", render(_TEMPLATES, "retry.md.j2", reason=reason)]
+        note(studio.folder, "No turns are left", reason)
+        return Authored("failed", error=f"The model's last reply could not be applied. {reason}", usage=used)
+
+    def salvage(self, folder: Path) -> Usage | None:
+        replies = saved_replies(folder)
+        return sum((reply.usage for reply in replies), Usage()) if replies else None
+
+    def _ask(self, turns: list[str], used: Usage, studio: Studio, deadline: float) -> Completion:
+        cap = self._config.max_usd
+        reply = self._service.ask(
+            turns, None if cap is None else cap - (used.usd or 0), studio.cancel, deadline
+        )
+        save_reply(studio.folder, len(turns) // 2 + 1, reply)
+        return reply
+
+    def _faulted(self, fault: ModelFault, used: Usage, reason: str) -> Authored:
+        if reason and fault.status == "denied":
+            # The first request was taken, so the seat is sound and this conversation has outgrown a limit.
+            return Authored("failed", error=f"{reason}\n{fault}", usage=used + fault.usage)
+        return Authored(
+            fault.status, error=str(fault), usage=used + fault.usage, retry_after=fault.retry_after
+        )
+
+
+def _apply(completion: Completion, studio: Studio) -> str:
+    """Make the reply's edits and give its summary."""
+    if completion.cut_short:
+        raise EditError("The reply was cut off at the limit on tokens. Make a smaller change.")
+    reply = read_reply(completion.text)
+    if not reply.blocks:
+        raise EditError("The reply holds no SEARCH, FUNCTION or FILE block.")
+    apply_blocks(reply.blocks, studio.root, set(studio.editable()))
+    return reply.summary

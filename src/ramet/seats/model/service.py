@@ -1,0 +1,120 @@
+"""A model behind an API: requests that can be cancelled, with their cost, and without the key."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import replace
+from threading import Event
+
+from ramet.records.errors import SetupError
+from ramet.records.seat import Usage
+from ramet.seats.model.apis import Arriving, connect, default_max_tokens
+from ramet.seats.model.completion import Completion, ModelFault, watched
+from ramet.seats.model.faults import classify
+from ramet.seats.model.settings import ModelSettings
+from ramet.seats.prices import price
+
+_BYTES_PER_TOKEN = 3
+"""Code averages nearer four, so estimates err on the dear side."""
+_SHORTEST_USEFUL_REPLY = 256
+_UNBOUNDED_REPLY = 16_000
+"""The most that is asked for when only `max_usd` sets a limit. Servers refuse one above the model's own."""
+_SHORTEST_SECRET = 8
+"""Local servers are given keys such as "x", and blanking those would wreck the code in a reply."""
+
+
+class Service:
+    def __init__(self, settings: ModelSettings, where: str) -> None:
+        self._settings = settings
+        self._key = _read_key(settings.env[0], where) if settings.env else None
+        self._api = connect(settings, self._key)
+
+    def cost(self, usage: Usage) -> float | None:
+        if (stated := self._settings.price) is None:
+            return price(self._settings.model, usage, self._settings.url)
+        read = usage.input + usage.cache_read + usage.cache_write
+        return round((read * stated.input + usage.output * stated.output) / 1e6, 9)
+
+    def estimate(self, turns: Sequence[str], reply: str = "") -> Usage:
+        return self._priced(Usage(input=_tokens("".join(turns)), output=_tokens(reply)))
+
+    def ask(self, turns: Sequence[str], usd: float | None, cancel: Event, deadline: float) -> Completion:
+        """One reply that costs at most `usd`. Raises ModelFault, which says what was used all the same."""
+        limit, reply = self._affordable(turns, usd), Arriving()
+
+        def receive(unwanted: Event) -> None:
+            for _ in self._api.stream(turns, limit, reply):
+                if unwanted.is_set():
+                    return
+            if reply.stop_reason is None:
+                raise ConnectionError("the reply ended before it was complete")
+
+        try:
+            watched(receive, cancel, deadline)
+        except ModelFault as fault:
+            raise ModelFault(fault.status, str(fault), usage=self._used(turns, reply)) from None
+        except Exception as error:  # Mid-stream, the SDKs let transport and JSON errors through.
+            status, message, wait = classify(error, self._settings)
+            raise ModelFault(
+                status, _shortened(self.blank(message)), wait, self._used(turns, reply)
+            ) from None
+        # A lone surrogate is valid in JSON, but cannot be written to a file.
+        text = "".join(reply.parts).encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+        cut_short = reply.stop_reason in ("length", "max_tokens", "model_context_window_exceeded")
+        return Completion(self.blank(text), self._used(turns, reply), cut_short)
+
+    def blank(self, text: str) -> str:
+        """The text without the API key."""
+        return text.replace(self._key, "[key]") if self._key and len(self._key) >= _SHORTEST_SECRET else text
+
+    def _affordable(self, turns: Sequence[str], usd: float | None) -> int | None:
+        """The limit on the reply's tokens that keeps the request within `usd`."""
+        limit = default_max_tokens(self._settings)
+        if usd is None:
+            return limit
+        limit, prompt = limit or _UNBOUNDED_REPLY, self.estimate(turns)
+        fixed = prompt.usd or 0.0
+        per_token = ((self.cost(replace(prompt, output=limit)) or 0.0) - fixed) / limit
+        affordable = int((usd - fixed) / per_token) if per_token else limit * (fixed <= usd)
+        if affordable < min(limit, _SHORTEST_USEFUL_REPLY):
+            raise ModelFault(
+                "denied",
+                f"`max_usd` leaves ${max(usd, 0):.4f}, too little to answer a prompt of ${fixed:.4f}.\n"
+                "Raise the seat's `max_usd` or lower its `context_chars`.",
+            )
+        return min(limit, affordable)
+
+    def _used(self, turns: Sequence[str], reply: Arriving) -> Usage:
+        """As the service counted, or estimated where it began a reply and did not say."""
+        if not reply.begun:
+            return Usage()
+        estimate = self.estimate(turns, "".join(reply.parts))
+        if reply.usage is None:
+            return estimate
+        if reply.stop_reason is None:
+            return self._priced(replace(reply.usage, output=max(reply.usage.output, estimate.output)))
+        return self._priced(reply.usage)
+
+    def _priced(self, usage: Usage) -> Usage:
+        return replace(usage, usd=self.cost(usage))
+
+
+def _read_key(name: str, where: str) -> str:
+    key = os.environ.get(name, "").strip()
+    if not key:
+        raise SetupError(
+            f"{where}: the variable that `env` names, {name}, is not set.", "Export the API key in it."
+        )
+    if not (key.isascii() and key.isprintable()):
+        raise SetupError(
+            f"{where}: {name} holds characters that no API key has.", "Export the key alone in it."
+        )
+    return key
+
+
+def _tokens(text: str) -> int:
+    return -(-len(text.encode(errors="replace")) // _BYTES_PER_TOKEN)
+
+
+def _shortened(message: str) -> str:
+    """A proxy's error can be a whole web page."""
+    return "\n".join(line[:500] for line in message.splitlines())

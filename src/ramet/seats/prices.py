@@ -1,0 +1,29 @@
+"""Dollars for tokens, from the price list that ships with genai-prices."""
+
+from ramet.records.seat import Usage
+
+
+def price(model: str, usage: Usage, base_url: str | None = None) -> float | None:
+    """
+    What one request costs, or None if the model is not listed. Long prompts can cost more per token.
+
+    The prices are those of the provider at `base_url` if it is a known one, and else the model's maker's.
+    """
+    import genai_prices
+
+    tokens = genai_prices.Usage(
+        input_tokens=usage.input + usage.cache_read + usage.cache_write,
+        cache_read_tokens=usage.cache_read,
+        cache_write_tokens=usage.cache_write,
+        output_tokens=usage.output,
+    )
+    provider, _, bare = model.partition("/")
+    sources: list[tuple[str, dict[str, str]]] = [(model, {"provider_api_url": base_url})] if base_url else []
+    sources += [(bare, {"provider_id": provider})] if bare else []
+    for name, where in [*sources, (model, {})]:
+        try:
+            found = genai_prices.calc_price(tokens, name, **where)  # type: ignore[call-overload]
+        except LookupError:
+            continue
+        return round(float(found.total_price), 9)
+    return None

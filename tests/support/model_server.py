@@ -1,0 +1,172 @@
+"""A scripted model service on loopback. It streams OpenAI chat completions and Anthropic messages."""
+
+import json
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass, field
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from threading import Condition, Event, Thread
+from typing import Any, Literal, Self
+
+
+@dataclass(frozen=True)
+class Request:
+    path: str
+    headers: dict[str, str]
+    """With names in lower case."""
+    body: dict[str, Any]
+
+    @property
+    def turns(self) -> list[str]:
+        return [message["content"] for message in self.body["messages"]]
+
+
+@dataclass(frozen=True)
+class Say:
+    """A streamed reply. The token counts do not overlap."""
+
+    text: str
+    input: int = 1000
+    cache_read: int = 0
+    cache_write: int = 0
+    output: int = 100
+    counted: bool = True
+    """Whether a chat completion reports its usage."""
+    ending: Literal["whole", "length", "stall", "drop", "error"] = "whole"
+
+
+@dataclass(frozen=True)
+class Refuse:
+    status: int
+    message: str = "scripted refusal"
+    code: str = "scripted"
+    headers: dict[str, str] = field(default_factory=dict)
+
+
+Step = str | Say | Refuse
+
+
+class ModelServer:
+    """Answers requests with the steps in order. The last repeats; a function is asked for its step."""
+
+    def __init__(self, *script: Step | Callable[[Request], Step]) -> None:
+        self.requests: list[Request] = []
+        self.closing = Event()
+        self._script = script
+        self._arrival = Condition()
+        self._http = ThreadingHTTPServer(("127.0.0.1", 0), lambda *args: _Handler(self, *args))
+
+    def __enter__(self) -> Self:
+        Thread(target=self._http.serve_forever, args=(0.01,), daemon=True).start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.closing.set()
+        self._http.shutdown()
+        self._http.server_close()
+
+    def url(self, api: str = "openai") -> str:
+        return f"http://127.0.0.1:{self._http.server_port}" + ("/v1" if api == "openai" else "")
+
+    def wait_for(self, requests: int, timeout: float = 60) -> None:
+        with self._arrival:
+            assert self._arrival.wait_for(lambda: len(self.requests) >= requests, timeout)
+
+    def answer(self, request: Request) -> Say | Refuse:
+        with self._arrival:
+            step = self._script[min(len(self.requests), len(self._script) - 1)]
+            self.requests.append(request)
+            self._arrival.notify_all()
+        step = step(request) if callable(step) else step
+        return Say(step) if isinstance(step, str) else step
+
+
+class _Handler(BaseHTTPRequestHandler):
+    def __init__(self, owner: ModelServer, *args: Any) -> None:
+        self.owner = owner
+        with suppress(ConnectionError):
+            super().__init__(*args)
+
+    def log_message(self, *_: Any) -> None:
+        """Keep the tests' output clean."""
+
+    def do_POST(self) -> None:
+        body = json.loads(self.rfile.read(int(self.headers["content-length"])))
+        request = Request(self.path, {name.lower(): value for name, value in self.headers.items()}, body)
+        dialect = _DIALECTS.get(self.path.partition("?")[0])
+        step = self.owner.answer(request) if dialect else Refuse(404, f"no such path: {self.path}")
+        if isinstance(step, Refuse):
+            self._begin(step.status, {"content-type": "application/json", **step.headers})
+            error = {"type": step.code, "code": step.code, "message": step.message}
+            self.wfile.write(json.dumps({"type": "error", "error": error}).encode())
+            return
+        self._begin(200, {"content-type": "text/event-stream"})
+        for event in dialect(step, body["model"]):
+            self.wfile.write(event.encode())
+        if step.ending == "stall":
+            self.owner.closing.wait()
+        elif step.ending == "error":
+            self.wfile.write(
+                _event("error", error={"type": "overloaded_error", "message": "Overloaded"}).encode()
+            )
+
+    def _begin(self, status: int, headers: dict[str, str]) -> None:
+        self.send_response(status)
+        for name, value in headers.items():
+            self.send_header(name, value)
+        self.end_headers()
+
+
+def _chat_completion(say: Say, model: str) -> Iterator[str]:
+    def chunk(**fields: Any) -> str:
+        head = {"id": "chat-1", "object": "chat.completion.chunk", "created": 0, "model": model}
+        return f"data: {json.dumps(head | fields)}\n\n"
+
+    for piece in _pieces(say.text):
+        yield chunk(choices=[{"index": 0, "delta": {"role": "assistant", "content": piece}}])
+    if say.ending not in ("whole", "length"):
+        return
+    yield chunk(
+        choices=[{"index": 0, "delta": {}, "finish_reason": "stop" if say.ending == "whole" else "length"}]
+    )
+    if say.counted:
+        prompt = say.input + say.cache_read + say.cache_write
+        usage = {
+            "prompt_tokens": prompt,
+            "completion_tokens": say.output,
+            "total_tokens": prompt + say.output,
+        }
+        details = {"cached_tokens": say.cache_read, "cache_write_tokens": say.cache_write}
+        yield chunk(choices=[], usage=usage | {"prompt_tokens_details": details})
+    yield "data: [DONE]\n\n"
+
+
+def _message(say: Say, model: str) -> Iterator[str]:
+    usage = {
+        "input_tokens": say.input,
+        "cache_read_input_tokens": say.cache_read,
+        "cache_creation_input_tokens": say.cache_write,
+        "output_tokens": 1,
+    }
+    message = {"id": "msg_1", "type": "message", "role": "assistant", "model": model, "content": []}
+    yield _event("message_start", message=message | {"usage": usage})
+    yield _event("content_block_start", index=0, content_block={"type": "text", "text": ""})
+    for piece in _pieces(say.text):
+        yield _event("content_block_delta", index=0, delta={"type": "text_delta", "text": piece})
+    if say.ending not in ("whole", "length"):
+        return
+    yield _event("content_block_stop", index=0)
+    reason = "end_turn" if say.ending == "whole" else "max_tokens"
+    yield _event("message_delta", delta={"stop_reason": reason}, usage={"output_tokens": say.output})
+    yield _event("message_stop")
+
+
+def _event(kind: str, **fields: Any) -> str:
+    return f"event: {kind}\ndata: {json.dumps({'type': kind, **fields})}\n\n"
+
+
+def _pieces(text: str) -> list[str]:
+    return [text[start : start + 16] for start in range(0, len(text), 16)] or [""]
+
+
+_DIALECTS = {"/v1/chat/completions": _chat_completion, "/v1/messages": _message}
