@@ -1,0 +1,130 @@
+"""Fetching a model once, and converting it once."""
+
+import fcntl
+import hashlib
+import os
+import shutil
+from pathlib import Path
+
+from rich.console import Console
+from rich.progress import Progress
+
+from ramet.records.errors import SetupError
+from ramet.seats.embedded.checkpoint import CHOOSE_ANOTHER, Checkpoint, read_config
+
+_FORMAT = 1
+"""Raise it when `convert` changes what it writes."""
+_FILES = [
+    "config.json",
+    "generation_config.json",
+    "tokenizer.json",
+    "tokenizer_config.json",
+    "chat_template.jinja",
+    "model*.safetensors",
+]
+
+
+def fetch(model: str, project: Path) -> Checkpoint:
+    """The model in a folder, or on the hub. Once it is in the hub's cache, the network is not used."""
+    folder = project / Path(model).expanduser()
+    if folder.is_dir():
+        return Checkpoint.read(folder, model)
+    if model.startswith((".", "/", "~")) or model.count("/") != 1:
+        raise SetupError(
+            f"The model {model} is not a folder, nor a name on the model hub.",
+            "Set `model` to a folder that holds config.json, or to a name of the form owner/model.",
+        )
+    return _from_hub_cache(model) or _download(model)
+
+
+def converted(checkpoint: Checkpoint, name: str) -> Path:
+    """The folder of the int8 model. It appears whole or not at all, and one process at a time makes it."""
+    cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "ramet" / "models"
+    target = cache / f"{Path(name).name}-{_identity(checkpoint)}"
+    if target.is_dir():
+        return target
+    try:
+        cache.mkdir(parents=True, exist_ok=True)
+        with (cache / f"{target.name}.lock").open("w") as lock:
+            fcntl.flock(lock, fcntl.LOCK_EX)
+            if not target.is_dir():
+                _convert(checkpoint, name, target)
+    except OSError as error:
+        raise SetupError(
+            f"Cannot write the converted model to {cache}: {error.strerror or error}.",
+            "Make room there, or set XDG_CACHE_HOME to a folder that you can write.",
+        ) from None
+    return target
+
+
+def _from_hub_cache(model: str) -> Checkpoint | None:
+    from huggingface_hub import snapshot_download
+
+    try:
+        folder = snapshot_download(model, allow_patterns=_FILES, local_files_only=True)
+        checkpoint = Checkpoint.read(Path(folder), model)
+    except (OSError, ValueError, SetupError):
+        return None
+    # An interrupted download may have left only some of "model-00001-of-00003.safetensors".
+    _, sharded, shards = checkpoint.weight_files[0].stem.rpartition("-of-")
+    return None if sharded and len(checkpoint.weight_files) < int(shards) else checkpoint
+
+
+def _download(model: str) -> Checkpoint:
+    from huggingface_hub import hf_hub_download, snapshot_download
+    from huggingface_hub.errors import RemoteEntryNotFoundError, RepositoryNotFoundError
+
+    Console(stderr=True).print(f"Fetching {model} from the model hub. This happens once.", markup=False)
+    try:
+        # Refuse the wrong architecture before fetching gigabytes of it.
+        read_config(Path(hf_hub_download(model, "config.json")).parent, model)
+        folder = snapshot_download(model, allow_patterns=_FILES)
+    except SetupError:
+        raise
+    except (RepositoryNotFoundError, RemoteEntryNotFoundError):
+        raise SetupError(
+            f"The model hub has no model {model} that you may read.",
+            "Check the name. For a gated model, accept its terms and run `hf auth login`.",
+        ) from None
+    except Exception as error:  # The hub's client lets its transports' own errors through.
+        reason = str(error.__cause__ or error).strip().partition("\n")[0]
+        raise SetupError(
+            f"Cannot fetch {model} from the model hub: {reason}",
+            "Check the name and your connection, or set `model` to a folder that holds the model.",
+        ) from None
+    return Checkpoint.read(Path(folder), model)
+
+
+def _identity(checkpoint: Checkpoint) -> str:
+    files = [
+        *checkpoint.weight_files,
+        checkpoint.folder / "config.json",
+        checkpoint.folder / "tokenizer.json",
+    ]
+    facts = [(str(file.resolve()), file.stat().st_size, file.stat().st_mtime_ns) for file in files]
+    return hashlib.sha256(repr((_FORMAT, facts)).encode()).hexdigest()[:12]
+
+
+def _convert(checkpoint: Checkpoint, name: str, target: Path) -> None:
+    from ramet.seats.embedded.convert import convert
+
+    partial = target.with_name(f"{target.name}.partial")
+    shutil.rmtree(partial, ignore_errors=True)
+    partial.mkdir()
+    try:
+        with Progress(console=Console(stderr=True)) as progress:
+            task = progress.add_task(
+                "Converting the model, once", total=checkpoint.config["num_hidden_layers"]
+            )
+            convert(checkpoint, partial, lambda: progress.advance(task))
+        for file in partial.iterdir():
+            with file.open("rb") as stream:
+                os.fsync(stream.fileno())
+        partial.rename(target)
+    except OSError:
+        raise
+    except Exception as error:  # tokenizers raises a bare Exception for a damaged file.
+        reason = f"it lacks {error}" if isinstance(error, KeyError) else error
+        raise SetupError(f"Cannot convert the model {name}: {reason}.", CHOOSE_ANOTHER) from None
+    finally:
+        shutil.rmtree(partial, ignore_errors=True)

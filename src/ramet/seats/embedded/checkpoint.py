@@ -1,0 +1,101 @@
+"""A model's folder as the hub publishes it."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import date
+from pathlib import Path
+from typing import Any, NoReturn
+
+from jinja2 import Template, TemplateError
+from jinja2.sandbox import ImmutableSandboxedEnvironment
+
+from ramet.records.errors import SetupError
+
+ARCHITECTURES = ("llama", "qwen2")
+CHOOSE_ANOTHER = "Set `model` to an instruction-tuned Llama or Qwen2 model with safetensors weights."
+
+
+@dataclass(frozen=True)
+class Checkpoint:
+    folder: Path
+    config: dict[str, Any]
+    special_tokens: dict[str, str]
+    end_ids: tuple[int, ...]
+    """Tokens that end a reply, beside the tokenizer's `eos_token`."""
+    template: Template
+
+    @classmethod
+    def read(cls, folder: Path, name: str) -> "Checkpoint":
+        config = read_config(folder, name)
+        tokenizer = _read_json(folder / "tokenizer_config.json", name)
+        if not (folder / "tokenizer.json").is_file():
+            raise SetupError(f"The model {name} has no tokenizer.json.", CHOOSE_ANOTHER)
+        special = {
+            key: value["content"] if isinstance(value, dict) else value
+            for key, value in tokenizer.items()
+            if key.endswith("_token") and isinstance(value, str | dict)
+        }
+        if "eos_token" not in special:
+            raise SetupError(f"The model {name} names no eos_token in tokenizer_config.json.", CHOOSE_ANOTHER)
+        generation = folder / "generation_config.json"
+        ends = (_read_json(generation, name) if generation.is_file() else config).get("eos_token_id")
+        ids = tuple(ends) if isinstance(ends, list) else (ends,) if isinstance(ends, int) else ()
+        checkpoint = cls(folder, config, special, ids, _template(folder, tokenizer, special, name))
+        if not checkpoint.weight_files:
+            raise SetupError(f"The model {name} has no model.safetensors.", CHOOSE_ANOTHER)
+        return checkpoint
+
+    @property
+    def weight_files(self) -> list[Path]:
+        return sorted(self.folder.glob("model*.safetensors"))
+
+    def chat(self, turns: Sequence[str], reply_next: bool = True) -> str:
+        """A conversation in the model's own format. The user has the first turn."""
+        messages = [{"role": ("user", "assistant")[i % 2], "content": turn} for i, turn in enumerate(turns)]
+        return self.template.render(self.special_tokens, messages=messages, add_generation_prompt=reply_next)
+
+
+def read_config(folder: Path, name: str) -> dict[str, Any]:
+    config = _read_json(folder / "config.json", name)
+    if (kind := config.get("model_type")) not in ARCHITECTURES:
+        raise SetupError(f"The model {name} has the unsupported architecture `{kind}`.", CHOOSE_ANOTHER)
+    if config.get("quantization_config"):
+        raise SetupError(f"The model {name} is already quantised.", "Set `model` to the original model.")
+    return config
+
+
+def _read_json(path: Path, name: str) -> dict[str, Any]:
+    try:
+        content = json.loads(path.read_bytes())
+    except FileNotFoundError:
+        raise SetupError(f"The model {name} has no {path.name}.", CHOOSE_ANOTHER) from None
+    except (OSError, ValueError) as error:
+        raise SetupError(f"Cannot read {path}: {error}.", "Fetch the model again.") from None
+    if not isinstance(content, dict):
+        raise SetupError(f"{path} does not hold a JSON object.", "Fetch the model again.")
+    return content
+
+
+def _template(folder: Path, tokenizer: dict[str, Any], special: dict[str, str], name: str) -> Template:
+    file = folder / "chat_template.jinja"
+    text = file.read_text(encoding="utf-8") if file.is_file() else tokenizer.get("chat_template")
+    if isinstance(text, list):
+        text = next((entry["template"] for entry in text if entry["name"] == "default"), None)
+    if not text:
+        raise SetupError(f"The model {name} has no chat template.", CHOOSE_ANOTHER)
+    # The template is a stranger's code.
+    environment = ImmutableSandboxedEnvironment(
+        trim_blocks=True, lstrip_blocks=True, extensions=["jinja2.ext.loopcontrols"]
+    )
+    environment.globals.update(raise_exception=_refuse, strftime_now=date.today().strftime)
+    try:
+        template = environment.from_string(text)
+        template.render(special, messages=[{"role": "user", "content": "Hello"}], add_generation_prompt=True)
+    except TemplateError as error:
+        raise SetupError(f"The chat template of {name} cannot be used: {error}", CHOOSE_ANOTHER) from None
+    return template
+
+
+def _refuse(message: str) -> NoReturn:
+    raise TemplateError(message)

@@ -1,0 +1,77 @@
+"""Choosing the function to rewrite."""
+
+import random
+import re
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from ramet.records.seat import Brief, Studio
+from ramet.seats.model.files import read_source
+from ramet.targets.functions import Function, find_functions, function_at
+from ramet.targets.languages import language_of
+from ramet.targets.source import Source
+from ramet.targets.syntax import tokens
+
+_LONGEST = 400
+"""Tokens of syntax, about 50 lines. A small model loses its way in more, and takes minutes to do so."""
+_PATIENCE = 0.5
+"""What is left of a function's weight after each attempt on it that failed."""
+_COLD = 0.001
+"""The weight of all the functions that a profile does not show, together."""
+_NAMED = 10
+"""How much more a function weighs if the goal or lens names it."""
+
+
+@dataclass(frozen=True)
+class Choice:
+    source: Source
+    function: Function
+
+    @property
+    def focus(self) -> str:
+        return f"{self.source.path}:{self.function.name}"
+
+
+def choose(brief: Brief, studio: Studio, by_time: bool) -> Choice | None:
+    """A seeded draw that favours hot functions and tires of those that keep failing."""
+    choices = list(_short_functions(studio))
+    if brief.rejected and brief.rejected[-1].outcome != "no-change":
+        # The other samples for the last attempt's function are ready, and cost nothing.
+        again = [choice for choice in choices if choice.focus == brief.rejected[-1].focus]
+        choices = again or choices
+    if len(choices) <= 1:
+        return next(iter(choices), None)
+    heat = _heat(choices, studio)
+    if not by_time:
+        # Whatever the goal, only a function that runs can serve it.
+        heat = [float(share > 0) for share in heat]
+    failures: Counter[str] = Counter()
+    for tried in (*brief.history, *brief.rejected):
+        failures[tried.focus] = 0 if tried.outcome == "accepted" else failures[tried.focus] + 1
+    words = set(re.findall(r"\w+", f"{brief.goal} {brief.lens}"))
+    weights = [
+        (share + _COLD / len(choices))
+        * _PATIENCE ** min(failures[choice.focus], 30)
+        * (_NAMED if choice.function.short_name in words else 1)
+        for choice, share in zip(choices, heat, strict=True)
+    ]
+    return random.Random(f"{brief.seed} {brief.attempt}").choices(choices, weights)[0]
+
+
+def _short_functions(studio: Studio) -> Iterator[Choice]:
+    for name in sorted(filter(language_of, studio.editable())):
+        if source := read_source(studio.root, name):
+            for function in find_functions(source):
+                if 0 < len(tokens(function.body)) <= _LONGEST:
+                    yield Choice(source, function)
+
+
+def _heat(choices: list[Choice], studio: Studio) -> list[float]:
+    """Each function's share of the time. A lambda's or comprehension's counts for the function around it."""
+    shares: dict[tuple[str, int], float] = {}
+    for spot in studio.profile():
+        in_file = [choice.function for choice in choices if choice.source.path == spot.file]
+        if function := function_at(in_file, spot.line):
+            shares[spot.file, function.start] = shares.get((spot.file, function.start), 0) + spot.share
+    return [shares.get((choice.source.path, choice.function.start), 0) for choice in choices]

@@ -1,0 +1,53 @@
+"""What the small model is asked. The full brief would bury it, so it gets the goal and one function."""
+
+import re
+from dataclasses import dataclass
+from functools import partial
+
+from ramet.records.seat import Brief
+from ramet.seats.embedded.choice import Choice
+from ramet.seats.embedded.rewrite import docstring_of
+from ramet.seats.model.rendering import render
+from ramet.targets.languages import PYTHON
+from ramet.targets.layout import reindent
+from ramet.targets.syntax import known_language, squeeze
+
+_SPEED = re.compile(
+    r"\b(fast|speed|slow|quick|latenc|throughput|perf\b|performance|(run ?)?time\b|seconds)", re.I
+)
+_LONGEST_NOTE = 600
+
+
+@dataclass(frozen=True)
+class Prompt:
+    turns: tuple[str, ...]
+    """A worked example, then the request."""
+    opening: str
+    code: str
+
+
+def is_about_speed(brief: Brief) -> bool:
+    return bool(_SPEED.search(brief.goal))
+
+
+def prompt_for(brief: Brief, choice: Choice) -> Prompt:
+    language, code = known_language(choice.source), _shown(choice)
+    fill = partial(render, "ramet.seats.embedded", speed=is_about_speed(brief))
+    goal, lens = (squeeze(text)[:_LONGEST_NOTE] for text in (brief.goal, brief.lens))
+    turns = (
+        fill("example-request.md.j2"),
+        fill("example-reply.md.j2", opening=fill("opening.md.j2", language=PYTHON)),
+        fill("request.md.j2", goal=goal, lens=lens, language=language.name, code=code),
+    )
+    return Prompt(turns, fill("opening.md.j2", language=language), code)
+
+
+def _shown(choice: Choice) -> str:
+    """The function with only the first paragraph of its docstring, which the model tends to copy out."""
+    code = choice.function.code(choice.source)
+    if choice.source.language is not PYTHON or (node := docstring_of(choice.function)) is None:
+        return code
+    whole = reindent(choice.source.data, node, "")
+    pattern = r"\s*".join(map(re.escape, whole.split()))
+    first = squeeze(re.sub(r"^\w*['\"]+|['\"]+$", "", whole).strip().partition("\n\n")[0])
+    return re.sub(pattern, lambda _: f'"""{first}"""', code, count=1)

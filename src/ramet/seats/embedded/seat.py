@@ -1,0 +1,147 @@
+"""Rewriting one function at a time."""
+
+import random
+import time
+from collections import deque
+from importlib.metadata import version
+from importlib.util import find_spec
+from pathlib import Path
+from threading import Event, Lock
+from typing import TYPE_CHECKING
+
+from pydantic import Field
+
+from ramet.config.seat import SeatConfig, Text
+from ramet.config.table import Table
+from ramet.records.errors import SetupError
+from ramet.records.seat import Authored, Brief, SeatInfo, Studio, Usage
+from ramet.seats.embedded.choice import Choice, choose
+from ramet.seats.embedded.prompt import Prompt, is_about_speed, prompt_for
+from ramet.seats.embedded.request import Request
+from ramet.seats.embedded.rewrite import rewrite
+from ramet.seats.model.completion import Completion, ModelFault
+from ramet.seats.model.files import write_sources
+from ramet.seats.model.record import note
+from ramet.targets.source import EditError
+
+if TYPE_CHECKING:
+    from ramet.seats.embedded.runtime import Runtime
+
+_FREE = Usage(usd=0.0)
+_ROUNDS = 2
+"""Batches of samples in one call, before the function is given up."""
+_TICKETS_REMEMBERED = 64
+_COMPLETION_TOKENS = 512
+_NOTHING_TO_REWRITE = (
+    "The editable files hold no function of under about 50 lines in Python, JavaScript, TypeScript, Go, "
+    "Rust, C, C++ or Java, and the embedded model can change nothing else.\n"
+    "Widen `scope.edit`, or use another seat."
+)
+
+
+class EmbeddedSettings(Table):
+    model: Text = "HuggingFaceTB/SmolLM2-360M-Instruct"
+    temperature: float = Field(default=0.8, gt=0, le=2)
+    samples: int = Field(default=8, ge=1, le=32)
+    threads: int | None = Field(default=None, ge=1, le=256)
+
+
+class EmbeddedSeat:
+    def __init__(self, config: SeatConfig, project: Path) -> None:
+        config.refuse("max_usd", "role")
+        self._settings = config.settings(EmbeddedSettings)
+        self._where, self._project = config.where, project
+        self._loading, self._remembering = Lock(), Lock()
+        self._loaded: Runtime | None = None
+        self._unused: dict[tuple[int, Prompt], deque[Completion]] = {}
+
+    def launch(self) -> SeatInfo:
+        self._runtime()
+        return SeatInfo(f"ctranslate2 {version('ctranslate2')}", self._settings.model, "free", priced=True)
+
+    def complete(self, prompt: str, cancel: Event, timeout: float) -> Completion:
+        request = Request((prompt,), _COMPLETION_TOKENS, self._settings.temperature, random.getrandbits(32))
+        return self._runtime().write(request, cancel, time.monotonic() + timeout)[0]
+
+    def author(self, brief: Brief, studio: Studio) -> Authored:
+        choice = choose(brief, studio, by_time=is_about_speed(brief))
+        if choice is None:
+            return Authored("denied", error=_NOTHING_TO_REWRITE, usage=_FREE)
+        prompt, deadline = prompt_for(brief, choice), time.monotonic() + studio.timeout
+        for heading, turn in zip(
+            ("Example request", "Example reply", choice.focus), prompt.turns, strict=True
+        ):
+            note(studio.folder, heading, turn)
+        unused, used = self._unused_samples(brief.ticket, prompt), _FREE
+        seeds = random.Random(f"{brief.seed} {brief.attempt}")
+        taken = _take_first_sound(unused, prompt, choice, brief, studio)
+        for _ in range(_ROUNDS):
+            if taken:
+                break
+            try:
+                unused += self._sample(prompt, seeds.getrandbits(32), studio.cancel, deadline)
+            except ModelFault as fault:
+                return Authored(fault.status, error=str(fault), usage=used, focus=choice.focus)
+            used = sum((sample.usage for sample in unused), used)
+            taken = _take_first_sound(unused, prompt, choice, brief, studio)
+        # The model's own account of its change is wrong too often to go in a commit message.
+        summary = (
+            f"{'Rewrite' if taken else 'No usable rewrite of'} {choice.function.name} in {choice.source.path}"
+        )
+        return Authored(summary=summary, usage=used, focus=choice.focus)
+
+    def salvage(self, folder: Path) -> Usage | None:
+        return _FREE
+
+    def _sample(self, prompt: Prompt, seed: int, cancel: Event, deadline: float) -> list[Completion]:
+        runtime, settings = self._runtime(), self._settings
+        # A batch lasts as long as its longest sample, and one much longer than the original is rambling.
+        limit = runtime.count(prompt.code) * 5 // 4 + 60
+        request = Request(prompt.turns, limit, settings.temperature, seed, settings.samples, prompt.opening)
+        return runtime.write(request, cancel, deadline)
+
+    def _unused_samples(self, ticket: int, prompt: Prompt) -> deque[Completion]:
+        """What is left of a batch serves the ticket's next attempt."""
+        with self._remembering:
+            if len(self._unused) > _TICKETS_REMEMBERED:
+                del self._unused[next(iter(self._unused))]
+            return self._unused.setdefault((ticket, prompt), deque())
+
+    def _runtime(self) -> "Runtime":
+        with self._loading:
+            self._loaded = self._loaded or self._load()
+            return self._loaded
+
+    def _load(self) -> "Runtime":
+        if missing := [
+            name for name in ("ctranslate2", "huggingface_hub", "tokenizers") if not find_spec(name)
+        ]:
+            raise SetupError(
+                f"{self._where} needs {', '.join(missing)}, which the extra `embedded` installs.",
+                "Install Ramet again as 'ramet[embedded]'.",
+            )
+        from ramet.seats.embedded.cache import converted, fetch
+        from ramet.seats.embedded.runtime import Runtime
+
+        checkpoint = fetch(self._settings.model, self._project)
+        return Runtime(checkpoint, converted(checkpoint, self._settings.model), self._settings.threads)
+
+
+def _take_first_sound(
+    samples: deque[Completion], prompt: Prompt, choice: Choice, brief: Brief, studio: Studio
+) -> bool:
+    """Use up samples until one is worth measuring, and write that one."""
+    while samples:
+        sample = samples.popleft()
+        code = prompt.opening.partition("\n")[2] + sample.text
+        try:
+            if sample.cut_short:
+                raise EditError("It is too long.")
+            earlier = (tried for tried in (*brief.history, *brief.rejected) if tried.focus == choice.focus)
+            write_sources(studio.root, [rewrite(choice.source, choice.function, code, earlier)])
+        except EditError as error:
+            note(studio.folder, f"Sample dropped. {error}", code)
+        else:
+            note(studio.folder, "Sample taken", code)
+            return True
+    return False
