@@ -1,0 +1,13 @@
+"""Report on a generated day of traffic."""
+
+import random
+
+from weblog.report import daily_report
+
+rng = random.Random(1)
+known = [f"v{number:05}" for number in rng.sample(range(20_000), 4000)]
+log = "\n".join(
+    f"v{rng.randrange(20_000):05} /posts/{int(rng.expovariate(0.01)):04} {rng.randrange(200, 90_000)}"
+    for _ in range(6000)
+)
+print(daily_report(log, known, quota=200_000_000))

@@ -1,0 +1,1 @@
+"""Summaries of a web server's access log."""
