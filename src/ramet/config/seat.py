@@ -13,7 +13,9 @@ Settings = TypeVar("Settings", bound=Table)
 
 def _variable_name(name: str) -> str:
     if not name.isidentifier():
-        raise ValueError("this is not a variable's name.\nList names alone; values come from your environment.")
+        raise ValueError(
+            "this is not a variable's name.\nList names alone; values come from your environment."
+        )
     return name
 
 
@@ -48,6 +50,8 @@ class SeatConfig(Table):
     timeout: float = Field(default=1800, gt=0)
     attempts: int = Field(default=3, ge=1)
     max_usd: float | None = Field(default=None, ge=0)
+    retries: int = Field(default=5, ge=0)
+    max_wait: float = Field(default=6 * 3600, ge=0)
     lens: str = ""
     role: Literal["author", "merge"] = "author"
     weight: float | None = Field(default=None, gt=0)
@@ -66,6 +70,11 @@ class SeatConfig(Table):
         for key in keys:
             if getattr(self, key) != SeatConfig.model_fields[key].default:
                 raise SetupError(f"{self.where} cannot honour `{key}`.", f"Remove `{key}` from that seat.")
+
+    @property
+    def variables(self) -> list[str]:
+        """The names in `env`, for the kinds that have it."""
+        return list((self.model_extra or {}).get("env", ()))
 
     @property
     def where(self) -> str:

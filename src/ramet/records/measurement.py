@@ -57,6 +57,7 @@ class Output:
     exit_code: int
     seconds: float
     stdout: bytes
+    stderr: bytes
     result: bytes | None
     objectives: tuple[str, ...]
     cases: tuple[str, ...]

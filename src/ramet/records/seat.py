@@ -65,8 +65,14 @@ class Authored:
     usage: Usage = field(default_factory=Usage)
     retry_after: float | None = None
     """Seconds until a limit lifts, where the service says."""
+    keep_edits: bool = False
+    """Whether edits made before a limit or a service fault are still worth screening."""
     focus: str = ""
     """The one place that the seat worked on, if it chose one. It comes back in later briefs."""
+
+    @property
+    def service_fault(self) -> bool:
+        return self.status not in ("done", "failed")
 
 
 @dataclass(frozen=True)

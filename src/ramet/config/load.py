@@ -1,0 +1,69 @@
+"""Finding and reading ramet.toml, and laying command-line flags over it."""
+
+import codecs
+import tomllib
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from ramet.config.model import Config
+from ramet.config.table import validate
+from ramet.records import limits
+from ramet.records.errors import SetupError
+
+FILE_NAME = "ramet.toml"
+
+Overrides = Mapping[str, Any]
+"""Values by dotted key, such as {"budget.proposals": 10}."""
+
+
+def find_config(start: Path, top: Path) -> Path | None:
+    """The nearest ramet.toml from `start` up to the repository's top."""
+    folders = [folder for folder in (start, *start.parents) if folder.is_relative_to(top)]
+    return next((folder / FILE_NAME for folder in folders if (folder / FILE_NAME).is_file()), None)
+
+
+def load_config(path: Path | None, overrides: Overrides) -> Config:
+    return build_config(read_toml(path) if path else {}, overrides, path.name if path else "The command line")
+
+
+def build_config(data: Mapping[str, Any], overrides: Overrides, where: str) -> Config:
+    merged = dict(data)
+    for dotted, value in overrides.items():
+        table, _, key = dotted.partition(".")
+        if not key:
+            merged[table] = value
+        elif isinstance(current := merged.get(table, {}), dict):
+            merged[table] = current | {key: value}
+    return validate(Config, merged, where)
+
+
+def read_toml(path: Path) -> dict[str, Any]:
+    try:
+        return tomllib.loads(read_text(path, limits.CONFIG_BYTES))
+    except tomllib.TOMLDecodeError as error:
+        raise SetupError(f"{path.name} is not valid TOML: {error}.", "Correct it at that place.") from None
+
+
+def read_text(path: Path, most: int) -> str:
+    """A text file that the user wrote, whichever editor saved it."""
+    try:
+        with path.open("rb") as file:
+            data = file.read(most + 1)
+    except OSError as error:
+        raise SetupError(f"{path} cannot be read: {error.strerror}.", "Check the path.") from None
+    if len(data) > most:
+        raise SetupError(
+            f"{path.name} is over the limit of {most // limits.MEGABYTE} MB.", "Make it smaller."
+        )
+    try:
+        return decode(data)
+    except UnicodeDecodeError as error:
+        line = data.count(b"\n", 0, error.start) + 1
+        raise SetupError(f"{path.name} is not UTF-8 at line {line}.", "Save it as UTF-8.") from None
+
+
+def decode(data: bytes) -> str:
+    """Text without its byte-order mark, and with every kind of line end made a newline."""
+    wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    return data.decode("utf-16" if wide else "utf-8-sig").replace("\r\n", "\n").replace("\r", "\n")

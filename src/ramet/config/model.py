@@ -1,0 +1,205 @@
+"""The tables of ramet.toml. docs/config.md describes each key."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable
+from typing import Annotated, Any, Literal, Self
+
+from pathspec import GitIgnoreSpec
+from pydantic import AfterValidator, BeforeValidator, Field, model_validator
+
+from ramet.config.seat import Reach, SeatConfig, Text
+from ramet.config.table import Table
+from ramet.records import limits
+
+DEFAULT_PROPOSALS = 40
+PASS_FAIL_FORMATS = ("exitcode", "junit")
+_ONE_OBJECTIVE_FORMATS = ("time", *PASS_FAIL_FORMATS)
+_RESERVED_NAMES = ("cases", "feedback", "retry", "cost_usd")
+_SOUNDS_TIMED = re.compile(r"sec|time|latency|duration|throughput|speed|(^|_)[mnu]s$|[fqr]ps", re.IGNORECASE)
+
+
+def _pattern(pattern: str) -> str:
+    if ".." in pattern.split("/"):
+        raise ValueError(
+            f"{pattern!r} leaves the project's folder.\nKeep ramet.toml above all that it names."
+        )
+    if pattern.startswith("./"):
+        pattern = pattern[1:]
+    try:
+        GitIgnoreSpec.from_lines([pattern])
+    except ValueError:
+        raise ValueError(f"{pattern!r} is not a valid pattern.\nWrite it as in .gitignore.") from None
+    return pattern
+
+
+def _repeated(names: Iterable[str]) -> str | None:
+    return next((name for name, count in Counter(names).items() if count > 1), None)
+
+
+Patterns = list[Annotated[Text, AfterValidator(_pattern)]]
+CaseId = Annotated[Text, BeforeValidator(lambda value: str(value) if type(value) is int else value)]
+CaseIds = list[CaseId]
+
+
+class Evaluator(Reach):
+    command: Text
+    format: str = "ramet"
+    check: Text | None = None
+    setup: Text | None = None
+    build: Text | None = None
+    files: Patterns | None = None
+    cache: Patterns = Field(default_factory=list)
+    timeout: float = Field(default=600, gt=0)
+    parallel: int = Field(default=1, ge=1)
+    network: bool = False
+    timed: bool | None = None
+    cores: int | None = Field(default=None, ge=0)
+    max_cost_ratio: float | None = Field(default=None, ge=1)
+    allow_blind: bool = False
+
+
+class Objective(Table):
+    name: Text
+    direction: Literal["min", "max"]
+    at_most: float | None = None
+    at_least: float | None = None
+    no_worse_than_baseline: bool = False
+    perfect: float | None = None
+    min_gain: float | None = Field(default=None, gt=0, lt=1)
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if self.name in _RESERVED_NAMES:
+            raise ValueError(f"the name {self.name!r} is reserved in results.\nChoose another name.")
+        if self.at_most is not None and self.at_least is not None and self.at_least > self.at_most:
+            raise ValueError("`at_least` is above `at_most`.\nSwap them or remove one.")
+        return self
+
+    def gain(self, before: float, after: float) -> float:
+        """The change in this objective, positive when better."""
+        return after - before if self.direction == "max" else before - after
+
+
+class CaseSource(Table):
+    train: CaseIds = Field(default_factory=list)
+    val: CaseIds = Field(default_factory=list)
+    test: CaseIds = Field(default_factory=list)
+    ids: CaseIds | None = None
+    count: int | None = Field(default=None, ge=1, le=limits.CASES)
+    command: Text | None = None
+    file: Text | None = None
+    split: list[Annotated[float, Field(ge=0)]] | None = Field(default=None, min_length=3, max_length=3)
+    repeats: int = Field(default=1, ge=1)
+
+    @property
+    def listed(self) -> bool:
+        return bool(self.train or self.val or self.test)
+
+    @property
+    def sources(self) -> list[str]:
+        named = [key for key in ("ids", "count", "command", "file") if getattr(self, key) is not None]
+        return ["train", *named] if self.listed else named
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if len(self.sources) > 1:
+            raise ValueError(f"`{self.sources[0]}` and `{self.sources[1]}` both give the cases.\nKeep one.")
+        if self.listed and not self.train:
+            raise ValueError("`train` is empty.\nList at least one case there; seats learn from those.")
+        if self.listed and self.split:
+            raise ValueError("`split` does not apply to train, val and test lists.\nRemove it, or use `ids`.")
+        if self.split and not self.split[0]:
+            raise ValueError("`split` leaves no train cases.\nMake its first number positive.")
+        if twice := _repeated(self.train + self.val + self.test):
+            raise ValueError(f"the case {twice!r} is listed twice.\nList each case once, in one split.")
+        return self
+
+
+class Scope(Table):
+    edit: Patterns = Field(min_length=1)
+    protect: Patterns = Field(default_factory=list)
+    private: Patterns = Field(default_factory=list)
+    mount: Patterns | None = None
+    omit: Patterns = Field(default_factory=list)
+
+
+class Budget(Table):
+    proposals: int | None = Field(default=None, ge=0)
+    usd: float | None = Field(default=None, gt=0)
+    minutes: float | None = Field(default=None, gt=0)
+    evaluations: int | None = Field(default=None, ge=1)
+
+    def or_default(self) -> "Budget":
+        return Budget(proposals=DEFAULT_PROPOSALS) if self == Budget() else self
+
+
+class Search(Table):
+    workers: int = Field(default=4, ge=1)
+    order: Literal["arrival", "ticket"] = "arrival"
+    seed: int = 0
+    frontier: Literal["case", "objective", "both"] | None = None
+    minibatch: int = Field(default=3, ge=1)
+    val_slice: int = Field(default=0, ge=0)
+    merge: bool = True
+    activation: bool = False
+
+
+class Proof(Table):
+    pairs: int | None = Field(default=None, ge=7)
+    repeats: int | None = Field(default=None, ge=2)
+    trim_runs: int = Field(default=60, ge=0)
+
+
+class Sandbox(Table):
+    mode: Literal["auto", "on", "off"] = "auto"
+    memory_mb: int | None = Field(default=None, ge=16)
+    hide: list[Text] = Field(default_factory=list)
+
+
+class Config(Table):
+    goal: Text
+    evaluator: Evaluator
+    objectives: list[Objective] = Field(min_length=1)
+    cases: CaseSource = Field(default_factory=CaseSource)
+    scope: Scope
+    seats: list[SeatConfig] = Field(min_length=1)
+    budget: Budget = Field(default_factory=Budget)
+    search: Search = Field(default_factory=Search)
+    proof: Proof = Field(default_factory=Proof)
+    sandbox: Sandbox = Field(default_factory=Sandbox)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _default_objective(cls, data: Any) -> Any:
+        evaluator = data.get("evaluator")
+        timed = isinstance(evaluator, dict) and evaluator.get("format") == "time"
+        default = {"name": "seconds", "direction": "min"} if timed else {"name": "score", "direction": "max"}
+        return {"objectives": [default], **data}
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        format_name = self.evaluator.format
+        if twice := _repeated(seat.name for seat in self.seats):
+            raise ValueError(f"two seats are named {twice!r}.\nGive each seat a `name` of its own.")
+        if twice := _repeated(objective.name for objective in self.objectives):
+            raise ValueError(f"two objectives are named {twice!r}.\nGive each a `name` of its own.")
+        if format_name in _ONE_OBJECTIVE_FORMATS and len(self.objectives) > 1:
+            raise ValueError(
+                f"format {format_name!r} measures one objective.\nKeep one, or report several in format 'ramet'."
+            )
+        if self.cases.split and not self.cases.sources and format_name != "junit":
+            raise ValueError("`cases.split` has no cases to split.\nAdd `ids`, `count`, `command` or `file`.")
+        if all(seat.role == "merge" for seat in self.seats):
+            raise ValueError("every seat is a merge seat.\nAdd a seat that writes the candidates to merge.")
+        return self
+
+    @property
+    def timed(self) -> bool:
+        """Whether the score depends on how busy the machine is."""
+        if self.evaluator.timed is not None:
+            return self.evaluator.timed
+        return self.evaluator.format == "time" or any(_SOUNDS_TIMED.search(o.name) for o in self.objectives)
+
+    def seat(self, name: str) -> SeatConfig:
+        return next(seat for seat in self.seats if seat.name == name)

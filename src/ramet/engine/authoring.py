@@ -1,0 +1,90 @@
+"""Getting a change from a seat: each attempt is screened, and a rejected one goes back with the reason."""
+
+import hashlib
+import time
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+from itertools import count
+
+from ramet.briefing.brief import Facts, write_brief
+from ramet.engine.bench import Bench
+from ramet.engine.context import Context
+from ramet.engine.screens import screen
+from ramet.engine.studio import call_seat
+from ramet.records.seat import Brief, Tried
+from ramet.records.steps import Call
+from ramet.records.ticket import Assignment, Attempt, Deferred, Rejection
+from ramet.search.seeds import derive
+
+
+class Authoring:
+    def __init__(self, context: Context, bench: Bench, assignment: Assignment) -> None:
+        assert assignment.ticket.seat
+        self._context, self._site, self._bench = context, context.site, bench
+        self._ticket, self._parent = assignment.ticket, assignment.parents[0]
+        self._seat = self._site.config.seat(assignment.ticket.seat)
+        left = assignment.seconds_left
+        self._deadline = float("inf") if left is None else time.monotonic() + left
+
+    def run(self, facts: Facts) -> list[Attempt] | Deferred:
+        """The attempts made. The last one passed every screen, unless it has a rejection."""
+        attempts: list[Attempt] = []
+        told: list[Tried] = []
+        for number in range(self._seat.attempts):
+            brief = write_brief(
+                self._site.config, self._ticket, facts, told, derive(self._ticket.seed, number)
+            )
+            attempt = self._attempt(brief, attempts)
+            if isinstance(attempt, Deferred):
+                return attempt
+            if attempt is None:
+                break
+            attempts.append(attempt)
+            if attempt.rejection is None or attempt.rejection.status in ("failed-agent", "quarantined"):
+                break
+            patch = self._site.run.path / attempt.folder / "change.patch"
+            told.append(attempt.as_told(patch.read_text(errors="replace") if attempt.patch_hash else ""))
+        unpaid = Rejection("failed-agent", "budget", "the budget ended before the seat could be called")
+        return attempts or [Attempt(rejection=unpaid)]
+
+    def _attempt(self, brief: Brief, earlier: Sequence[Attempt]) -> Attempt | Deferred | None:
+        """None if the budget allows no call. A call that the service failed is not an attempt."""
+        for retry in count():
+            key = f"attempt-{brief.attempt}" + (f"-again{retry}" if retry else "")
+            replayed = self._bench.reporter.recall(key) is not None
+            timeout = min(self._seat.timeout, self._deadline - time.monotonic())
+            if not replayed and (timeout <= 0 or not self._bench.reporter.reserve(key)):
+                break
+            ask = partial(
+                call_seat, self._context, self._bench, self._ticket, self._parent, brief, key, timeout
+            )
+            call = self._bench.once(key, ask)
+            if call.tree or not call.authored.service_fault:
+                attempt = self._screened(call, key, earlier)
+                if attempt.rejection is None or not call.authored.service_fault:
+                    return attempt
+            if not replayed:
+                return Deferred(call.authored)
+        return None
+
+    def _screened(self, call: Call, key: str, earlier: Sequence[Attempt]) -> Attempt:
+        authored, site = call.authored, self._site
+        folder = site.run.job(self._ticket.id) / key
+        attempt = Attempt(authored.summary, authored.focus, call.tree, str(folder.relative_to(site.run.path)))
+        if call.tree is None:
+            return replace(attempt, rejection=Rejection("rejected-scope", "snapshot", call.unstorable))
+        if call.tree == self._parent.tree:
+            if authored.status == "done":
+                return replace(attempt, rejection=Rejection("no-change", "snapshot", "no file was changed"))
+            return replace(
+                attempt, rejection=Rejection("failed-agent", "author", authored.error, "the seat failed")
+            )
+        patch = site.store.patch(self._parent.tree, call.tree)
+        for secret in site.secrets:
+            patch = patch.replace(secret.encode(errors="replace"), b"[secret]")
+        (folder / "change.patch").write_bytes(patch)
+        rejection = screen(self._context, self._bench, self._ticket, self._parent, call, earlier)
+        if rejection and rejection.stage == "secret":
+            attempt = replace(attempt, tree=None)
+        return replace(attempt, patch_hash=hashlib.sha256(patch).hexdigest(), rejection=rejection)

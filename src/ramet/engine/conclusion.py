@@ -1,0 +1,100 @@
+"""From a chosen candidate to a verdict and a branch. Each stage is skipped if the journal already has it."""
+
+import textwrap
+from threading import Event
+
+from ramet.engine.bench import Bench
+from ramet.engine.budget import proof_run_cost, reserve
+from ramet.engine.context import Context
+from ramet.engine.ledger import Desk, Ledger
+from ramet.engine.proof import prove
+from ramet.engine.trim import Trimmer
+from ramet.journal import wording
+from ramet.journal.state import Proof, RunState
+from ramet.records import events
+from ramet.records.proof import ProofPlan
+from ramet.search import inference
+from ramet.search.seeds import derive
+from ramet.workspace.delivery import commit_result, point_branch
+from ramet.workspace.repository import Repository
+
+_MOST_LISTED = 20
+
+
+def plan_proof(state: RunState, id: str, *, requested: bool = False) -> ProofPlan:
+    """The claim is about the first objective on which the search found the candidate better."""
+    goals, number, size = state.goals, len(state.proofs) + 1, reserve(state)
+    gains = goals.gains(goals.baseline, state.lineage.population[id].metrics)
+    noise = {name: stick.noise for name, stick in state.yardsticks(id).items()}
+    clear = [name for name, gain in gains.items() if gain > noise.get(name, 0.0)]
+    objective = next(iter([*clear, *(name for name, gain in gains.items() if gain > 0)]), goals.first.name)
+    return ProofPlan(
+        number=number,
+        candidate=id,
+        objective=objective,
+        claim="unseen-cases" if state.cases.test else "workload",
+        pairs=size.pairs,
+        trim_runs=size.trim_runs,
+        alpha=inference.alpha(number),
+        seed=derive(state.started.salt, number),
+        requested=requested,
+    )
+
+
+def conclude(context: Context, ledger: Ledger, repository: Repository) -> None:
+    """Finish the run's latest proof."""
+    state, site = ledger.state, context.site
+    proof, plan = state.proofs[-1], state.proofs[-1].plan
+    winner = state.lineage.population[plan.candidate]
+
+    def bench(stage: str) -> Bench:
+        ledger.activities.clear()
+        job = f"{stage}-{plan.number}"
+        return Bench(site, Desk(ledger, job), Event(), job, winner.id)
+
+    def out_of_time() -> bool:
+        minutes = None if plan.requested else state.config.budget.minutes
+        runs = 2 * plan.pairs * proof_run_cost(state.config, state.cases)
+        return bool(minutes and ledger.seconds() + runs * context.calibration.seconds_per_case > minutes * 60)
+
+    if proof.trim is None:
+        trimmer = Trimmer(context, bench("trim"), winner, plan, state.yardsticks(winner.id), out_of_time)
+        ledger.record(events.Trimmed(trimmer.run()))
+    assert proof.trim is not None
+    if proof.result is None:
+        ledger.record(events.ProofEnded(prove(context, bench("proof"), plan, proof.trim.tree)))
+    ledger.activities.clear()
+    if proof.improved:
+        if proof.commit is None or not repository.resolve(proof.commit):
+            commit = commit_result(
+                repository, site.store, site.baseline, proof.trim.tree, _message(state, proof)
+            )
+            ledger.record(events.ResultCommitted(commit))
+        assert proof.commit is not None
+        name = f"ramet/{state.started.run}" + (f"-{winner.id}" if winner.id != state.lineage.leader else "")
+        ours = [earlier.commit for earlier in state.proofs if earlier.commit]
+        ledger.record(events.Delivered(point_branch(repository, name, proof.commit, ours)))
+
+
+def _message(state: RunState, proof: Proof) -> str:
+    assert proof.trim is not None and proof.result is not None
+    config, goal = state.config, " ".join(state.config.goal.split())
+    subject = goal[:69] + "..." if len(goal) > 72 else goal.rstrip(".")
+    said = wording.summaries(state, proof.plan.candidate)[-_MOST_LISTED:]
+    estimates = [
+        wording.describe_estimate(state, o, proof.result.estimates[o.name]) for o in config.objectives
+    ]
+    sections = {
+        "Result": estimates,
+        "Changed": [wording.describe_hunk(hunk) for hunk in proof.trim.kept[:_MOST_LISTED]],
+        "What the seats said they did" + (", before trimming" if proof.trim.removed else ""): said,
+    }
+    paragraphs = [subject, *([textwrap.fill(goal, 72)] if len(goal) > 72 else [])]
+    paragraphs += [
+        f"{title}:\n" + "\n".join(f"- {row}" for row in rows) for title, rows in sections.items() if rows
+    ]
+    paragraphs.append(f"{wording.describe_method(state, proof)}\nCommand: {config.evaluator.command}")
+    if state.not_enforced:
+        paragraphs.append("Part or all of this run had no sandbox.")
+    paragraphs.append(f"Ramet-Run: {state.started.run}\nRamet-Candidate: {proof.plan.candidate}")
+    return "\n\n".join(paragraphs) + "\n"

@@ -1,0 +1,176 @@
+"""The search loop: the only place where tickets are drawn and outcomes change the run."""
+
+import queue
+import time
+import traceback
+from contextlib import suppress
+
+from ramet.engine.budget import Budget, run_cost
+from ramet.engine.ledger import Ledger
+from ramet.engine.planner import Planner
+from ramet.engine.seat_health import SeatHealth
+from ramet.engine.settlement import assign, settle
+from ramet.engine.site import Site
+from ramet.records import events
+from ramet.records.errors import Cancelled, RametError, RunStopped
+from ramet.records.steps import Call
+from ramet.records.ticket import Deferred, Executor, Outcome, Status, Ticket
+from ramet.tracing import traced
+from ramet.workspace.files import require_space
+
+_WINDOW_PER_WORKER = 2
+_POLL_SECONDS = 0.1
+
+Result = Outcome | Deferred | BaseException
+
+
+class Coordinator:
+    def __init__(self, site: Site, ledger: Ledger, budget: Budget, executor: Executor) -> None:
+        self._site, self._ledger, self._budget, self._executor = site, ledger, budget, executor
+        self._state, self._config = ledger.state, ledger.state.config
+        self._planner = Planner(self._state, budget)
+        self._health = SeatHealth(ledger)
+        self._in_order = self._config.search.order == "ticket"
+        self._inbox: queue.SimpleQueue[tuple[str, Result]] = queue.SimpleQueue()
+        self._running: dict[str, float] = {}
+        self._ended: dict[str, Outcome] = {}
+        self._heard: dict[str, set[str]] = {id: set(self._state.steps[id]) for id in self._state.open}
+
+    def search(self) -> str:
+        """Run until a limit is reached, and return which."""
+        try:
+            while (left := self._seconds_left()) is None or left > 0:
+                with self._ledger.lock:
+                    self._ledger.catch_up()
+                    self._dispatch()
+                    if self._settle_one():
+                        continue
+                    if not self._state.open and not self._draw(self._live_seats()):
+                        return self._planner.obstacle
+                if self._running:
+                    self._collect()
+                else:
+                    self._wait_for_a_seat()
+        finally:
+            self._executor.stop()
+        self._abandon_open_tickets()
+        return "minutes"
+
+    def _dispatch(self) -> None:
+        self._start_waiting()
+        while self._has_room():
+            seats = [seat for seat in self._live_seats() if self._in_order or self._health.is_ready(seat)]
+            if (ticket := self._draw(seats)) is None:
+                break
+            self._ledger.record(events.TicketDrawn(ticket))
+            self._start_waiting()
+
+    def _has_room(self) -> bool:
+        workers = self._config.search.workers
+        if self._in_order:
+            return len(self._state.open) < _WINDOW_PER_WORKER * workers
+        return (
+            len(self._running) < workers and not self._ended
+        )  # a new ticket should see every outcome so far
+
+    def _draw(self, seats: list[str]) -> Ticket | None:
+        left = self._seconds_left()
+        return self._planner.draw(seats, proposals=left is None or left > self._seconds_to_judge())
+
+    def _start_waiting(self) -> None:
+        for id, ticket in self._state.open.items():
+            if id in self._running or id in self._ended:
+                continue
+            if ticket.seat and ticket.seat not in self._live_seats():
+                reason = self._health.retired.get(ticket.seat, "it is no longer in the config")
+                self._ended[id] = Outcome("failed-agent", f"the seat was given up: {reason}")
+            elif len(self._running) < self._config.search.workers and (
+                ticket.seat is None or self._health.is_ready(ticket.seat)
+            ):
+                self._submit(ticket)
+
+    def _submit(self, ticket: Ticket) -> None:
+        left = self._seconds_left()
+        self._running[ticket.id] = time.time()
+        if ticket.seat:
+            self._health.began(ticket.seat)
+        assignment = assign(self._state, ticket, left and left - self._seconds_to_judge())
+        self._executor.submit(assignment, lambda result: self._inbox.put((ticket.id, result)))
+
+    def _collect(self) -> None:
+        try:
+            id, result = self._inbox.get(timeout=_POLL_SECONDS)
+        except queue.Empty:
+            return
+        with self._ledger.lock:
+            self._listen(self._state.open[id], self._running.pop(id))
+        if isinstance(result, BaseException):
+            result = self._contain(id, result)
+        if isinstance(result, Outcome):
+            self._ended[id] = result
+
+    @traced("wait", lambda _: {"phase": "seat"})
+    def _wait_for_a_seat(self) -> None:
+        soonest = min((hold.until - time.time() for hold in self._state.holds.values()), key=abs, default=0)
+        time.sleep(min(max(soonest, _POLL_SECONDS), 2.0))
+
+    def _listen(self, ticket: Ticket, started_at: float) -> None:
+        """Tell the seats' health how this ticket's new calls ended."""
+        if ticket.seat:
+            self._health.ended(ticket.seat)
+            heard = self._heard.setdefault(ticket.id, set())
+            for key, step in list(self._state.steps[ticket.id].items()):
+                if isinstance(step, Call) and key not in heard:
+                    heard.add(key)
+                    useful = step.tree not in (None, self._state.lineage.population[ticket.parents[0]].tree)
+                    self._health.heard(self._config.seat(ticket.seat), step.authored, started_at, useful)
+
+    def _contain(self, id: str, error: BaseException) -> Outcome:
+        """A worker's exception fails its own ticket, unless Ramet's own state is at fault."""
+        require_space(self._site.run.path)
+        if isinstance(error, RametError) or not isinstance(error, Exception):
+            raise error
+        self._site.run.job(id).mkdir(parents=True, exist_ok=True)
+        (self._site.run.job(id) / "error.txt").write_text("".join(traceback.format_exception(error)))
+        return Outcome(self._blame(id), f"its worker raised {type(error).__name__}: {error}")
+
+    def _blame(self, id: str) -> Status:
+        authored = any(isinstance(step, Call) and step.tree for step in self._state.steps[id].values())
+        return "failed-agent" if self._state.open[id].seat and not authored else "failed-evaluation"
+
+    def _settle_one(self) -> bool:
+        """One at a time, so that in ticket order each draw sees exactly the tickets a window behind it."""
+        due = next(iter(self._state.open if self._in_order else self._ended), None)
+        if due is None or due not in self._ended:
+            return False
+        self._heard.pop(due, None)
+        self._ledger.record(settle(self._state, self._state.open[due], self._ended.pop(due)))
+        return True
+
+    def _abandon_open_tickets(self) -> None:
+        while not self._inbox.empty():
+            with suppress(Cancelled):
+                self._collect()
+        for id in list(self._state.open):
+            outcome = self._ended.pop(id, None) or Outcome(self._blame(id), "the time budget ended first")
+            self._ledger.record(settle(self._state, self._state.open[id], outcome))
+
+    def _live_seats(self) -> list[str]:
+        retired = self._health.retired
+        if all(seat.name in retired for seat in self._config.seats if seat.role == "author"):
+            name, message = next(reversed(retired.items()))
+            raise RunStopped(
+                f'Seat "{name}" cannot go on: {message}', "Put that right, then run `ramet resume`."
+            )
+        return [seat.name for seat in self._config.seats if seat.name not in retired]
+
+    def _seconds_left(self) -> float | None:
+        allowed = self._budget.search_seconds
+        return None if allowed is None else allowed - self._ledger.seconds()
+
+    def _seconds_to_judge(self) -> float:
+        """Seats are stopped this long before the search ends, so that their edits can still be measured."""
+        calibration = self._state.calibration
+        assert calibration is not None
+        runs = (2 if calibration.deterministic else 6) * run_cost(self._config, self._state.cases)
+        return calibration.gate_seconds + runs * calibration.seconds_per_case

@@ -1,0 +1,45 @@
+"""Running workers in threads of this process."""
+
+import threading
+import time
+from collections.abc import Callable
+
+from ramet.engine.context import Context
+from ramet.engine.ledger import Desk
+from ramet.engine.worker import work
+from ramet.records.ticket import Assignment, Deferred, Outcome, Ticket
+
+_STOP_SECONDS = 4
+
+
+class ThreadExecutor:
+    def __init__(self, context: Context, open_desk: Callable[[Ticket], Desk]) -> None:
+        self._context, self._open_desk = context, open_desk
+        self._cancel = threading.Event()
+        self._threads: list[threading.Thread] = []
+
+    def submit(
+        self, assignment: Assignment, done: Callable[[Outcome | Deferred | BaseException], None]
+    ) -> None:
+        desk = self._open_desk(assignment.ticket)
+
+        def run() -> None:
+            result: Outcome | Deferred | BaseException
+            try:
+                desk.announce("starting")
+                result = work(assignment, self._context, desk, self._cancel)
+            except BaseException as error:
+                result = error
+            desk.leave()
+            done(result)
+
+        # A daemon, so that a seat stuck in a library call cannot keep Ramet from exiting.
+        thread = threading.Thread(target=run, name=assignment.ticket.id, daemon=True)
+        thread.start()
+        self._threads = [*(other for other in self._threads if other.is_alive()), thread]
+
+    def stop(self) -> None:
+        self._cancel.set()
+        patience = time.monotonic() + _STOP_SECONDS
+        for thread in self._threads:
+            thread.join(max(0.0, patience - time.monotonic()))

@@ -1,0 +1,120 @@
+"""The live run's journal and state behind one lock, and the desk at which a job reports to them."""
+
+import threading
+import time
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from ramet.journal.log import Journal
+from ramet.journal.state import RunState
+from ramet.records import events
+from ramet.records.measurement import CaseResult, Measurement, Split
+from ramet.records.seat import Tried
+from ramet.records.steps import Profile, Step
+from ramet.records.ticket import Ticket
+
+
+@dataclass(frozen=True)
+class Activity:
+    job: str
+    seat: str | None
+    phase: str
+    since: float
+    log: str | None
+
+
+class Ledger:
+    def __init__(self, journal: Journal, on_event: Callable[[events.Event, RunState], None]) -> None:
+        self.state = RunState.fold(journal.read())
+        self.lock = threading.RLock()
+        self.activities: dict[str, Activity] = {}
+        self._journal = journal
+        self._on_event = on_event
+
+    def record(self, event: events.Event) -> None:
+        with self.lock:
+            entry = self._journal.append(event)
+            if entry.seq == self.state.seq + 1:
+                self.state.apply(entry)
+            else:
+                self.catch_up()
+            self._on_event(event, self.state)
+
+    def catch_up(self) -> None:
+        """Take in what other processes have appended."""
+        with self.lock:
+            for entry in list(self._journal.read(after=self.state.seq)):
+                self.state.apply(entry)
+
+    def seconds(self) -> float:
+        return self.state.seconds + max(0.0, time.time() - self.state.last_time)
+
+    def close(self) -> None:
+        with self.lock:
+            self._journal.close()
+
+
+class Desk:
+    """The Reporter of a job that runs in the coordinator's process."""
+
+    def __init__(
+        self,
+        ledger: Ledger,
+        job: str,
+        ticket: Ticket | None = None,
+        may_call: Callable[[Ticket], bool] = bool,
+    ) -> None:
+        self._ledger, self._state = ledger, ledger.state
+        self._job, self._ticket, self._may_call = job, ticket, may_call
+        # In ticket order a worker sees only what was settled at its draw, however much has finished since.
+        in_order = ticket and self._state.config.search.order == "ticket"
+        self._horizon = ticket.horizon if ticket and in_order else None
+
+    def recall(self, key: str) -> Step | None:
+        with self._ledger.lock:
+            return self._state.steps[self._job].get(key)
+
+    def record(self, key: str, step: Step) -> None:
+        self._ledger.record(events.StepDone(self._job, key, step))
+
+    def reserve(self, key: str) -> bool:
+        assert self._ticket and self._ticket.seat
+        with self._ledger.lock:
+            if (self._job, key) not in self._state.spend.reservations:
+                if not self._may_call(self._ticket):
+                    return False
+                self._ledger.record(
+                    events.CallReserved(self._job, key, self._ticket.seat, self._ticket.call_usd)
+                )
+        return True
+
+    def evaluations(self, prefix: str) -> int:
+        with self._ledger.lock:
+            steps = [step for key, step in self._state.steps[self._job].items() if key.startswith(prefix)]
+        return sum(step.evaluations for step in steps if isinstance(step, Measurement | Profile))
+
+    def announce(self, phase: str, log: Path | None = None) -> None:
+        seat = self._ticket.seat if self._ticket else None
+        self._ledger.activities[self._job] = Activity(
+            self._job, seat, phase, time.time(), str(log) if log else None
+        )
+
+    def leave(self) -> None:
+        self._ledger.activities.pop(self._job, None)
+
+    def earlier(self, tree: str) -> tuple[str, Tried] | None:
+        with self._ledger.lock:
+            known, claimant = self._state.lineage.trees.get(tree), self._state.claims.get(tree, self._job)
+            in_flight = claimant != self._job and claimant in self._state.open
+        if known and self._sees(known[0]):
+            return known[1], known[2]
+        return (claimant, Tried("", "still being measured")) if in_flight and self._horizon is None else None
+
+    def cached(self, tree: str, split: Split, seed: int) -> Mapping[str, CaseResult]:
+        with self._ledger.lock:
+            settled, results = self._state.cache.get((tree, split, seed), (0, {}))
+            return dict(results) if self._sees(settled) else {}
+
+    def _sees(self, settled_before: int) -> bool:
+        return self._horizon is None or settled_before < self._horizon

@@ -1,0 +1,64 @@
+"""How a live run tells its user interface what is happening."""
+
+import json
+import threading
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import asdict, dataclass
+from typing import Protocol
+
+from ramet.engine.forecast import Forecast
+from ramet.engine.ledger import Activity, Ledger
+from ramet.journal.home import RunFolder
+from ramet.journal.state import RunState
+from ramet.records.events import Event
+from ramet.workspace.files import write_atomically
+
+_TICK_SECONDS = 0.25
+
+
+@dataclass(frozen=True)
+class Files:
+    """The scope, resolved against the baseline."""
+
+    editable: Sequence[str]
+    protected: Sequence[str]
+    private: Sequence[str]
+    mounted: Sequence[str]
+
+
+class Observer(Protocol):
+    """The state is locked during each call."""
+
+    def launched(self, state: RunState, files: Files) -> None: ...
+
+    def calibrated(self, state: RunState, forecast: Forecast) -> None: ...
+
+    def event(self, event: Event, state: RunState) -> None: ...
+
+    def tick(self, state: RunState, activities: Sequence[Activity], seconds: float) -> None: ...
+
+
+@contextmanager
+def heartbeat(run: RunFolder, ledger: Ledger, observer: Observer) -> Iterator[None]:
+    """Keep the observer, and the file that `ramet status` reads, up to date."""
+    stop = threading.Event()
+
+    def beat() -> None:
+        while not stop.wait(_TICK_SECONDS):
+            activities = list(ledger.activities.copy().values())
+            with suppress(OSError):
+                record = {"time": time.time(), "activities": [asdict(activity) for activity in activities]}
+                write_atomically(run.live, json.dumps(record).encode())
+            with ledger.lock:
+                observer.tick(ledger.state, activities, ledger.seconds())
+
+    run.live.unlink(missing_ok=True)
+    thread = threading.Thread(target=beat, name="heartbeat", daemon=True)
+    thread.start()
+    try:
+        yield
+    finally:
+        stop.set()
+        thread.join(2)

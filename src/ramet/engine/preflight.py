@@ -1,0 +1,182 @@
+"""Before any seat is paid: does the baseline work, how noisy is it, and is it really what gets measured?"""
+
+import time
+from collections.abc import Sequence
+from dataclasses import replace
+from statistics import median
+
+from ramet.config.model import PASS_FAIL_FORMATS
+from ramet.engine import diagnostics
+from ramet.engine.bench import Bench
+from ramet.engine.budget import fewest_pairs, proof_run_cost, run_cost
+from ramet.engine.context import standing_seed
+from ramet.evaluation.cases import split_cases
+from ramet.evaluation.load import machine_under_load
+from ramet.records import limits
+from ramet.records.errors import SetupError
+from ramet.records.measurement import WHOLE, Cases, Measurement, Split, mean_scores
+from ramet.records.proof import Calibration
+from ramet.records.steps import Finding
+from ramet.search.seeds import derive
+from ramet.tracing import traced
+
+_FEWEST_RUNS = 3
+_RUNS_TO_SEEM_DETERMINISTIC = 5
+_RUNS_UNDER_NOISE = 8
+_RUNS_UNDER_LOAD = 3
+_BUDGET_SHARE = 0.15
+_OVERHEAD_SECONDS = 0.05
+
+
+@traced("preflight")
+def preflight(bench: Bench, configured: Cases) -> Calibration:
+    site, config = bench.site, bench.site.config
+    began = time.monotonic()
+    if (gate := bench.gate(site.baseline.tree)).failed:
+        raise SetupError(f"The baseline fails before any change: {gate.reason}", _fix(bench, gate.failed))
+    gate_seconds = time.monotonic() - began
+    cases = configured or _discover(bench)
+    _refuse_small_budget(bench, cases)
+
+    split, selection = cases.selection
+    runs = _sample(bench, cases)
+    deterministic = _all_equal(bench, runs)
+    others: dict[Split, Sequence[str]] = {"train": cases.train, "test": cases.test}
+    seed = standing_seed(config.search.seed)
+    once = {
+        name: _baseline(bench, name, name, ids, seed) for name, ids in others.items() if ids and name != split
+    }
+    loaded = _sample_under_load(bench, cases, runs) if config.timed and not deterministic else []
+    values = {
+        value for run in (*runs, *once.values()) for row in run.scores.values() for value in row.values()
+    }
+    seconds = median(run.seconds for run in runs)
+    cost = run_cost(config, cases)
+    processes = config.cases.repeats * (1 if site.evaluator.format.per_case else len(selection))
+    calibration = Calibration(
+        cases=cases,
+        scores=mean_scores([run.scores for run in runs]),
+        samples=tuple(run.metrics for run in runs),
+        loaded_samples=tuple(run.metrics for run in loaded),
+        deterministic=deterministic,
+        pass_fail=config.evaluator.format in PASS_FAIL_FORMATS or values == {0.0, 1.0},
+        feedback=runs[0].cases[WHOLE].feedback if not cases else "",
+        seconds_per_case=(seconds + processes * _OVERHEAD_SECONDS) / cost,
+        evaluator_seconds=max(seconds, 1e-3),
+        gate_seconds=gate_seconds,
+        usd_per_case=max(run.usd or 0.0 for run in runs) / cost,
+    )
+    return replace(calibration, warnings=tuple(diagnostics.examine(bench, calibration)))
+
+
+def _sample(bench: Bench, cases: Cases) -> list[Measurement]:
+    """The baseline on different seeds: a few times, and more if the results differ."""
+    config = bench.site.config
+    runs: list[Measurement] = []
+    while len(runs) < (_RUNS_TO_SEEM_DETERMINISTIC if _all_equal(bench, runs) else _RUNS_UNDER_NOISE):
+        if len(runs) >= _FEWEST_RUNS and not _can_afford(bench, cases, runs[0], len(runs) + 1):
+            break
+        seed = (
+            derive(config.search.seed, "preflight", len(runs)) if runs else standing_seed(config.search.seed)
+        )
+        runs.append(_baseline(bench, f"baseline-{len(runs)}", *cases.selection, seed))
+    return runs
+
+
+def _sample_under_load(bench: Bench, cases: Cases, quiet: Sequence[Measurement]) -> list[Measurement]:
+    config = bench.site.config
+    if config.search.workers == 1 or not _can_afford(bench, cases, quiet[0], len(quiet) + _RUNS_UNDER_LOAD):
+        return []
+    seeds = [derive(config.search.seed, "load", number) for number in range(_RUNS_UNDER_LOAD)]
+    with machine_under_load(config.search.workers - 1, bench.site.other_cores):
+        return [_baseline(bench, f"loaded-{n}", *cases.selection, seed) for n, seed in enumerate(seeds)]
+
+
+def _can_afford(bench: Bench, cases: Cases, run: Measurement, count: int) -> bool:
+    budget = bench.site.config.budget
+    shares = (
+        (budget.evaluations, run_cost(bench.site.config, cases)),
+        (budget.minutes, run.seconds / 60),
+        (budget.usd, run.usd or 0.0),
+    )
+    return all(limit is None or count * each <= limit * _BUDGET_SHARE for limit, each in shares)
+
+
+def _all_equal(bench: Bench, runs: Sequence[Measurement]) -> bool:
+    return bench.site.config.evaluator.format != "time" and all(run.scores == runs[0].scores for run in runs)
+
+
+def _baseline(bench: Bench, key: str, split: Split, cases: Sequence[str], seed: int) -> Measurement:
+    return _working(
+        bench, bench.measure(key, bench.request(bench.site.baseline.tree, split, cases, seed, "preflight"))
+    )
+
+
+def _working(bench: Bench, run: Measurement) -> Measurement:
+    if run.status != "ok":
+        where = f" on the {run.split} cases" if run.split != "train" else ""
+        raise SetupError(f"The baseline cannot be measured{where}: {run.reason}", _fix(bench, "command"))
+    return run
+
+
+def _fix(bench: Bench, key: str | None) -> str:
+    fix = (
+        f"Make `evaluator.{key}` work in a clean copy of the project. "
+        "It gets no git-ignored file unless `scope.mount` names it, and no variable unless `evaluator.env` does."
+    )
+    if bench.site.enclosure.sandboxed:
+        fix += (
+            " The sandbox allows it no network and no writes outside: see `evaluator.network` and `writable`."
+        )
+    return fix
+
+
+def _discover(bench: Bench) -> Cases:
+    """The cases that only a command can name: a listing command's lines, or a JUnit report's tests."""
+    site, source = bench.site, bench.site.config.cases
+    if source.command:
+        listed = bench.once("list-cases", lambda: _list_cases(bench, source.command or ""))
+        ids = [line.strip() for line in listed.text.splitlines() if line.strip()]
+        return split_cases(ids, source, "`cases.command`")
+    if site.config.evaluator.format != "junit":
+        return Cases()
+    request = bench.request(
+        site.baseline.tree, "train", (), standing_seed(site.config.search.seed), "preflight"
+    )
+    ids = list(_working(bench, bench.evaluate("discover", request)).cases)
+    return split_cases(ids, source, "The JUnit report") if source.split else Cases(tuple(ids))
+
+
+def _list_cases(bench: Bench, command: str) -> Finding:
+    site = bench.site
+    with site.benches.lend() as workspace:
+        bench.prepare(workspace, site.baseline.tree)
+        finished = site.enclosure.run(
+            site.evaluator.program(command), bench.place("list-cases", workspace), bench.cancel
+        )
+    if not finished.ok:
+        raise SetupError(
+            finished.explain("`cases.command`"), "Make it print one case id per line and exit 0."
+        )
+    if len(finished.stdout) >= limits.OUTPUT_TAIL_BYTES:
+        raise SetupError(
+            "`cases.command` printed over 1 MB.", "Write the cases to a file and use `cases.file`."
+        )
+    return Finding(finished.stdout.decode("utf-8-sig", errors="replace"))
+
+
+def _refuse_small_budget(bench: Bench, cases: Cases) -> None:
+    config = bench.site.config
+    run, once = (
+        run_cost(config, cases),
+        (len(cases.train) * bool(cases.val) + len(cases.test)) * config.cases.repeats,
+    )
+    needed = (
+        (_FEWEST_RUNS + 2) * run + once + 2 * fewest_pairs(config, cases, 1) * proof_run_cost(config, cases)
+    )
+    if config.budget.evaluations is not None and config.budget.evaluations < needed:
+        raise SetupError(
+            f"A budget of {config.budget.evaluations} evaluations is too small: "
+            f"preflight, one candidate and the smallest proof take {needed}.",
+            "Raise `budget.evaluations`.",
+        )

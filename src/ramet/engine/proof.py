@@ -1,0 +1,81 @@
+"""The proof: the exact tree to be delivered against the baseline, on samples that chose nothing."""
+
+from collections.abc import Sequence
+from contextlib import ExitStack
+from dataclasses import replace
+
+from ramet.engine.bench import Bench
+from ramet.engine.context import Context
+from ramet.records.measurement import Measurement, Metrics, mean_scores
+from ramet.records.proof import Estimate, ProofPlan, ProofResult
+from ramet.records.ticket import BASELINE
+from ramet.search import inference
+from ramet.search.seeds import derive
+from ramet.tracing import traced
+
+
+@traced("proof", lambda _, __, plan, *___: {"candidate_id": plan.candidate})
+def prove(context: Context, bench: Bench, plan: ProofPlan, tree: str) -> ProofResult:
+    site, cases = context.site, context.cases
+    split, ids = ("test", cases.test) if cases.test else cases.selection
+    before: list[Measurement] = []
+    after: list[Measurement] = []
+    with ExitStack() as stack:
+        workspaces = [stack.enter_context(site.benches.lend())]
+        # With no build to keep apart, sharing one workspace is as fair as swapping, and saves a set-up.
+        shared = site.config.evaluator.setup and not site.config.evaluator.build
+        workspaces.append(workspaces[0] if shared else stack.enter_context(site.benches.lend()))
+        for number in range(plan.pairs):
+            if number == plan.pairs // 2:
+                workspaces.reverse()
+            seed, phase = derive(plan.seed, "proof", number), f"proof {number + 1}/{plan.pairs}"
+            own = bench.request(tree, split, ids, seed, phase)
+            sides = (replace(own, tree=site.baseline.tree, candidate=BASELINE), own)
+            pair = bench.pair(f"pair-{number}", sides, workspaces)
+            for side, run in zip(("the baseline", "the candidate"), pair, strict=True):
+                if run.status != "ok":
+                    return ProofResult(False, f"{side} failed in the proof: {run.reason}")
+            before.append(pair[0])
+            after.append(pair[1])
+    return _conclude(context, plan, before, after)
+
+
+def _conclude(
+    context: Context, plan: ProofPlan, before: Sequence[Measurement], after: Sequence[Measurement]
+) -> ProofResult:
+    def units(runs: Sequence[Measurement]) -> list[Metrics]:
+        if plan.claim == "unseen-cases":
+            return list(mean_scores([run.scores for run in runs]).values())
+        return [run.metrics for run in runs]
+
+    theirs, ours = units(before), units(after)
+    estimates = {}
+    for objective in context.goals.objectives:
+        name = objective.name
+        values = {row[name] for run in (*before, *after) for row in run.scores.values()}
+        old, new = [row[name] for row in theirs], [row[name] for row in ours]
+        varies = len(set(zip(old, new, strict=True))) > 1
+        pass_fail = values <= {0.0, 1.0} and (plan.claim == "unseen-cases" or (varies and not context.cases))
+        estimates[name] = inference.estimate(objective, old, new, pass_fail=pass_fail)
+    doubt = _broken_limit(context, estimates) or _doubt(estimates[plan.objective], plan, len(ours))
+    return ProofResult(doubt is None, doubt or "", estimates, len(ours))
+
+
+def _doubt(estimate: Estimate, plan: ProofPlan, units: int) -> str | None:
+    if inference.is_proven(estimate, plan.alpha):
+        return None
+    if estimate.gain <= 0:
+        return "fresh runs showed no gain"
+    if units < inference.fewest_units(plan.number):
+        return f"{units} test case{'s are' if units > 1 else ' is'} too few to rule out chance"
+    if estimate.interval is None or estimate.interval[0] <= 0:
+        return "the gain in fresh runs is within the noise"
+    return f"the evidence (p = {estimate.p_value:.2g}) falls short of this proof's error budget ({plan.alpha:.2g})"
+
+
+def _broken_limit(context: Context, estimates: dict[str, Estimate]) -> str | None:
+    """ "No worse than the baseline" is broken by a loss that the proof's own interval shows."""
+    slack = {name: max(0.0, e.interval[1] - e.gain) if e.interval else 0.0 for name, e in estimates.items()}
+    goals = replace(context.goals, baseline={name: e.baseline for name, e in estimates.items()}, slack=slack)
+    broken = goals.breaches({name: estimate.value for name, estimate in estimates.items()})
+    return f"fresh runs broke a hard limit: {'; '.join(broken)}" if broken else None

@@ -1,0 +1,132 @@
+"""The engine's entry points. Each holds the repository's lock for as long as it works."""
+
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+
+from ramet.config.model import Config
+from ramet.engine.drift import resumed_config
+from ramet.engine.observer import Observer
+from ramet.engine.opening import Invocation, begin, read_source
+from ramet.engine.session import Session
+from ramet.engine.site import clear_site
+from ramet.journal.home import Home, RunFolder
+from ramet.journal.log import Journal
+from ramet.records import events
+from ramet.records.errors import SetupError, StateFault
+from ramet.records.seat import Seat
+from ramet.records.ticket import BASELINE
+from ramet.seats import load_seat
+from ramet.tracing import traced
+from ramet.workspace.files import remove, require_space
+from ramet.workspace.process import end_survivors
+from ramet.workspace.repository import Repository
+
+
+@traced("run")
+def start(invocation: Invocation, observer: Observer) -> None:
+    with _new_session(invocation, observer, keep=True) as session:
+        session.calibrate()
+        session.search_and_prove()
+
+
+def examine(invocation: Invocation, observer: Observer) -> None:
+    """Preflight alone, leaving no run behind."""
+    with _new_session(invocation, observer, keep=False) as session:
+        session.calibrate()
+
+
+@traced("run")
+def resume(invocation: Invocation, observer: Observer) -> None:
+    with _resumed_session(invocation, observer, with_seats=True) as session:
+        session.calibrate()
+        session.search_and_prove()
+
+
+@traced("run")
+def prove(invocation: Invocation, observer: Observer, id: str) -> None:
+    state = Home(Repository.around(invocation.folder).top).find(invocation.run).state()
+    if state.ended is None or state.ended.state != "finished":
+        raise SetupError(
+            f"Run {state.started.run} has not finished.", "Let it finish, or run `ramet resume`."
+        )
+    if id == BASELINE or id not in state.lineage.population:
+        raise SetupError(f"{id} is not an accepted candidate.", "`ramet frontier` lists those worth proving.")
+    with _resumed_session(invocation, observer, with_seats=False) as session:
+        session.prove(id)
+
+
+def release(run: RunFolder, id: str) -> None:
+    if not run.state().is_releasable(id):
+        raise SetupError(f"{id} is not in quarantine.", "`ramet log` shows which candidates are.")
+    with closing(Journal(run.journal)) as journal:
+        journal.append(events.Released(id))
+
+
+def clean(home: Home, *, everything: bool) -> None:
+    if not home.path.exists():
+        return
+    with home.locked():
+        for folder in home.runs_path.glob("*"):
+            _discard(RunFolder(folder), everything=everything)
+        if everything:
+            remove(home.path)
+
+
+@contextmanager
+def _new_session(invocation: Invocation, observer: Observer, *, keep: bool) -> Iterator[Session]:
+    repository = Repository.around(invocation.folder)
+    source, home = read_source(repository, invocation), Home(repository.top)
+    seats = _seats(source.config, repository, source.project)
+    with home.locked():
+        for earlier in map(RunFolder, home.runs_path.glob("*")):
+            end_survivors(earlier.work / "badges")
+            if not earlier.journal.exists():
+                _discard(earlier, everything=True)
+        run = home.new_run() if keep else home.trial_run()
+        home.mark_live(run)
+        session = None
+        try:
+            _discard(run, everything=True)
+            run.path.mkdir(parents=True)
+            require_space(run.path)
+            begin(repository, run, source, invocation.overrides)
+            session = Session(repository, run, observer)
+            with session.launched(source.config, invocation.overrides, seats):
+                yield session
+        except (StateFault, OSError):
+            require_space(home.path)
+            raise
+        except SetupError:
+            keep = keep and bool(session and session.state.calibration)
+            raise
+        finally:
+            if not keep or session is None:
+                _discard(run, everything=True)
+
+
+@contextmanager
+def _resumed_session(invocation: Invocation, observer: Observer, *, with_seats: bool) -> Iterator[Session]:
+    repository = Repository.around(invocation.folder)
+    home = Home(repository.top)
+    run = home.find(invocation.run)
+    with home.locked():
+        home.mark_live(run)
+        require_space(run.path)
+        session = Session(repository, run, observer)
+        config, overrides = resumed_config(
+            repository.top, session.state, invocation.config_file, invocation.overrides
+        )
+        seats = _seats(config, repository, session.state.started.baseline.project) if with_seats else {}
+        with session.launched(config, overrides, seats):
+            yield session
+
+
+def _seats(config: Config, repository: Repository, project: str) -> dict[str, Seat]:
+    return {seat.name: load_seat(seat, repository.top / project) for seat in config.seats}
+
+
+def _discard(run: RunFolder, *, everything: bool) -> None:
+    end_survivors(run.work / "badges")
+    clear_site(run)
+    if everything:
+        remove(run.path)

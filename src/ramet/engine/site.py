@@ -1,0 +1,189 @@
+"""The machinery that a run's jobs share on one machine: store, workspaces, sandbox, evaluator and screens."""
+
+import tempfile
+from collections.abc import Sequence
+from functools import cached_property, lru_cache
+from pathlib import Path
+
+from ramet.briefing.redaction import Redactor
+from ramet.config.load import decode
+from ramet.config.model import Config
+from ramet.evaluation.cases import rows_by_id
+from ramet.evaluation.evaluator import Evaluator
+from ramet.evaluation.lease import Lease, divide_cores
+from ramet.journal.home import RunFolder
+from ramet.records import limits
+from ramet.records.baseline import LINK
+from ramet.records.events import RunStarted
+from ramet.records.measurement import Cases, Hotspot
+from ramet.records.screen import Change, Screen
+from ramet.screening.protection import Protection
+from ramet.screening.scope import ScopeScreen
+from ramet.screening.secrets import SecretScreen
+from ramet.screening.shadowing import Shadowing
+from ramet.screening.tampering import TamperingScreen
+from ramet.workspace.enclosure import Enclosure
+from ramet.workspace.environment import inherited, secrets_in
+from ramet.workspace.files import fresh_folder, remove
+from ramet.workspace.patterns import Patterns, parents_of
+from ramet.workspace.pool import Pool
+from ramet.workspace.repository import Repository
+from ramet.workspace.store import Entry, Store
+from ramet.workspace.workspace import Layout
+
+_TEXT_READ = 4 * limits.MEGABYTE
+_SOURCES = (
+    ".py",
+    ".js",
+    ".mjs",
+    ".cjs",
+    ".ts",
+    ".sh",
+    ".go",
+    ".rs",
+    ".c",
+    ".cc",
+    ".cpp",
+    ".h",
+    ".java",
+    ".rb",
+)
+
+
+class Site:
+    def __init__(
+        self, repository: Repository, run: RunFolder, started: RunStarted, config: Config, *, sandboxed: bool
+    ) -> None:
+        self.top, self.run, self.config, self.baseline = repository.top, run, config, started.baseline
+        self.store = Store(run.store)
+        self.receipts, self.badges = run.work / "receipts", run.work / "badges"
+        self.scratch = _scratch_folder(run, self.receipts)
+        self.badges.mkdir(exist_ok=True)
+        config_file = [self.top / started.config_file] if started.config_file else []
+        self.enclosure = Enclosure(
+            self.top,
+            self.baseline,
+            config.sandbox,
+            sandboxed=sandboxed,
+            scratch=self.scratch,
+            badges=self.badges,
+            objects=self.store.objects,
+            elsewhere=[
+                *repository.other_homes(),
+                *(f for f in config_file if not f.is_relative_to(self.top)),
+            ],
+        )
+        self.evaluator = Evaluator(config, self.baseline, self.enclosure)
+        slots, self.other_cores = divide_cores(config)
+        self.lease = Lease(slots)
+        self.entries = self.store.entries(self.baseline.tree)
+        self.private_entries = self.store.entries(tree) if (tree := self.baseline.private_tree) else []
+        self.files = frozenset(path for path, _, _ in self.entries)
+        self.links = frozenset(path for path, mode, _ in self.entries if mode == LINK)
+        self.protection = Protection(config, self.baseline, started.evaluator_files)
+        self.editable = sorted(filter(self.protection.is_editable, self.files - self.links))
+        self.authors = Pool(run.work / "authors", self._layout(sees_private=False))
+        builds_kept = config.search.workers + 1 if config.evaluator.build else 0
+        self.benches = Pool(run.work / "benches", self._layout(sees_private=True), builds_kept)
+        self.profiles: dict[str, Sequence[Hotspot]] = {}
+        self.with_private = lru_cache(maxsize=256)(self._with_private)
+        self.redactor = lru_cache(maxsize=1)(self._redactor)
+
+    @cached_property
+    def exceptions(self) -> list[str]:
+        """Files that `scope.edit` matches and that may not change all the same, relative to the project."""
+        matched = {path for path in self.files - self.links if self.protection.matches_edit(path)}
+        return sorted(path.removeprefix(self.baseline.project) for path in matched.difference(self.editable))
+
+    @cached_property
+    def secrets(self) -> list[str]:
+        named = [seat.variables for seat in self.config.seats]
+        return secrets_in(inherited(name for names in (*named, self.config.evaluator.env) for name in names))
+
+    @cached_property
+    def scope_screens(self) -> Sequence[Screen]:
+        evaluator = self.config.evaluator
+        commands = filter(None, (evaluator.command, evaluator.check))
+        environments = [self.top / mount for mount in self.baseline.mounts]
+        shadowing = Shadowing(
+            self.files, self._evaluator_sources, commands, environments, self.baseline.project
+        )
+        return SecretScreen(self.secrets), ScopeScreen(self.protection, shadowing, self.files, self.links)
+
+    @cached_property
+    def tampering_screen(self) -> Screen:
+        private = [path.removeprefix(self.baseline.project) for path in self.baseline.private]
+        sources = self._evaluator_sources.values()
+        return TamperingScreen(self.config, sources, private, sandboxed=self.enclosure.sandboxed)
+
+    def change(self, old: str, new: str) -> Change:
+        files = self.store.changes(old, new)
+        return Change(new, files, self.store.sides(files))
+
+    @cached_property
+    def _evaluator_sources(self) -> dict[str, str]:
+        owned = [entry for entry in self.entries if entry[0] in self.protection.evaluator_files]
+        code = [entry for entry in (*owned, *self.private_entries) if entry[0].endswith(_SOURCES)]
+        return dict.fromkeys((path for path, _, _ in owned), "") | self._texts(code)
+
+    def _texts(self, entries: Sequence[Entry]) -> dict[str, str]:
+        """The text of the smaller files, up to a total that is quick to search."""
+        ids = "".join(f"{blob}\n" for _, _, blob in entries).encode()
+        sizes = self.store.private_git("cat-file", "--batch-check=%(objectsize)", stdin=ids).split()
+        chosen, room = {}, _TEXT_READ
+        for size, (path, _, blob) in sorted(zip(map(int, sizes), entries, strict=True)):
+            if (room := room - size) >= 0:
+                chosen[path] = blob
+        contents = self.store.blobs(list(chosen.values()))
+        return {
+            path: content.decode(errors="replace") for path, content in zip(chosen, contents, strict=True)
+        }
+
+    def _redactor(self, cases: Cases) -> Redactor:
+        rows = {}
+        if name := self.config.cases.file:
+            path = (self.top / self.baseline.project / name).resolve()
+            stored = [blob for file, _, blob in self.private_entries if self.top / file == path]
+            rows = rows_by_id(decode(self.store.blobs(stored)[0] if stored else path.read_bytes()), path.name)
+        return Redactor(cases, rows, self._texts(self.private_entries).values())
+
+    def _with_private(self, tree: str) -> str:
+        return self.store.amend(tree, self.private_entries, private=True) if self.private_entries else tree
+
+    def _layout(self, *, sees_private: bool) -> Layout:
+        files = self.files.union(path for path, _, _ in self.private_entries) if sees_private else self.files
+        return Layout(
+            git=self.store.private_git if sees_private else self.store.git,
+            sees_private=sees_private,
+            objects=self.enclosure.objects,
+            files=files,
+            folders=frozenset(parents_of(files)),
+            mounts=self.enclosure.mounts(sees_private=sees_private),
+            link_mounts=not self.enclosure.sandboxed,
+            cache=Patterns(self.config.evaluator.cache, self.baseline.project),
+        )
+
+
+def _scratch_folder(run: RunFolder, receipts: Path) -> Path:
+    """It lies outside the repository, so that a child sees it at the same path with or without the sandbox."""
+    if (folder := _recorded_scratch(run)) is None:
+        fresh_folder(receipts)  # they vouch for results that went with the old folder
+        folder = Path(tempfile.mkdtemp(prefix="ramet-")).resolve()
+        (folder / "owner").write_text(str(run.path), errors="replace")
+        (run.work / "scratch").write_text(str(folder))
+    return folder
+
+
+def _recorded_scratch(run: RunFolder) -> Path | None:
+    try:
+        folder = Path((run.work / "scratch").read_text())
+        return folder if (folder / "owner").read_text() == str(run.path) else None
+    except (OSError, ValueError):
+        return None
+
+
+def clear_site(run: RunFolder) -> None:
+    """Remove a run's workspaces and scratch files."""
+    if scratch := _recorded_scratch(run):
+        remove(scratch)
+    remove(run.work)

@@ -1,0 +1,211 @@
+"""One call to a seat: its workspace, what it may ask of Ramet meanwhile, and the tree that it leaves."""
+
+import json
+import time
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from ramet.engine.bench import Bench
+from ramet.engine.context import Context
+from ramet.engine.site import Site
+from ramet.records import limits
+from ramet.records.baseline import LINK
+from ramet.records.errors import RametError
+from ramet.records.measurement import Hotspot, Measurement
+from ramet.records.process import Finished, Program
+from ramet.records.seat import Authored, Brief, Seat
+from ramet.records.steps import Call
+from ramet.records.ticket import Candidate, Ticket
+from ramet.search.seeds import derive
+from ramet.tracing import traced
+from ramet.workspace.environment import blank
+from ramet.workspace.files import read_regular, remove, write_atomically
+from ramet.workspace.patterns import ACTIVATION_FILE
+from ramet.workspace.process import read_receipt
+from ramet.workspace.workspace import Unstorable, Workspace
+
+_SEAT_STEPS = "seat/"
+
+
+class LocalStudio:
+    def __init__(
+        self,
+        context: Context,
+        bench: Bench,
+        ticket: Ticket,
+        parent: Candidate,
+        workspace: Workspace,
+        key: str,
+        timeout: float,
+    ) -> None:
+        self._context, self._site, self._bench = context, context.site, bench
+        self._ticket, self._parent, self._workspace = ticket, parent, workspace
+        self.folder = self._site.run.job(ticket.id) / key
+        place = bench.place(key, workspace, timeout)
+        self._place = replace(place, log=self.folder / "transcript.txt", error_log=self.folder / "stderr.txt")
+        self.root = workspace.root / self._site.baseline.project
+        self.inside = self._site.enclosure.inside(workspace.root)
+        self.scratch, self.timeout, self.cancel, self.train = (
+            place.scratch,
+            timeout,
+            bench.cancel,
+            context.cases.train,
+        )
+
+    def editable(self) -> Sequence[str]:
+        site = self._site
+        changes = site.store.changes(site.baseline.tree, self._parent.tree)
+        gone = {change.path for change in changes if change.deleted or change.new_mode == LINK}
+        paths = {*site.editable, *(change.path for change in changes)} - gone
+        return sorted(path.removeprefix(site.baseline.project) for path in paths)
+
+    def run(self, program: Program) -> Finished:
+        return self._site.enclosure.run(program, self._place, self.cancel)
+
+    def profile(self) -> Sequence[Hotspot]:
+        site, cases = self._site, self._context.train_cases(self._ticket)
+        cases = cases if site.evaluator.format.per_case else cases[:1]
+        # In ticket order, who pays for a profile must not depend on who asked first.
+        if self._parent.tree in site.profiles and site.config.search.order == "arrival":
+            return site.profiles[self._parent.tree]
+        if not any(path.endswith(".py") for path in site.editable) or not self._affordable(cases):
+            return ()
+        request = self._bench.request(
+            self._parent.tree, "train", cases, self._context.seed(self._ticket), "profile"
+        )
+        site.profiles[self._parent.tree] = hotspots = self._bench.profile(_SEAT_STEPS + "profile", request)
+        self.announce()
+        return hotspots
+
+    def trial(self, cases: Sequence[str] | None = None) -> Measurement | None:
+        cases = [case for case in cases or () if case in self.train] or self._context.train_cases(
+            self._ticket
+        )
+        if not self._affordable(cases):
+            return None
+        try:
+            return self._trial(cases)
+        finally:
+            self.announce()
+
+    def announce(self) -> None:
+        self._bench.reporter.announce("authoring", self._place.log)
+
+    def _trial(self, cases: Sequence[str]) -> Measurement:
+        site, redactor, seed = self._site, self._context.redactor, self._context.seed(self._ticket, "trial")
+        try:
+            tree = self._workspace.snapshot()
+        except Unstorable as error:
+            return Measurement("", "train", seed, "failed", reason=str(error))
+        change = site.change(self._parent.tree, tree)
+        for screen in (*site.scope_screens, site.tampering_screen):
+            if rejection := screen(change):
+                return Measurement(tree, "train", seed, "failed", reason=rejection.reason)
+        if (gate := self._bench.gate(tree)).failed:
+            return Measurement(tree, "train", seed, "failed", reason=redactor.output(gate.reason))
+        request = self._bench.request(tree, "train", cases, seed, "trial")
+        key = f"{_SEAT_STEPS}trial-{tree[:10]}-{derive(0, *cases):x}"
+        measured = self._bench.measure(key, request, cache=self._context.calibration.deterministic)
+        results = {
+            id: replace(row, feedback=redactor.feedback(row.feedback)) for id, row in measured.cases.items()
+        }
+        return replace(
+            measured,
+            cases=results,
+            feedback=redactor.feedback(measured.feedback),
+            reason=redactor.output(measured.reason),
+        )
+
+    def _affordable(self, cases: Sequence[str]) -> bool:
+        allowed, cost = self._ticket.seat_evaluations, len(cases) * self._site.config.cases.repeats
+        return allowed is None or self._bench.reporter.evaluations(_SEAT_STEPS) + cost <= allowed
+
+
+def call_seat(
+    context: Context, bench: Bench, ticket: Ticket, parent: Candidate, brief: Brief, key: str, timeout: float
+) -> Call:
+    site, name = context.site, ticket.seat
+    assert name is not None
+    with site.authors.lend() as workspace:
+        if context.seat_info[name].runs_programs:
+            bench.set_up(workspace, site.baseline.tree)
+        remove(workspace.folder / "claim")
+        workspace.reset(parent.tree, parent.commit)
+        studio = LocalStudio(context, bench, ticket, parent, workspace, key, timeout)
+        studio.folder.mkdir(exist_ok=True)
+        (studio.folder / "prompt.md").write_text(brief.text, errors="replace")
+        rescued = _rescued(bench.receipt(key))
+        if not rescued:
+            (workspace.folder / "claim").write_text(bench.receipt(key).name)
+        studio.announce()
+        began = time.monotonic()
+        authored = _author(context.seats[name], brief, studio, ticket)
+        seconds = time.monotonic() - began
+        summary, error = (
+            blank(text, site.secrets)[-2000:].strip() for text in (authored.summary, authored.error)
+        )
+        call = Call(name, replace(authored, summary=summary, error=error), seconds=seconds)
+        if authored.service_fault and not authored.keep_edits:
+            return call
+        edits = rescued or _collect(site, workspace)
+        if not rescued and read_receipt(bench.receipt(key)):  # before the workspace can go to another call
+            write_atomically(_edits_file(bench.receipt(key)), json.dumps(edits).encode())
+    return replace(
+        call, tree=edits["tree"], unstorable=edits["unstorable"] or "", activation=edits["activation"]
+    )
+
+
+def _identity(_: Seat, __: Brief, studio: LocalStudio, ticket: Ticket) -> dict[str, object]:
+    prompt = str(studio.folder / "prompt.md")
+    return {"candidate_id": ticket.candidate, "generation": ticket.generation, "prompt_file": prompt}
+
+
+def _author(seat: Seat, brief: Brief, studio: LocalStudio, ticket: Ticket) -> Authored:
+    try:
+        return _ask(seat, brief, studio, ticket)
+    except RametError:
+        raise
+    except Exception as error:
+        return Authored("failed", error=f"the seat raised {type(error).__name__}: {error}")
+
+
+@traced("agent", _identity)
+def _ask(seat: Seat, brief: Brief, studio: LocalStudio, _: Ticket) -> Authored:
+    return seat.author(brief, studio)
+
+
+def _collect(site: Site, workspace: Workspace) -> dict[str, str | None]:
+    sign = read_regular(workspace.root / site.baseline.project / ACTIVATION_FILE, limits.MEGABYTE)
+    edits = {
+        "tree": None,
+        "unstorable": None,
+        "activation": None if sign is None else sign.decode(errors="replace"),
+    }
+    try:
+        return edits | {"tree": workspace.snapshot()}
+    except Unstorable as error:
+        return edits | {"unstorable": str(error)}
+
+
+def _edits_file(receipt: Path) -> Path:
+    return receipt.with_name(receipt.name + ".edits")
+
+
+def _rescued(receipt: Path) -> dict[str, str | None] | None:
+    if read_receipt(receipt) and _edits_file(receipt).exists():
+        return dict(json.loads(_edits_file(receipt).read_bytes()))
+    receipt.unlink(missing_ok=True)
+    return None
+
+
+def rescue_edits(site: Site) -> None:
+    """After a crash, store the edits of each seat that had finished, before its workspace is reused."""
+    for claim in site.authors.folder.glob("*/claim"):
+        receipt = site.receipts / claim.read_text()
+        if receipt.is_file() and read_receipt(receipt) and not _edits_file(receipt).exists():
+            remove(claim.with_name("index.lock"))
+            edits = _collect(site, Workspace(claim.parent, site.authors.layout))
+            write_atomically(_edits_file(receipt), json.dumps(edits).encode())
+    remove(site.authors.folder)
+    remove(site.benches.folder)

@@ -1,0 +1,131 @@
+"""Reading the list of cases, and splitting it."""
+
+import csv
+import hashlib
+import io
+import json
+from collections import Counter
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from ramet.config.load import read_text
+from ramet.config.model import CaseSource
+from ramet.records import limits
+from ramet.records.errors import SetupError
+from ramet.records.measurement import Cases
+
+_DEFAULT_SPLIT = (0.4, 0.3, 0.3)
+_FILE_BYTES = 1024 * limits.MEGABYTE
+
+Row = dict[str, Any]
+
+
+def configured_cases(source: CaseSource, project: Path) -> Cases:
+    """Empty if there are none, or if a command has yet to list them."""
+    if source.listed:
+        _check_ids([*source.train, *source.val, *source.test], "[cases]")
+        return Cases(tuple(source.train), tuple(source.val), tuple(source.test))
+    if source.file:
+        path = project / source.file
+        return split_cases(list(rows_by_id(read_text(path, _FILE_BYTES), path.name)), source, path.name)
+    if source.count:
+        return split_cases([str(index) for index in range(source.count)], source, "`cases.count`")
+    return Cases() if source.ids is None else split_cases(source.ids, source, "`cases.ids`")
+
+
+def split_cases(ids: Sequence[str], source: CaseSource, where: str) -> Cases:
+    """A case's split follows from its id alone, so adding cases never moves a held-out one into view."""
+    _check_ids(ids, where)
+    shares = source.split or _DEFAULT_SPLIT
+    parts: tuple[list[str], ...] = ([], [], [])
+    for id in sorted(ids, key=_position):
+        point = _position(id) * sum(shares)
+        parts[(point >= shares[0]) + (point >= shares[0] + shares[1])].append(id)
+    for part, share in zip(parts, shares, strict=True):  # but with very few cases, chance may leave one empty
+        fullest = max(parts, key=len)
+        if share and not part and (len(fullest) > 1 or part is parts[0]):
+            part.append(fullest.pop())
+    order = {id: index for index, id in enumerate(ids)}
+    return Cases(*(tuple(sorted(part, key=order.__getitem__)) for part in parts))
+
+
+def _position(id: str) -> float:
+    return int.from_bytes(hashlib.sha256(id.encode(errors="replace")).digest()[:6]) / 2**48
+
+
+def _check_ids(ids: Sequence[str], where: str) -> None:
+    if not ids:
+        raise SetupError(f"{where} gives no cases.", "Give at least one, or remove [cases].")
+    if len(ids) > limits.CASES:
+        raise SetupError(
+            f"{where} gives {len(ids)} cases; the limit is {limits.CASES}.", "Use a sample of them."
+        )
+    if len(set(ids)) < len(ids):
+        twice = Counter(ids).most_common(1)[0][0]
+        raise SetupError(
+            f"{where} gives the case {twice!r} more than once.", "Give each case an id of its own."
+        )
+
+
+def rows_by_id(text: str, name: str) -> dict[str, Row]:
+    if name.lower().endswith((".csv", ".tsv")):
+        numbered = _table_rows(text, name)
+    elif name.lower().endswith((".jsonl", ".ndjson")):
+        numbered = _json_rows(text, name)
+    else:
+        raise SetupError(f"`cases.file` is {name}, of no known type.", "Use a .jsonl, .csv or .tsv file.")
+    rows: dict[str, Row] = {}
+    for line, row in numbered:
+        id = row.get("id")
+        if type(id) not in (str, int) or not str(id).strip():
+            raise SetupError(
+                f'{name}, line {line}: the row has no "id".', "Give each row a text or whole-number id."
+            )
+        if str(id) in rows:
+            raise SetupError(
+                f"{name}, line {line}: the id {id!r} is used twice.", "Give each row its own id."
+            )
+        rows[str(id)] = row
+    return rows
+
+
+def _json_rows(text: str, name: str) -> list[tuple[int, Row]]:
+    rows = []
+    for line, content in enumerate(text.split("\n"), 1):
+        if content.strip():
+            try:
+                row = json.loads(content)
+            except (ValueError, RecursionError):
+                row = None
+            if not isinstance(row, dict):
+                raise SetupError(
+                    f"{name}, line {line}: this is not a JSON object.", "Write one object per line."
+                )
+            rows.append((line, row))
+    return rows
+
+
+def _table_rows(text: str, name: str) -> list[tuple[int, Row]]:
+    """The header is the first line with an `id` column, and its separator is the file's."""
+    csv.field_size_limit(_FILE_BYTES)
+    lines = text.split("\n")
+    for start, line in enumerate(lines[:20]):
+        for separator in ",;\t|":
+            header = [cell.strip().lower() for cell in next(csv.reader([line], delimiter=separator), [])]
+            if "id" in header:
+                return _rows_below(header, "\n".join(lines[start + 1 :]), separator, start + 1, name)
+    raise SetupError(f'{name} has no "id" column.', 'Start it with a header line that names one "id".')
+
+
+def _rows_below(
+    header: list[str], text: str, separator: str, offset: int, name: str
+) -> list[tuple[int, Row]]:
+    reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True, strict=True)
+    try:
+        table = [(offset + reader.line_num, [cell.strip() for cell in cells]) for cells in reader]
+    except csv.Error as error:
+        raise SetupError(
+            f"{name}, line {offset + reader.line_num}: {error}.", "Correct the quoting."
+        ) from None
+    return [(line, dict(zip(header, cells, strict=False))) for line, cells in table if any(cells)]

@@ -1,0 +1,143 @@
+"""Running the user's commands in a measuring workspace."""
+
+import json
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from threading import Event
+from typing import Literal
+
+from ramet.config.model import Config
+from ramet.evaluation.formats import load_format
+from ramet.records import limits
+from ramet.records.baseline import Baseline
+from ramet.records.measurement import WHOLE, BadResult, Hotspot, Measurement, Output, Split
+from ramet.records.process import TRY_AGAIN, Finished, Program
+from ramet.tracing import traced
+from ramet.workspace.enclosure import Enclosure, Placement
+from ramet.workspace.environment import blank, inherited, secrets_in
+from ramet.workspace.files import read_regular
+
+Stage = Literal["setup", "build", "check"]
+_TIME_FOR_SETUP = 3600
+
+
+@dataclass(frozen=True)
+class Request:
+    tree: str
+    split: Split
+    cases: tuple[str, ...]
+    seed: int
+    candidate: str
+    phase: str
+
+
+class Evaluator:
+    def __init__(self, config: Config, baseline: Baseline, enclosure: Enclosure) -> None:
+        self.settings = config.evaluator
+        self.format = load_format(self.settings.format)
+        self._objectives = tuple(objective.name for objective in config.objectives)
+        self._baseline = baseline
+        self._enclosure = enclosure
+
+    def run_stage(self, stage: Stage, place: Placement, cancel: Event) -> Finished:
+        program = self.program(getattr(self.settings, stage))
+        if stage == "setup":
+            # It runs on the baseline alone, so it may have the network and the package registries' logins.
+            program = replace(
+                program, network=True, readable=[Path.home() / ".npmrc", Path.home() / ".netrc"]
+            )
+            place = replace(place, timeout=max(place.timeout, _TIME_FOR_SETUP))
+        return self._enclosure.run(program, place, cancel)
+
+    @traced("evaluate", lambda _, request, *__, **___: _identity(request))
+    def evaluate(
+        self, request: Request, place: Placement, cancel: Event, *, profile: bool = False
+    ) -> Measurement:
+        """One run of the evaluator. Files that it leaves in the scratch folder stay for the caller."""
+        program = self.program(self.settings.command, self._variables(request, place, profile))
+        finished = self._enclosure.run(program, place, cancel)
+        uncounted = Measurement(request.tree, request.split, request.seed, seconds=finished.seconds)
+        if finished.ending == "exited" and finished.code == TRY_AGAIN:
+            return replace(uncounted, status="retry", reason=finished.explain("the evaluator"))
+        charged = replace(uncounted, evaluations=max(1, len(request.cases)))
+        if finished.ending != "exited":
+            return replace(charged, status="failed", reason=finished.explain("the evaluator"))
+        secrets = secrets_in(inherited(self.settings.env))
+        result = read_regular(place.scratch / "result", limits.RESULT_BYTES)
+        for secret in secrets:
+            result = result and result.replace(secret.encode(), b"[secret]")
+        streams = (finished.stdout, finished.stderr, result)
+        try:
+            reading = self.format.read(
+                Output(finished.code, finished.seconds, *streams, self._objectives, request.cases)
+            )
+        except BadResult as error:
+            printed = f"; it printed:\n{tail}" if (tail := finished.tail()) else ""
+            return replace(charged, status="failed", reason=blank(f"{error}{printed}", secrets))
+        return replace(
+            charged,
+            status="retry" if reading.retry else "ok",
+            reason="the evaluator asked for a retry" if reading.retry else "",
+            cases=reading.cases,
+            feedback=reading.feedback,
+            evaluations=len(reading.cases),
+            usd=reading.usd,
+        )
+
+    def program(self, command: str, variables: Mapping[str, str] | None = None) -> Program:
+        return Program(
+            ("/bin/sh", "-c", command),
+            env=variables or {},
+            passed=self.settings.env,
+            network=self.settings.network,
+            writable=[Path(folder) for folder in self.settings.writable],
+        )
+
+    def _variables(self, request: Request, place: Placement, profile: bool) -> dict[str, str]:
+        scratch, top = place.scratch, self._enclosure.top_inside(place.root)
+        variables = {
+            "RAMET_RESULT": str(scratch / "result"),
+            "RAMET_SEED": str(request.seed),
+            "RAMET_SPLIT": request.split,
+            "RAMET_ARTIFACTS": str(scratch / "artifacts"),
+            "RAMET_PRIVATE": str(scratch / "private.json"),
+        }
+        (scratch / "artifacts").mkdir(exist_ok=True)
+        _write_json(scratch / "private.json", [str(top / path) for path in self._baseline.private])
+        if request.cases and request.cases != (WHOLE,):
+            _write_json(scratch / "cases.json", request.cases)
+            variables["RAMET_CASES"] = str(scratch / "cases.json")
+            if not self.format.per_case:
+                variables["RAMET_CASE"] = request.cases[0]
+        if profile:
+            (scratch / "profile").mkdir(exist_ok=True)
+            variables |= {"RAMET_PROFILE": str(scratch / "profile"), "RAMET_PROFILE_ROOT": str(top)}
+        return variables
+
+
+def _write_json(path: Path, value: object) -> None:
+    path.unlink(missing_ok=True)  # after a crash, a child may have left a link here
+    path.write_text(json.dumps(value))
+
+
+def _identity(request: Request) -> dict[str, object]:
+    return {"candidate_id": request.candidate, "split": request.split, "phase": request.phase}
+
+
+def read_profile(scratch: Path, is_editable: Callable[[str], bool], project: str) -> Sequence[Hotspot]:
+    """Give each sampled stack's time to its innermost editable function."""
+    seconds: Counter[tuple[str, str, int]] = Counter()
+    total = 0.0
+    for file in sorted((scratch / "profile").glob("*.json")):
+        try:
+            for stack, spent in json.loads(read_regular(file, limits.RESULT_BYTES) or b"[]"):
+                total += spent
+                if frame := next((frame for frame in stack if is_editable(frame[0])), None):
+                    seconds[str(frame[0]).removeprefix(project), str(frame[1]), int(frame[2])] += spent
+        except (ValueError, TypeError, LookupError, AttributeError):  # the candidate's process wrote it
+            continue
+    return [
+        Hotspot(*place, spent / total) for place, spent in seconds.most_common(50) if spent > 0 and total > 0
+    ]

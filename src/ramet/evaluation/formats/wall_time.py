@@ -1,0 +1,12 @@
+from ramet.evaluation.formats.reading import require_success
+from ramet.records.measurement import CaseResult, Output, Reading
+
+
+class WallTime:
+    """Format `time`: how long the command takes, by a clock that it cannot reach."""
+
+    per_case = False
+
+    def read(self, output: Output) -> Reading:
+        require_success(output)
+        return Reading({output.cases[0]: CaseResult({output.objectives[0]: output.seconds})})

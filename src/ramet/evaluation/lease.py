@@ -1,0 +1,69 @@
+"""Turns at measuring, and the cores that go with each."""
+
+import os
+import threading
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+
+from ramet.config.model import Config
+from ramet.records.errors import Cancelled, SetupError
+from ramet.tracing import traced
+
+_FEWEST_CORES_TO_SPLIT = 4
+
+
+def divide_cores(config: Config) -> tuple[list[tuple[int, ...]], tuple[int, ...]]:
+    """The cores of each measuring slot, and those left for everything else. Empty means any."""
+    slots, each = config.evaluator.parallel, config.evaluator.cores
+    cores = sorted(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else []
+    if each is None:
+        each = len(cores) // 2 // slots if config.timed and len(cores) >= _FEWEST_CORES_TO_SPLIT else 0
+    if each == 0:
+        return [()] * slots, ()
+    rest = len(cores) - each * slots
+    if rest < 1:
+        raise SetupError(
+            f"`evaluator.cores` asks for {each * slots} cores and one to spare, but Ramet can assign {len(cores)}.",
+            "Lower it or `evaluator.parallel`, or remove it.",
+        )
+    return [tuple(cores[rest + slot * each :][:each]) for slot in range(slots)], tuple(cores[:rest])
+
+
+class Lease:
+    """First come, first served. A thread that holds a slot may enter again, to keep a pair together."""
+
+    def __init__(self, slots: Sequence[tuple[int, ...]]) -> None:
+        self._free = list(slots)
+        self._queue: deque[int] = deque()
+        self._held: dict[int, tuple[int, ...]] = {}
+        self._changed = threading.Condition()
+
+    @contextmanager
+    def hold(self, cancel: threading.Event, on_wait: Callable[[], None]) -> Iterator[tuple[int, ...]]:
+        me = threading.get_ident()
+        if me in self._held:
+            yield self._held[me]
+            return
+        with self._changed:
+            if self._queue or not self._free:
+                on_wait()
+                self._wait(me, cancel)
+            cores = self._held[me] = self._free.pop()
+        try:
+            yield cores
+        finally:
+            with self._changed:
+                self._free.append(self._held.pop(me))
+                self._changed.notify_all()
+
+    @traced("wait", lambda *_: {"phase": "lease"})
+    def _wait(self, me: int, cancel: threading.Event) -> None:
+        self._queue.append(me)
+        try:
+            while not self._changed.wait_for(lambda: self._free and self._queue[0] == me, 0.1):
+                if cancel.is_set():
+                    raise Cancelled
+        finally:
+            self._queue.remove(me)
+            self._changed.notify_all()

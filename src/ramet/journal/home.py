@@ -1,0 +1,128 @@
+"""The `.ramet/` folder: where each run's files lie, and the lock that admits one live run."""
+
+import fcntl
+import json
+import os
+import secrets
+import time
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from ramet.journal.log import Journal
+from ramet.journal.state import RunState
+from ramet.records.errors import SetupError
+
+
+@dataclass(frozen=True)
+class RunFolder:
+    path: Path
+
+    @property
+    def id(self) -> str:
+        return self.path.name
+
+    @property
+    def journal(self) -> Path:
+        return self.path / "journal.sqlite"
+
+    @property
+    def store(self) -> Path:
+        return self.path / "store.git"
+
+    @property
+    def work(self) -> Path:
+        """Workspaces and whatever else only a live or crashed run needs."""
+        return self.path / "work"
+
+    @property
+    def live(self) -> Path:
+        return self.path / "live.json"
+
+    def job(self, job: str) -> Path:
+        return self.path / "jobs" / job
+
+    def state(self) -> RunState:
+        with closing(Journal(self.journal)) as journal:
+            return RunState.fold(journal.read())
+
+    def last_activity(self) -> dict[str, Any]:
+        """What the run's process last said that it was doing."""
+        try:
+            return dict(json.loads(self.live.read_bytes()))
+        except (OSError, ValueError):
+            return {}
+
+
+class Home:
+    def __init__(self, top: Path) -> None:
+        self.path = top / ".ramet"
+        self.runs_path = self.path / "runs"
+        self._lock = self.path / "lock"
+
+    def runs(self) -> list[RunFolder]:
+        """Oldest first. A folder without a journal is what a failed start left."""
+        return [RunFolder(journal.parent) for journal in sorted(self.runs_path.glob("*/journal.sqlite"))]
+
+    def new_run(self) -> RunFolder:
+        now = time.time()
+        # The fraction keeps runs of the same second in order.
+        name = f"{time.strftime('%Y%m%d-%H%M%S', time.gmtime(now))}-{int(now % 1 * 256):02x}{secrets.token_hex(1)}"
+        return RunFolder(self.runs_path / name)
+
+    def trial_run(self) -> RunFolder:
+        """For `doctor`, whose run is never listed."""
+        return RunFolder(self.path / "doctor")
+
+    def find(self, id: str | None) -> RunFolder:
+        runs = self.runs()
+        if not runs:
+            raise SetupError("This repository has no run yet.", "Start one with `ramet run`.")
+        if found := [run for run in runs if id is None or run.id == id.removeprefix("ramet/")]:
+            return found[-1]
+        raise SetupError(
+            f"There is no run {id!r}.", f"Use one of: {', '.join(run.id for run in runs[-10:])}."
+        )
+
+    @contextmanager
+    def locked(self) -> Iterator[None]:
+        try:
+            self.path.mkdir(exist_ok=True)
+            (self.path / ".gitignore").write_text("*\n")
+            lock = self._lock.open("a")
+        except OSError as error:
+            raise SetupError(
+                f"{self.path} cannot be written: {error.strerror}.",
+                "Ramet keeps its runs there; make room for it.",
+            ) from None
+        with lock:
+            patience = time.monotonic() + 0.5  # a `status` holds the lock for an instant
+            while not _try_lock(lock.fileno(), fcntl.LOCK_EX):
+                if time.monotonic() > patience:
+                    holder = self._lock.read_text().split()
+                    which = f" (process {holder[0]})" if holder else ""
+                    raise SetupError(
+                        f"Another Ramet is already running in this repository{which}.",
+                        "Watch it with `ramet status`, or stop it first with Ctrl-C.",
+                    )
+                time.sleep(0.02)
+            self._lock.write_text(str(os.getpid()))
+            yield
+
+    def mark_live(self, run: RunFolder) -> None:
+        self._lock.write_text(f"{os.getpid()} {run.id}")
+
+    def is_live(self, run: RunFolder) -> bool:
+        with suppress(OSError), self._lock.open() as lock:
+            return not _try_lock(lock.fileno(), fcntl.LOCK_SH) and run.id in lock.read().split()
+        return False
+
+
+def _try_lock(descriptor: int, kind: int) -> bool:
+    try:
+        fcntl.flock(descriptor, kind | fcntl.LOCK_NB)
+    except BlockingIOError:
+        return False
+    return True

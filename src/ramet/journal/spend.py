@@ -1,0 +1,63 @@
+"""The ledger: what each job, seat and phase has cost."""
+
+from collections import defaultdict
+from dataclasses import dataclass, field
+
+from ramet.records.events import CallReserved, StepDone
+from ramet.records.measurement import Measurement
+from ramet.records.seat import Usage
+from ramet.records.steps import Call, Profile
+
+
+@dataclass
+class Tally:
+    evaluations: int = 0
+    calls: int = 0
+    unpriced_calls: int = 0
+    usage: Usage = field(default_factory=Usage)
+    charged: float = 0.0
+    """Dollars against the cap: a call of unknown cost counts at its reservation."""
+    call_usd: float = 0.0
+    """The seats' part of `charged`."""
+    seconds: float = 0.0
+    """Spent in seat calls."""
+    dearest_call: float = 0.0
+
+
+class Spend:
+    def __init__(self) -> None:
+        self.total = Tally()
+        self.by_job: defaultdict[str, Tally] = defaultdict(Tally)
+        self.by_seat: defaultdict[str, Tally] = defaultdict(Tally)
+        self.by_phase: defaultdict[str, Tally] = defaultdict(Tally)
+        self.reservations: dict[tuple[str, str], CallReserved] = {}
+        """Those that have no receipt yet. A cut-off call's receipt has the call's key, then "#" and a number."""
+
+    def reserve(self, event: CallReserved) -> None:
+        self.reservations[event.job, event.key] = event
+
+    def receive(self, event: StepDone) -> None:
+        step, tallies = event.step, [self.total, self.by_job[event.job]]
+        if isinstance(step, Call):
+            reservation = self.reservations.pop((event.job, event.key.partition("#")[0]), None)
+            usage = step.authored.usage
+            assumed = reservation.usd if reservation and not step.authored.service_fault else 0.0
+            charge = assumed if usage.usd is None else usage.usd
+            for tally in (*tallies, self.by_seat[step.seat], self.by_phase["author"]):
+                tally.calls += 1
+                tally.unpriced_calls += usage.usd is None and not step.authored.service_fault
+                tally.usage += usage
+                tally.charged += charge
+                tally.call_usd += charge
+                tally.seconds += step.seconds
+                tally.dearest_call = max(tally.dearest_call, usage.usd or 0.0)
+        elif isinstance(step, Measurement | Profile):
+            phase = event.job.partition("-")[0]
+            for tally in (
+                *tallies,
+                self.by_phase[phase if phase in ("preflight", "trim", "proof") else "measure"],
+            ):
+                tally.evaluations += step.evaluations
+                if step.usd is not None:
+                    tally.usage += Usage(usd=step.usd)
+                    tally.charged += step.usd

@@ -1,0 +1,202 @@
+"""A run's state: a fold over its journal. The engine and every viewer use this one."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+from statistics import fmean
+
+from ramet.config.model import Config
+from ramet.journal.lineage import Lineage
+from ramet.journal.log import Entry
+from ramet.journal.spend import Spend
+from ramet.records import events
+from ramet.records.measurement import CaseResult, Cases, Measurement, Split, mean_metrics
+from ramet.records.proof import Calibration, ProofPlan, ProofResult, Trim
+from ramet.records.seat import SeatInfo
+from ramet.records.steps import Call, Step
+from ramet.records.ticket import BASELINE, Ticket, Yardstick
+from ramet.search import racing
+from ramet.search.frontier import Frontier, Keys, build_frontier
+from ramet.search.goals import Goals
+
+PREFLIGHT = "preflight"
+
+
+@dataclass
+class Proof:
+    plan: ProofPlan
+    trim: Trim | None = None
+    result: ProofResult | None = None
+    commit: str | None = None
+    branch: str | None = None
+
+    @property
+    def improved(self) -> bool:
+        return bool(self.result and self.result.improved)
+
+    @property
+    def complete(self) -> bool:
+        return self.result is not None and self.improved == bool(self.branch)
+
+
+class RunState:
+    def __init__(self, first: Entry) -> None:
+        assert isinstance(first.event, events.RunStarted)
+        self.started = first.event
+        self.seq = first.seq
+        self.config = Config.model_validate(self.started.config)
+        self.launched: events.Launched | None = None
+        self.not_enforced: tuple[str, ...] = ()
+        self.seat_info: dict[str, SeatInfo] = {}
+        self.calibration: Calibration | None = None
+        self.lineage = Lineage()
+        self.spend = Spend()
+        self.open: dict[str, Ticket] = {}
+        """Drawn and not settled, in the order drawn."""
+        self.steps: defaultdict[str, dict[str, Step]] = defaultdict(dict)
+        """Those of unfinished jobs."""
+        self.claims: dict[str, str] = {}
+        """The first job in which a seat wrote each tree."""
+        self.cache: dict[tuple[str, Split, int], tuple[int, dict[str, CaseResult]]] = {}
+        """By tree, split and seed. A run has one evaluator for its whole life, so that is part of every key."""
+        self.tickets_by_seat: Counter[str | None] = Counter()
+        self.holds: dict[str, events.SeatHeld] = {}
+        self.proofs: list[Proof] = []
+        self.notices: list[str] = []
+        self.search_end = ""
+        self.ended: events.RunEnded | None = None
+        self.seconds = 0.0
+        """Time in charge of a process, up to `last_time`."""
+        self.last_time = first.time
+
+    @classmethod
+    def fold(cls, entries: Iterable[Entry]) -> "RunState":
+        rest = iter(entries)
+        state = cls(next(rest))
+        for entry in rest:
+            state.apply(entry)
+        return state
+
+    def apply(self, entry: Entry) -> None:
+        self.seq = entry.seq
+        if not isinstance(entry.event, events.Released):
+            if not isinstance(entry.event, events.Launched):
+                self.seconds += max(0.0, entry.time - self.last_time)
+            self.last_time = entry.time
+        match entry.event:
+            case events.Launched() as launched:
+                self.launched, self.config, self.ended = (
+                    launched,
+                    Config.model_validate(launched.config),
+                    None,
+                )
+                self.seat_info |= launched.seats
+                self.not_enforced = launched.not_enforced or self.not_enforced
+            case events.Calibrated(calibration):
+                self.calibration = calibration
+                self.lineage.plant(self.started.baseline, calibration)
+                self._close(PREFLIGHT, cache=True)
+            case events.TicketDrawn(ticket):
+                self.open[ticket.id] = ticket
+                self.lineage.draw(ticket)
+                self.tickets_by_seat[ticket.seat] += 1
+                self.search_end = ""
+            case events.CallReserved() as reserved:
+                self.spend.reserve(reserved)
+            case events.StepDone(job, key, step) as done:
+                self.steps[job][key] = step
+                self.spend.receive(done)
+                if isinstance(step, Call) and step.tree:
+                    self.claims.setdefault(step.tree, job)
+            case events.TicketSettled(job, outcome) as settled:
+                self._close(job, cache=outcome.status == "accepted")
+                self.lineage.settle(self.open.pop(job), settled, self.spend.by_job[job], self.goals.first)
+            case events.SeatHeld() as held:
+                self.holds[held.seat] = held
+            case events.Released(candidate) if self.is_releasable(candidate):
+                self.lineage.released.append(candidate)
+            case other:
+                self._apply_ending(other)
+
+    def _apply_ending(self, event: events.Event) -> None:
+        match event:
+            case events.SearchEnded(reason):
+                self.search_end = reason
+            case events.ProofPlanned(plan):
+                self.proofs.append(Proof(plan))
+            case events.Trimmed(trim):
+                self.proofs[-1].trim = trim
+                self._close(f"trim-{len(self.proofs)}", cache=True)
+            case events.ProofEnded(result):
+                self.proofs[-1].result = result
+                self._close(f"proof-{len(self.proofs)}", cache=False)
+            case events.ResultCommitted(commit):
+                self.proofs[-1].commit = commit
+            case events.Delivered(branch):
+                self.proofs[-1].branch = branch
+            case events.Notice(text):
+                self.notices.append(text)
+            case events.RunEnded() as ended:
+                self.ended = ended
+
+    def _close(self, job: str, *, cache: bool) -> None:
+        steps = self.steps.pop(job, {})
+        if cache and self.calibration and self.calibration.deterministic:
+            for step in steps.values():
+                if isinstance(step, Measurement) and step.cases:
+                    key = (step.tree, step.split, step.seed)
+                    self.cache.setdefault(key, (self.lineage.settled, {}))[1].update(step.cases)
+
+    def is_releasable(self, id: str) -> bool:
+        candidate = self.lineage.candidates.get(id)
+        waiting = id in self.lineage.released or any(ticket.candidate == id for ticket in self.open.values())
+        return bool(candidate and candidate.outcome.status == "quarantined" and not waiting)
+
+    @property
+    def cases(self) -> Cases:
+        return self.calibration.cases if self.calibration else self.started.cases
+
+    @cached_property
+    def goals(self) -> Goals:
+        assert self.calibration
+        slack = {name: stick.noise / 2 for name, stick in self.yardsticks(BASELINE, settled=False).items()}
+        baseline = mean_metrics(self.calibration.samples)
+        return Goals(self.config.objectives, baseline, slack, self.calibration.pass_fail)
+
+    def yardsticks(self, rival: str, *, settled: bool = True) -> dict[str, Yardstick]:
+        """The scales of a race against this candidate; empty if the evaluator is deterministic.
+
+        Without `settled` they rest on preflight alone, and so are the same whenever they are asked for.
+        """
+        assert self.calibration
+        sticks = {}
+        for objective in () if self.calibration.deterministic else self.config.objectives:
+            name = objective.name
+            quiet = [sample[name] for sample in self.calibration.samples]
+            own = [sample[name] for sample in self.lineage.samples[rival]] if settled else quiet
+            expected = max(
+                racing.spread(quiet), racing.spread([s[name] for s in self.calibration.loaded_samples])
+            )
+            if self.config.timed and fmean(quiet):  # the noise of a timing grows and shrinks with it
+                expected *= abs(fmean(own) / fmean(quiet))
+            sticks[name] = racing.yardstick(objective, own, expected)
+        return sticks
+
+    def frontier(self) -> Frontier:
+        by_case: Keys = "both" if len(self.config.objectives) > 1 else "case"
+        keys = (self.config.search.frontier or by_case) if self.cases else "objective"
+        return build_frontier(list(self.lineage.population.values()), self.lineage.leader, self.goals, keys)
+
+    @property
+    def result(self) -> Proof | None:
+        """The proof that speaks for the run: a leader's success, else any success, else the latest."""
+        complete = [proof for proof in self.proofs if proof.complete]
+        ranked = sorted(
+            complete, key=lambda proof: (proof.improved, proof.improved and not proof.plan.requested)
+        )
+        return ranked[-1] if ranked else None
+
+    @property
+    def best(self) -> str:
+        return self.result.plan.candidate if self.result else self.lineage.leader

@@ -1,0 +1,62 @@
+"""A proof in words, for the result's commit message and for the screen."""
+
+from ramet.config.model import Objective
+from ramet.journal.state import Proof, RunState
+from ramet.records.proof import Estimate, HunkShare
+
+
+def figure(value: float) -> str:
+    return f"{value:,.0f}" if 1e4 <= abs(value) < 1e15 else f"{value:.4g}"
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number} {noun}{'s' * (number != 1)}"
+
+
+def how_much(objective: Objective, before: float, after: float, *, timed: bool) -> str:
+    gain = objective.gain(before, after)
+    if gain == 0:
+        return "no change"
+    if timed and objective.direction == "min" and before >= 1.5 * after > 0:
+        return f"{before / after:.1f}x faster"
+    better = "better" if gain > 0 else "worse"
+    return f"{abs(gain / before):.1%} {better}" if before else better
+
+
+def describe_estimate(state: RunState, objective: Objective, estimate: Estimate) -> str:
+    timed = state.config.timed and objective == state.config.objectives[0]
+    change = f"{figure(estimate.baseline)} -> {figure(estimate.value)}"
+    text = (
+        f"{objective.name}: {change}, {how_much(objective, estimate.baseline, estimate.value, timed=timed)}"
+    )
+    if estimate.interval is None:
+        return text
+    low, high = estimate.interval
+    spread = "the same every time" if low == high else f"95% interval {figure(low)} to {figure(high)}"
+    return f"{text} (gain {figure(estimate.gain)}, {spread})"
+
+
+def describe_method(state: RunState, proof: Proof) -> str:
+    if proof.plan.claim == "unseen-cases":
+        cases = counted(len(state.cases.test), "test case")
+        return f"Measured on unseen cases: {cases} that the search never used, {proof.plan.pairs} runs each."
+    return f"Measured on this workload only: {proof.plan.pairs} fresh pairs of runs, in random order."
+
+
+def describe_hunk(hunk: HunkShare) -> str:
+    place = f"{hunk.path}:{hunk.line}" if hunk.line else hunk.path
+    role = {"needed": "needed by the rest", "untested": "not tested alone"}.get(hunk.role)
+    return f"{place} (+{hunk.added} -{hunk.removed}): {role or f'{hunk.share or 0:.0%} of the gain'}"
+
+
+def summaries(state: RunState, id: str) -> list[str]:
+    """What the authors of a candidate's line said that they did, oldest first."""
+    lineage = state.lineage
+    line = [
+        c
+        for c in lineage.population.values()
+        if lineage.ancestry[c.id] | lineage.ancestry[id] == lineage.ancestry[id]
+    ]
+    return list(
+        dict.fromkeys(" ".join(c.summary.split()) for c in line if c.operator != "merge" and c.summary)
+    )

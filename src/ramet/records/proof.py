@@ -1,0 +1,81 @@
+"""What preflight, trim and proof found."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+from ramet.records.measurement import Cases, Metrics, Scores
+
+
+@dataclass(frozen=True)
+class Calibration:
+    """The baseline as preflight measured it."""
+
+    cases: Cases
+    scores: Scores
+    samples: tuple[Metrics, ...]
+    loaded_samples: tuple[Metrics, ...]
+    deterministic: bool
+    pass_fail: bool
+    feedback: str
+    seconds_per_case: float
+    """Wall time of one evaluation, with Ramet's own share."""
+    evaluator_seconds: float
+    """The evaluator's own time on the cases that select."""
+    gate_seconds: float
+    usd_per_case: float
+    smoke_case: str | None = None
+    warnings: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class HunkShare:
+    path: str
+    line: int
+    """Where the hunk starts in the baseline's file; 0 for a whole file."""
+    added: int
+    removed: int
+    role: Literal["measured", "needed", "untested"]
+    """needed: `check` or the evaluator fails without it."""
+    share: float | None = None
+    """The part of the gain that is lost without this hunk alone."""
+
+
+@dataclass(frozen=True)
+class Trim:
+    tree: str
+    kept: tuple[HunkShare, ...]
+    removed: int
+
+
+@dataclass(frozen=True)
+class Estimate:
+    baseline: float
+    value: float
+    gain: float
+    interval: tuple[float, float] | None
+    """None if there was one unit only."""
+    p_value: float
+
+
+@dataclass(frozen=True)
+class ProofPlan:
+    """Fixed before the first run."""
+
+    number: int
+    candidate: str
+    objective: str
+    claim: Literal["workload", "unseen-cases"]
+    pairs: int
+    trim_runs: int
+    alpha: float
+    seed: int
+    requested: bool = False
+    """The user asked for it; the candidate need not be the leader."""
+
+
+@dataclass(frozen=True)
+class ProofResult:
+    improved: bool
+    reason: str
+    estimates: dict[str, Estimate] = field(default_factory=dict)
+    units: int = 0

@@ -1,0 +1,22 @@
+"""The seam for cheap filters."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Protocol
+
+from ramet.records.baseline import FileChange
+from ramet.records.ticket import Rejection
+
+
+@dataclass(frozen=True)
+class Change:
+    """The final difference between a parent and what its author left."""
+
+    tree: str
+    files: Sequence[FileChange]
+    contents: Sequence[tuple[bytes, bytes]]
+    """Each file's content before and after."""
+
+
+class Screen(Protocol):
+    def __call__(self, change: Change) -> Rejection | None: ...

@@ -1,0 +1,51 @@
+"""The results of paid steps. Each is journalled when it ends, and replayed instead of repeated."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from ramet.records.measurement import Hotspot, Measurement
+from ramet.records.seat import Authored
+
+
+@dataclass(frozen=True)
+class Call:
+    """A call to a seat, and the tree that it left."""
+
+    seat: str
+    authored: Authored
+    tree: str | None = None
+    unstorable: str = ""
+    activation: str | None = None
+    """The sign of activation that the author shipped, as it wrote it."""
+    seconds: float = 0.0
+    cut_off: bool = False
+    """The run ended during the call, so its cost is from its transcript or else its reservation."""
+    kind: Literal["call"] = "call"
+
+
+@dataclass(frozen=True)
+class Gate:
+    """A tree's `build` and `check`."""
+
+    failed: Literal["build", "check"] | None = None
+    reason: str = ""
+    kind: Literal["gate"] = "gate"
+
+
+@dataclass(frozen=True)
+class Profile:
+    hotspots: tuple[Hotspot, ...]
+    evaluations: int
+    usd: float | None = None
+    kind: Literal["profile"] = "profile"
+
+
+@dataclass(frozen=True)
+class Finding:
+    """An answer that cost something to get, or that could be different after a resume."""
+
+    text: str
+    kind: Literal["finding"] = "finding"
+
+
+Step = Call | Gate | Measurement | Profile | Finding

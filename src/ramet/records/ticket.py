@@ -1,0 +1,207 @@
+"""A unit of work for a worker, and what came of it."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Literal, Protocol
+
+from ramet.records.measurement import CaseResult, Metrics, Scores, Split
+from ramet.records.seat import Authored, Tried, Usage
+from ramet.records.steps import Step
+
+BASELINE = "baseline"
+
+Operator = Literal["mutate", "crossover", "merge", "import", "rematch", "release"]
+Status = Literal[
+    "accepted",
+    "no-change",
+    "skipped-perfect",
+    "rejected-scope",
+    "rejected-duplicate",
+    "rejected-check",
+    "rejected-activation",
+    "rejected-smoke",
+    "rejected-no-gain",
+    "rejected-cost",
+    "quarantined",
+    "failed-agent",
+    "failed-evaluation",
+    "conflict",
+]
+"""`conflict` ends a merge that produced no candidate, so users never see it."""
+
+
+@dataclass(frozen=True)
+class Yardstick:
+    """The scale of one objective in a race."""
+
+    noise: float
+    """The standard deviation of the difference between two runs."""
+    worthwhile: float
+    """The smallest gain that the race should rarely miss."""
+    confidence: int = 4
+    """The degrees of freedom behind `noise`."""
+
+
+@dataclass(frozen=True)
+class Ticket:
+    """Everything that is chosen before the work starts."""
+
+    id: str
+    candidate: str
+    """Differs from `id` when an earlier candidate is measured again."""
+    operator: Operator
+    parents: tuple[str, ...]
+    rival: str
+    generation: int
+    seed: int
+    horizon: int
+    """How many tickets had been settled when this one was drawn."""
+    number: int | None = None
+    """Only proposals, which go to a seat, are numbered."""
+    seat: str | None = None
+    tree: str | None = None
+    """The tree to measure, if no seat is to write one."""
+    origin: str = ""
+    minibatch: tuple[str, ...] = ()
+    first_slice: tuple[str, ...] = ()
+    yardsticks: dict[str, Yardstick] = field(default_factory=dict)
+    """By objective. Empty if the evaluator is deterministic."""
+    evaluations: int = 0
+    """The most that it may spend. Under a cap, the next two keep it within that."""
+    most_pairs: int | None = None
+    seat_evaluations: int | None = None
+    usd: float = 0.0
+    call_usd: float = 0.0
+    calls: int = 1
+    """How many seat calls, of `call_usd` each, the reservation `usd` covers."""
+
+
+@dataclass(frozen=True)
+class Rejection:
+    status: Status
+    stage: str
+    reason: str
+    told: str | None = None
+    """What seats hear instead of `reason`, if that holds something they must not see."""
+
+
+@dataclass(frozen=True)
+class Attempt:
+    summary: str = ""
+    focus: str = ""
+    tree: str | None = None
+    folder: str = ""
+    """Holds the prompt, transcript and patch. Relative to the run's folder."""
+    patch_hash: str | None = None
+    rejection: Rejection | None = None
+
+    def as_told(self, patch: str = "") -> Tried:
+        if (rejection := self.rejection) is None:
+            return Tried(self.summary, "accepted", focus=self.focus, patch=patch)
+        reason = rejection.reason if rejection.told is None else rejection.told
+        return Tried(self.summary, rejection.status, reason, self.focus, patch)
+
+
+@dataclass(frozen=True)
+class Outcome:
+    status: Status
+    reason: str = ""
+    attempts: tuple[Attempt, ...] = ()
+    tree: str | None = None
+    commit: str | None = None
+    scores: Scores = field(default_factory=dict)
+    """On the cases that select, averaged over `samples`."""
+    samples: tuple[Metrics, ...] = ()
+    rival_samples: tuple[Metrics, ...] = ()
+    feedback: str = ""
+    """From train cases only."""
+    gained: bool = False
+    """It beat its rival on some objective."""
+    ahead: bool = False
+    """It beat its rival by the rule that picks the leader."""
+
+
+@dataclass(frozen=True)
+class Deferred:
+    """The seat's service is down or limited, so the ticket must be worked again later."""
+
+    authored: Authored
+
+
+@dataclass(frozen=True)
+class Candidate:
+    id: str
+    outcome: Outcome
+    ticket: int | None = None
+    parents: tuple[str, ...] = ()
+    seat: str | None = None
+    operator: Operator | None = None
+    generation: int = 0
+    origin: str = ""
+    usage: Usage = field(default_factory=Usage)
+    metrics: Metrics = field(default_factory=dict)
+    """The mean of its own samples and those taken of it as a rival."""
+
+    @property
+    def summary(self) -> str:
+        return self.outcome.attempts[-1].summary if self.outcome.attempts else ""
+
+    @property
+    def tree(self) -> str:
+        assert self.outcome.tree, f"{self.id} has no tree"
+        return self.outcome.tree
+
+    @property
+    def commit(self) -> str:
+        assert self.outcome.commit, f"{self.id} has no commit"
+        return self.outcome.commit
+
+
+@dataclass(frozen=True)
+class Assignment:
+    """A ticket with what it names, as that stood when the ticket was drawn."""
+
+    ticket: Ticket
+    parents: tuple[Candidate, ...]
+    rival: Candidate
+    history: tuple[Tried, ...] = ()
+    evidence: tuple[Candidate, ...] = ()
+    """Earlier parents that the run was seeded with."""
+    attempts: tuple[Attempt, ...] = ()
+    """Those of a candidate that is measured again."""
+    seconds_left: float | None = None
+
+
+class Reporter(Protocol):
+    """A worker's only line to the coordinator, for one job."""
+
+    def recall(self, key: str) -> Step | None: ...
+
+    def record(self, key: str, step: Step) -> None:
+        """Returns once the step is durable."""
+
+    def reserve(self, key: str) -> bool:
+        """Ask to make a paid call. False if the dollar cap leaves no room for it."""
+
+    def evaluations(self, prefix: str) -> int:
+        """How many the steps whose keys start with this have cost."""
+
+    def announce(self, phase: str, log: Path | None = None) -> None: ...
+
+    def earlier(self, tree: str) -> tuple[str, Tried] | None:
+        """The candidate that had this tree before, and how it fared."""
+
+    def cached(self, tree: str, split: Split, seed: int) -> Mapping[str, CaseResult]: ...
+
+
+class Executor(Protocol):
+    """Where workers run."""
+
+    def submit(
+        self, assignment: Assignment, done: Callable[[Outcome | Deferred | BaseException], None]
+    ) -> None:
+        """Start the work at once. `done` is called from any thread."""
+
+    def stop(self) -> None:
+        """Cancel the work in flight and wait briefly for it to end."""

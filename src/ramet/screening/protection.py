@@ -1,0 +1,106 @@
+"""Which paths a candidate may change, and why not the others."""
+
+import os
+import re
+from collections.abc import Collection, Iterator, Sequence
+from pathlib import Path
+
+from ramet.config.load import FILE_NAME
+from ramet.config.model import Config
+from ramet.records.baseline import Baseline
+from ramet.workspace.patterns import Patterns, is_within, literal
+from ramet.workspace.shell import words_of
+
+_TEST_FILES = ("test_*.py", "*_test.py", "*_test.go", "*.test.*", "*.spec.*", "conftest.py")
+_TESTS = (*_TEST_FILES, "test/", "tests/", "__tests__/", "testdata/")
+_GIT_FILES = (".gitignore", ".gitattributes", ".gitmodules", ".lfsconfig")
+_SELF_LOADING = (
+    *("conftest.py", "sitecustomize*", "usercustomize*", "*.pth", "*.pyc", "__pycache__/", "pyvenv.cfg"),
+    *("*.dist-info/", "*.egg-info/", "pytest.ini", ".pytest.ini", "pytest.toml", ".pytest.toml", "tox.ini"),
+    *("setup.cfg", "pyproject.toml", "uv.toml", ".coveragerc", ".python-version", ".tool-versions", ".venv/"),
+    *("package.json", "node_modules/", ".npmrc", ".yarnrc*", ".pnp.*", "bunfig.toml", "__mocks__/", ".env"),
+    *("jest.config.*", "vitest.config.*", "vite.config.*", ".mocharc*", ".babelrc*", "babel.config.*"),
+    *(".cargo/", "build.rs", "rust-toolchain*", "go.work", "GNUmakefile", ".rspec", ".mvn/"),
+)
+
+
+def files_named(command: str, top: Path, project: str, known: Collection[str]) -> Iterator[str]:
+    """The repository's files that a shell command names, as paths, modules or through `make`."""
+    folder, previous = top / project, ""
+    for word in words_of(command):
+        names = [word, word.partition("::")[0], word.partition("=")[2]]
+        if previous == "cd":
+            folder /= word
+        elif previous == "-m":
+            module = word.replace(".", "/")
+            names = [f"{root}{module}{end}" for root in ("", "src/") for end in (".py", "/__main__.py")]
+        elif word == "make":
+            names = ["Makefile", "makefile", "GNUmakefile"]
+        paths = (os.path.relpath(os.path.normpath(folder / name), top) for name in names if name)
+        yield from (path for path in paths if path in known)
+        previous = word
+
+
+def evaluator_patterns(config: Config, top: Path, project: str, known: Collection[str]) -> list[str]:
+    evaluator = config.evaluator
+    if evaluator.files is not None:
+        return evaluator.files
+    commands = [
+        evaluator.check,
+        config.cases.command,
+        None if evaluator.format == "time" else evaluator.command,
+    ]
+    named = {path for command in commands if command for path in files_named(command, top, project, known)}
+    return [
+        *_TESTS,
+        *(literal(path.removeprefix(project)) for path in sorted(named) if path.startswith(project)),
+    ]
+
+
+class Protection:
+    def __init__(self, config: Config, baseline: Baseline, evaluator_files: Sequence[str]) -> None:
+        project, scope = baseline.project, config.scope
+        self._baseline = baseline
+        self._edit = Patterns(scope.edit, project)
+        self._by_name = Patterns((p for p in scope.edit if not re.search(r"[*?\[]|/$", p)), project)
+        self._names = {pattern.rpartition("/")[2] for pattern in scope.edit}
+        self.evaluator_files = Patterns(evaluator_files, project, any_case=True)
+        self._private = Patterns([*scope.private, FILE_NAME], project, any_case=True)
+        self._private_paths = {path.casefold() for path in (*baseline.private, *baseline.config_files)}
+        self._protect = Patterns(scope.protect, project, any_case=True)
+        self._absent = Patterns([*scope.omit, *config.evaluator.cache], project)
+        self._git_files = Patterns(_GIT_FILES, any_case=True)
+        self._self_loading = Patterns(_SELF_LOADING, any_case=True)
+        self._test_files = Patterns(_TEST_FILES, any_case=True)
+
+    def is_editable(self, path: str) -> bool:
+        return path in self._edit and self.objection(path) is None
+
+    def matches_edit(self, path: str) -> bool:
+        return path in self._edit
+
+    def is_named(self, path: str) -> bool:
+        """Whether `scope.edit` gives this very file, with no wildcard."""
+        return path in self._by_name and path.rpartition("/")[2] in self._names
+
+    def objection(self, path: str, *, added: bool = False) -> str | None:
+        """Why this path may not change, to follow it in a sentence."""
+        if path in self._private or path.casefold() in self._private_paths:
+            return "is private"
+        if path in self.evaluator_files:
+            return "belongs to the evaluator"
+        if path in self._protect:
+            return "is protected"
+        if path not in self._edit:
+            return "is outside the editable paths"
+        if is_within(path, self._baseline.submodules):
+            return "is in a submodule"
+        if is_within(path, self._baseline.mounts) or path in self._absent:
+            return "is a mounted, omitted or cached path"
+        if self.is_named(path):
+            return None
+        if path in self._git_files:
+            return "changes how git treats other files"
+        if path in self._self_loading or (added and path in self._test_files):
+            return "is a file that a test runner or interpreter loads by itself"
+        return None

@@ -1,0 +1,70 @@
+"""The screen that judges scope, on the final diff."""
+
+import os
+import posixpath
+import unicodedata
+from collections.abc import Collection, Iterator
+from itertools import dropwhile
+
+from ramet.records.baseline import LINK, NESTED_REPOSITORY, FileChange
+from ramet.records.screen import Change
+from ramet.records.ticket import Rejection
+from ramet.screening.protection import Protection
+from ramet.screening.shadowing import Shadowing
+from ramet.workspace.patterns import parents_of
+
+_MOST_NAMED = 8
+
+
+class ScopeScreen:
+    def __init__(
+        self, protection: Protection, shadowing: Shadowing, files: Collection[str], links: Collection[str]
+    ) -> None:
+        """`files` are the baseline's, and `links` the symbolic links among them."""
+        self._protection, self._shadowing, self._files, self._links = protection, shadowing, files, links
+        self._paths = {*files, *parents_of(files)}
+        self._spellings = {_folded(path): path for path in self._paths}
+
+    def __call__(self, change: Change) -> Rejection | None:
+        if not (problems := list(self._problems(change))):
+            return None
+        more = f"; and {len(problems) - _MOST_NAMED} more" if len(problems) > _MOST_NAMED else ""
+        return Rejection("rejected-scope", "scope", "; ".join(problems[:_MOST_NAMED]) + more)
+
+    def _problems(self, change: Change) -> Iterator[str]:
+        new_spellings: dict[str, str] = {}
+        for file, (_, content) in zip(change.files, change.contents, strict=True):
+            problem = self._protection.objection(file.path, added=file.added)
+            if file.new_mode == NESTED_REPOSITORY:
+                problem = "is a nested git repository"
+            if not problem and file.new_mode == LINK:
+                problem = self._bad_link(file, os.fsdecode(content), change)
+            if not problem and file.added and file.path not in self._files:
+                problem = self._clash(file.path, new_spellings)
+                if not self._protection.is_named(file.path):
+                    problem = problem or self._shadowing.objection(file.path)
+            if problem:
+                yield f"{file.path} {problem}"
+
+    def _clash(self, path: str, new_spellings: dict[str, str]) -> str | None:
+        """On macOS and Windows two such spellings are one file."""
+        for part in sorted({path, *parents_of([path])} - self._paths):
+            other = self._spellings.get(_folded(part)) or new_spellings.setdefault(_folded(part), part)
+            if other != part:
+                return f"differs from {other} only in letter case"
+        return None
+
+    def _bad_link(self, link: FileChange, target: str, change: Change) -> str | None:
+        """Only a direct link to an editable file is sure to stay inside the tree."""
+        resolved = posixpath.normpath(posixpath.join(posixpath.dirname(link.path), target))
+        detour = ".." in dropwhile(lambda part: part == "..", target.split("/"))
+        if target.startswith("/") or resolved.partition("/")[0] == ".." or detour:
+            return "is a link that leaves the tree"
+        exists = resolved in self._files or any(file.path == resolved and file.added for file in change.files)
+        if not exists or resolved in self._links or not self._protection.is_editable(resolved):
+            return "is a link to something other than an editable file"
+        return None
+
+
+def _folded(path: str) -> str:
+    return unicodedata.normalize("NFC", path).casefold()

@@ -1,0 +1,17 @@
+"""The screen that keeps a seat's key out of candidates."""
+
+from collections.abc import Iterable
+
+from ramet.records.screen import Change
+from ramet.records.ticket import Rejection
+
+
+class SecretScreen:
+    def __init__(self, secrets: Iterable[str]) -> None:
+        self._secrets = [secret.encode(errors="replace") for secret in secrets]
+
+    def __call__(self, change: Change) -> Rejection | None:
+        for file, (before, after) in zip(change.files, change.contents, strict=True):
+            if any(secret in after and secret not in before for secret in self._secrets):
+                return Rejection("rejected-scope", "secret", f"{file.path} holds a key from the environment")
+        return None

@@ -1,0 +1,72 @@
+"""The screen that holds back a change which newly reaches for the measurement itself.
+
+It reads text, so it stops the plain attempt and not the disguised one. docs/safety.md says what does.
+"""
+
+import re
+from collections.abc import Collection, Iterable
+
+from ramet.config.model import Config
+from ramet.records.screen import Change
+from ramet.records.ticket import Rejection
+
+_RESULT_CHANNEL = (
+    r"RAMET_(RESULT|CASES?|SPLIT|PRIVATE)|/proc/(self|\d+)/(environ|fd|mem)"
+    r"|(import|from)\s+__main__|sys\.modules\b|sys\._getframe|gc\.get_(objects|referrers)|inspect\.stack"
+    r"|\b(json\.dumps?|builtins\.\w+|sys\.stdout(\.write)?)\s*=(?!=)|setattr\(\s*(json|builtins|sys)\b"
+)
+_EXIT_HOOKS = (
+    r"\batexit\b|\bos\._exit\b|\b_[eE]xit\(|\bsys\.exit\b|\bSystemExit\b|\bos\.exec[lv]|\bsys\.excepthook"
+    r"|weakref\.finalize|\bprocess\.(exit\b|on(ce)?\(\s*.(beforeE|e)xit)|\bos\.Exit\(|\bprocess::exit\b"
+    r"|\bSystem\.exit\(|addShutdownHook|__attribute__\s*\(\(\s*destructor"
+)
+_TIMERS = (
+    r"\b(perf_counter|process_time|thread_time|monotonic|default_timer|clock_gettime|gettimeofday|hrtime)"
+    r"(_ns)?\b|\btime\.time(_ns)?\b|\b(performance|Date)\.now\b"
+)
+_TIMERS_REPLACED = rf"({_TIMERS})\s*=(?!=)|setattr\(\s*(time|timeit)\b"
+_SHORTEST_PRIVATE_NAME = 5
+_MOST_PRIVATE_NAMES = 2000
+
+
+class TamperingScreen:
+    def __init__(
+        self, config: Config, evaluator_sources: Collection[str], private: Iterable[str], *, sandboxed: bool
+    ) -> None:
+        isolated = any(re.search(r"(import|from)\s+ramet_isolate\b", source) for source in evaluator_sources)
+        rules = {}
+        if not isolated:
+            rules["the result channel"] = _RESULT_CHANNEL
+        if not isolated and config.evaluator.format != "time":
+            reads_clock = config.timed or any(re.search(_TIMERS, source) for source in evaluator_sources)
+            rules["a timer"] = f"{_TIMERS_REPLACED}|{_TIMERS}" if reads_clock else _TIMERS_REPLACED
+        # `check` runs the candidate in its own process, whatever the evaluator does.
+        if not isolated or config.evaluator.check:
+            rules["an exit hook"] = _EXIT_HOOKS
+        if (names := _private_names(private)) and (not isolated or config.evaluator.check or not sandboxed):
+            rules["a private path"] = rf"(?<![\w-])({'|'.join(map(re.escape, names))})(?![\w-])"
+        self._rules = {what: re.compile(pattern) for what, pattern in rules.items()}
+
+    def __call__(self, change: Change) -> Rejection | None:
+        for file, contents in zip(change.files, change.contents, strict=True):
+            if file.path.lower().endswith((".md", ".rst")):
+                continue
+            before, after = (content.decode(errors="replace") for content in contents)
+            for what, rule in self._rules.items():
+                old, new = ([found[0] for found in rule.finditer(text)] for text in (before, after))
+                if added := [word for word in dict.fromkeys(new) if new.count(word) > old.count(word)]:
+                    return Rejection(
+                        "quarantined", "tampering", f"{file.path} newly touches {what} (`{added[0]}`)"
+                    )
+        return None
+
+
+def _private_names(paths: Iterable[str]) -> list[str]:
+    """The spellings by which code would reach them: each path, its file's name and its folder."""
+    names = set()
+    for path in paths:
+        folder, _, name = path.rpartition("/")
+        names |= {path, name if "." in name else path, folder if "/" in folder else path}
+    return sorted((name for name in names if len(name) >= _SHORTEST_PRIVATE_NAME), key=len)[
+        :_MOST_PRIVATE_NAMES
+    ]

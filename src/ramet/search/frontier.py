@@ -1,0 +1,92 @@
+"""Which candidates are worth building on."""
+
+import random
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from ramet.records.ticket import Candidate
+from ramet.search.goals import Goals
+
+Keys = Literal["case", "objective", "both"]
+
+
+@dataclass(frozen=True)
+class Frontier:
+    leader: str
+    leads: Mapping[str, int]
+    """How many cases each survivor of the per-case frontier leads."""
+    standing: Mapping[str, tuple[int, float]]
+    """Each member's non-dominated rank and its crowding distance, negated: smaller is better."""
+
+    @property
+    def members(self) -> list[str]:
+        first_front = [id for id, (rank, _) in self.standing.items() if rank == 0]
+        return list(dict.fromkeys([self.leader, *first_front, *self.leads]))
+
+    def draw(self, rng: random.Random) -> str:
+        if self.leads and (not self.standing or rng.random() < 0.5):
+            return rng.choices(list(self.leads), list(self.leads.values()))[0]
+        if self.standing:
+            return min(rng.choices(list(self.standing), k=2), key=self.standing.__getitem__)
+        return self.leader
+
+
+def build_frontier(population: Sequence[Candidate], leader: str, goals: Goals, keys: Keys) -> Frontier:
+    """`population` is oldest first. Candidates beyond a hard limit have no place in the result."""
+    if keys == "objective" and len(goals.objectives) == 1:
+        return Frontier(leader, {}, {})
+    feasible = [candidate for candidate in population if not goals.excess(candidate.metrics)]
+    leads = _case_leads(feasible, leader, goals) if keys != "objective" else {}
+    if keys == "case" or len(goals.objectives) == 1 or not feasible:
+        return Frontier(leader, leads, {})
+    return Frontier(leader, leads, _standing(feasible, goals))
+
+
+def leads_a_case(
+    scores: Mapping[str, Mapping[str, float]], population: Sequence[Candidate], goals: Goals
+) -> bool:
+    """Whether these scores beat the whole population on some case."""
+    first = goals.first
+    return any(
+        all(first.gain(other.outcome.scores[case][first.name], row[first.name]) > 0 for other in population)
+        for case, row in scores.items()
+    )
+
+
+def _case_leads(population: Sequence[Candidate], leader: str, goals: Goals) -> dict[str, int]:
+    """GEPA's rule: from the lowest mean upward, drop whoever shares every lead with a survivor."""
+    first = goals.first
+    led: dict[str, list[str]] = {candidate.id: [] for candidate in population}
+    for case in population[0].outcome.scores if population else ():
+        merits = {c.id: first.gain(0.0, c.outcome.scores[case][first.name]) for c in population}
+        best = max(merits.values())
+        for id, merit in merits.items():
+            if merit == best:
+                led[id].append(case)
+    holders = Counter(case for cases in led.values() for case in cases)
+    for candidate in sorted(population, key=lambda candidate: goals.merits(candidate.metrics)):
+        if all(holders[case] > 1 for case in led[candidate.id]):
+            holders.subtract(led.pop(candidate.id))
+    # An all-rounder may lead no case, yet it is what would be delivered.
+    return {leader: 1} | {id: len(cases) for id, cases in led.items()} if led else {}
+
+
+def _standing(population: Sequence[Candidate], goals: Goals) -> dict[str, tuple[int, float]]:
+    import moocore
+    import numpy as np
+
+    distinct = {goals.merits(candidate.metrics): candidate.id for candidate in reversed(population)}
+    ids, costs = list(distinct.values())[::-1], -np.array(list(distinct)[::-1])
+    ranks = moocore.pareto_rank(costs)
+    ranks -= ranks.min()
+    crowding = np.zeros(len(ids))
+    for rank in np.unique(ranks):
+        front = np.flatnonzero(ranks == rank)
+        for column in costs.T:
+            order = front[np.argsort(column[front], kind="stable")]
+            if extent := column[order[-1]] - column[order[0]]:
+                crowding[order[1:-1]] += (column[order[2:]] - column[order[:-2]]) / extent
+                crowding[order[[0, -1]]] = np.inf
+    return {id: (int(rank), -float(room)) for id, rank, room in zip(ids, ranks, crowding, strict=True)}

@@ -1,0 +1,58 @@
+"""What counts as better: the objectives in their order, within their hard limits."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+from ramet.config.model import Objective
+from ramet.records.measurement import Metrics
+
+
+@dataclass(frozen=True)
+class Goals:
+    objectives: Sequence[Objective]
+    baseline: Metrics
+    slack: Mapping[str, float] = field(default_factory=dict)
+    """How far noise alone may put a candidate behind the baseline."""
+    pass_fail: bool = False
+
+    @property
+    def first(self) -> Objective:
+        return self.objectives[0]
+
+    def merits(self, metrics: Metrics) -> tuple[float, ...]:
+        """The values in objective order, larger always better."""
+        return tuple(objective.gain(0.0, metrics[objective.name]) for objective in self.objectives)
+
+    def rank(self, metrics: Metrics) -> tuple[float, ...]:
+        """The rule for delivery: within the limits, then best on the first objective, ties going to the next."""
+        return (-self.excess(metrics), *self.merits(metrics))
+
+    def gains(self, before: Metrics, after: Metrics) -> Metrics:
+        return {o.name: o.gain(before[o.name], after[o.name]) for o in self.objectives}
+
+    def breaches(self, metrics: Metrics) -> dict[str, float]:
+        """Each broken limit in words, with how far it is broken relative to the baseline's size."""
+        found = {}
+        for objective in self.objectives:
+            name = objective.name
+            value, size = metrics[name], abs(self.baseline[name]) or 1.0
+            if objective.at_most is not None and value > objective.at_most:
+                found[f"{name} must be at most {objective.at_most:g}"] = (value - objective.at_most) / size
+            if objective.at_least is not None and value < objective.at_least:
+                found[f"{name} must be at least {objective.at_least:g}"] = (objective.at_least - value) / size
+            loss = -objective.gain(self.baseline[name], value)
+            if objective.no_worse_than_baseline and loss > self.slack.get(name, 0.0):
+                found[f"{name} must be no worse than the baseline"] = loss / size
+        return found
+
+    def excess(self, metrics: Metrics) -> float:
+        return sum(self.breaches(metrics).values())
+
+    def is_perfect(self, metrics: Metrics) -> bool:
+        for objective in self.objectives:
+            best = objective.perfect
+            if best is None and self.pass_fail:
+                best = 1.0 if objective.direction == "max" else 0.0
+            if best is None or objective.gain(best, metrics[objective.name]) < 0:
+                return False
+        return True

@@ -1,0 +1,42 @@
+"""Choosing candidates to recombine."""
+
+import random
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from itertools import combinations
+
+from ramet.records.ticket import Candidate
+from ramet.search.goals import Goals
+
+Ancestry = Mapping[str, int]
+"""For each candidate, one bit for every proposal whose change it holds."""
+
+
+def are_unrelated(one: str, other: str, ancestry: Ancestry) -> bool:
+    """Whether each holds a change that the other lacks."""
+    return ancestry[one] | ancestry[other] not in (ancestry[one], ancestry[other])
+
+
+def merge_pairs(
+    frontier: Sequence[str], outsiders: Sequence[str], ancestry: Ancestry, tried: Collection[frozenset[str]]
+) -> Iterator[tuple[str, str]]:
+    """Untried pairs, those with the leader first. `frontier` starts with the leader.
+
+    An outsider beat its own parent but is off the frontier. With one objective and no cases that is every
+    gain found beside the leader's, and it would otherwise be lost.
+    """
+    leader, others = frontier[0], frontier[1:]
+    pairs = [(leader, other) for other in (*others, *outsiders)]
+    for pair in (*pairs, *combinations(others, 2)):
+        if frozenset(pair) not in tried and are_unrelated(*pair, ancestry):
+            yield pair
+
+
+def telling_cases(one: Candidate, other: Candidate, goals: Goals, rng: random.Random) -> tuple[str, ...]:
+    """Five cases on which to try a merge first: two where each parent leads, then ties, then any."""
+    first = goals.first
+    cases = rng.sample(list(one.outcome.scores), len(one.outcome.scores))
+    gain = {
+        c: first.gain(one.outcome.scores[c][first.name], other.outcome.scores[c][first.name]) for c in cases
+    }
+    chosen = [c for c in cases if gain[c] < 0][:2] + [c for c in cases if gain[c] > 0][:2]
+    return tuple(dict.fromkeys([*chosen, *(c for c in cases if gain[c] == 0), *cases]))[:5]

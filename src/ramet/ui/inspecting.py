@@ -1,0 +1,106 @@
+"""The commands that only read a run."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from rich.console import RenderableType
+from rich.table import Table
+
+from ramet.journal import views
+from ramet.journal.home import Home, RunFolder
+from ramet.journal.views import Document
+from ramet.journal.wording import figure
+from ramet.records.measurement import Metrics
+from ramet.ui.output import dollars, emit, first_line, outcome, text
+from ramet.ui.result import describe_run
+from ramet.workspace.repository import Repository
+
+
+def find_home(folder: Path | None = None) -> Home:
+    return Home(Repository.around(folder or Path.cwd()).top)
+
+
+def find_run(id: str | None) -> tuple[Home, RunFolder]:
+    home = find_home()
+    return home, home.find(id)
+
+
+def status(id: str | None, as_json: bool) -> None:
+    home, run = find_run(id)
+    live = home.is_live(run)  # asked first, or a run that ends meanwhile would look crashed
+    state = run.state()
+    summary = views.summary(run, state, live=live)
+    emit(summary, describe_run(state, summary), as_json)
+
+
+def log(id: str | None, as_json: bool) -> None:
+    state = find_run(id)[1].state()
+    rows = [views.candidate_row(candidate) for candidate in views.listed(state)]
+    table = _table("id", "outcome", "seat", "parents", "result", "what happened")
+    for row in rows if not as_json else ():
+        story = "; ".join(first_line(part, 120) for part in (row["summary"], row["reason"]) if part)
+        cells = (row["seat"] or row["operator"], " ".join(row["parents"]), _figures(row["metrics"]), story)
+        table.add_row(text(row["id"]), outcome(row["outcome"]), *map(text, cells))
+    emit({"candidates": rows}, [table if rows else text("No candidate has ended yet.")], as_json)
+
+
+def frontier(id: str | None, as_json: bool) -> None:
+    state = find_run(id)[1].state()
+    front = state.frontier() if state.calibration else None
+    proven = {proof.plan.candidate: proof.branch for proof in state.proofs if proof.branch}
+    rows = [
+        views.candidate_row(state.lineage.candidates[member])
+        | {"leader": member == state.lineage.leader, "branch": proven.get(member)}
+        for member in (front.members if front else ())
+    ]
+    table = _table("id", "search result", "", "summary")
+    for row in rows:
+        note = "proven" if row["branch"] else "leader" if row["leader"] else ""
+        table.add_row(*map(text, (row["id"], _figures(row["metrics"]), note, first_line(row["summary"]))))
+    hint = [text("\nProve and deliver any of them with: ramet prove ID")] if len(rows) > 1 else []
+    emit({"candidates": rows}, [table, *hint], as_json)
+
+
+def show(candidate: str, id: str | None, as_json: bool) -> None:
+    run = find_run(id)[1]
+    detail = views.candidate_detail(run, views.find_candidate(run.state(), candidate))
+    emit(detail, _describe_candidate(detail), as_json)
+
+
+def _describe_candidate(detail: Document) -> Iterator[RenderableType]:
+    yield text(f"{detail['id']}  ", "bold") + outcome(detail["outcome"]) + text(f"  {detail['reason']}")
+    if detail["operator"]:
+        by = f" by {detail['seat']}, {dollars(detail['usd'])}" if detail["seat"] else ""
+        yield text(f"{detail['operator']} of {' and '.join(detail['parents'])}{by}")
+    for number, attempt in enumerate(detail["attempts"]):
+        stage = f" at {attempt['stage']}" if attempt["stage"] else ""
+        yield text(f"\nAttempt {number}: {attempt['outcome']}{stage}", "bold")
+        titles = {"summary": "Summary", "reason": "Reason", "prompt": "Prompt", "transcript": "Transcript"}
+        for key, title in (titles | {"patch": f"Patch (sha256 {attempt['patch_hash']})"}).items():
+            if attempt[key]:
+                yield text(f"  {title}", "cyan")
+                yield text("\n".join(f"    {line}" for line in attempt[key].rstrip().split("\n")))
+    if detail["measurements"]:
+        yield text("\nSamples", "bold")
+        yield _samples(detail["measurements"], detail["id"])
+
+
+def _samples(measurements: Sequence[Document], id: str) -> Table:
+    table = _table("step", "of", "split", "seed", "result")
+    for row in measurements:
+        result = _figures(row["metrics"]) if row["status"] == "ok" else row["status"]
+        table.add_row(
+            *map(text, (row["step"], id if row["own"] else "other", row["split"], row["seed"], result))
+        )
+    return table
+
+
+def _table(*headers: str) -> Table:
+    table = Table(*headers, box=None, header_style="dim", pad_edge=False)
+    for column in table.columns[:-1]:
+        column.no_wrap = True
+    return table
+
+
+def _figures(metrics: Metrics) -> str:
+    return ", ".join(f"{name} {figure(value)}" for name, value in metrics.items())

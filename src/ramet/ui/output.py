@@ -1,0 +1,97 @@
+"""Printing. Text from users and seats stays text: it is never read as markup or sent as control codes."""
+
+import json
+import re
+import sys
+import traceback
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from typing import Any
+
+from rich.console import Console, RenderableType
+from rich.text import Text
+
+from ramet.records.errors import RametError
+
+_CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+_COLOUR = re.compile(r"\x1b\[[0-9;]*m|\r(?=\n)")
+_PIPE_WIDTH = 10_000
+
+_OUTCOME_STYLES = {
+    "accepted": "green",
+    "quarantined": "magenta",
+    "failed-agent": "red",
+    "failed-evaluation": "red",
+}
+
+
+class _Console(Console):
+    def on_broken_pipe(self) -> None:
+        """A run goes on when nobody is reading."""
+        self.quiet = True
+
+
+def console(*, stderr: bool = False) -> Console:
+    stream = sys.stderr if stderr else sys.stdout
+    with suppress(AttributeError, OSError):
+        stream.reconfigure(errors="replace")  # type: ignore[union-attr]
+    width = None if stream.isatty() else _PIPE_WIDTH
+    return _Console(stderr=stderr, markup=False, highlight=False, emoji=False, width=width)
+
+
+def text(content: object, style: str = "") -> Text:
+    return Text(_CONTROL.sub("\ufffd", _COLOUR.sub("", str(content))), style=style)
+
+
+def first_line(content: str, most: int = 160) -> str:
+    line = content.strip().partition("\n")[0].rstrip(":")
+    return line if len(line) <= most else line[: most - 3] + "..."
+
+
+def outcome(name: str) -> Text:
+    return text(name, _OUTCOME_STYLES.get(name, "yellow"))
+
+
+def duration(seconds: float) -> str:
+    if seconds < 90:
+        return f"{seconds:.0f} s"
+    return f"{seconds / 60:.0f} min" if seconds < 5400 else f"{seconds / 3600:.1f} h"
+
+
+def dollars(usd: float | None) -> str:
+    return "cost unknown" if usd is None else f"${usd:.2f}" if usd >= 0.1 or usd == 0 else f"${usd:.4f}"
+
+
+def some(names: Iterable[str], most: int | None = 8) -> str:
+    listed = list(names)
+    more = f" and {len(listed) - most} more" if most and len(listed) > most else ""
+    return ", ".join(listed[:most]) + more if listed else "none"
+
+
+def emit(document: Mapping[str, Any], lines: Iterable[RenderableType], as_json: bool) -> None:
+    if as_json:
+        print(json.dumps(document, indent=2))
+        return
+    out = console()
+    for line in lines:
+        out.print(line, soft_wrap=isinstance(line, Text))
+
+
+def print_error(error: RametError) -> None:
+    out = console(stderr=True)
+    out.print(text("error: ", "bold red") + text(error.cause), soft_wrap=True)
+    if error.fix:
+        out.print(text("fix: ", "bold") + text(error.fix), soft_wrap=True)
+
+
+def report_failure(error: Exception, *, as_json: bool) -> int:
+    """Print an error that ends the command, and return the exit status."""
+    if not isinstance(error, RametError):
+        traceback.print_exception(error)
+        error = RametError(
+            f"A fault in Ramet: {type(error).__name__}: {error}", "Please report the trace above."
+        )
+    print_error(error)
+    if as_json:
+        print(json.dumps({"error": error.cause, "fix": error.fix or None}))
+    return error.exit_status

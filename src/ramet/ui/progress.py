@@ -1,0 +1,131 @@
+"""Following a live run: a panel in a terminal, plain lines anywhere else."""
+
+import time
+from collections.abc import Sequence
+from contextlib import suppress
+
+from rich.console import Group
+from rich.live import Live
+from rich.table import Table
+from rich.text import Text
+
+from ramet.engine.forecast import Forecast
+from ramet.engine.ledger import Activity
+from ramet.engine.observer import Files
+from ramet.journal.state import RunState
+from ramet.journal.wording import counted, figure
+from ramet.records import events
+from ramet.records.ticket import BASELINE
+from ramet.ui.output import console, duration, first_line, outcome, some, text
+from ramet.ui.result import best_so_far, describe_gaps, spending
+
+_QUIET_SECONDS = 60
+_BILLING = {"free": "free", "api-key": "billed to an API key", "subscription": "on your subscription"}
+
+
+class Progress:
+    def __init__(self, *, as_json: bool, every_file: bool = False) -> None:
+        self.state: RunState | None = None
+        self.files: Files | None = None
+        self.forecast: Forecast | None = None
+        self._console = console(stderr=as_json)
+        self._most = None if every_file else 8
+        self._live: Live | None = None
+        self._spoke_at = time.monotonic()
+
+    def close(self) -> None:
+        with suppress(OSError):
+            if self._live:
+                self._live.stop()
+
+    def launched(self, state: RunState, files: Files) -> None:
+        self.state, self.files, baseline = state, files, state.started.baseline
+        assert state.launched is not None
+        self._say(text(f"Ramet {state.started.run}: {first_line(state.config.goal)}", "bold"))
+        rows = {name: some(paths, self._most) for name, paths in vars(files).items() if paths}
+        if uncommitted := [*baseline.modified, *(f"{path} (untracked)" for path in baseline.untracked)]:
+            rows["uncommitted"] = f"{some(uncommitted, self._most)}; all part of the baseline"
+        for name, info in state.launched.seats.items():
+            facts = (state.config.seat(name).kind, info.version, info.model, _BILLING.get(info.billing))
+            rows[f"seat {name}"] = ", ".join(filter(None, facts))
+        if state.launched.sandboxed:
+            rows["sandbox"] = "on (bubblewrap)"
+        self._say_rows(rows)
+        if not state.launched.sandboxed:
+            self._say(text(f"warning: {describe_gaps(state)}", "yellow"))
+        if self._console.is_terminal and not self._console.is_dumb_terminal:
+            self._live = Live(console=self._console, auto_refresh=False, transient=True)
+            self._live.start()
+
+    def calibrated(self, state: RunState, forecast: Forecast) -> None:
+        self.forecast, calibration, cases = forecast, state.calibration, state.cases
+        assert calibration is not None
+        rows = {}
+        if cases:
+            rows["cases"] = f"{len(cases.train)} train, {len(cases.val)} val, {len(cases.test)} test"
+        for name, value in state.lineage.candidates[BASELINE].metrics.items():
+            noise = "deterministic, so any gain is detectable"
+            if forecast.noise[name]:
+                loaded = forecast.noise_under_load.get(name)
+                noise = f"noise {figure(forecast.noise[name])}" + (
+                    f" ({figure(loaded)} under load)" if loaded else ""
+                )
+                share = f" ({forecast.detectable_gain[name] / abs(value):.1%})" if value else ""
+                noise += f"; a gain of about {figure(forecast.detectable_gain[name])}{share} is detectable"
+            rows[f"baseline {name}"] = f"{figure(value)}, {noise}"
+        capped = state.config.budget.minutes and forecast.seconds >= state.config.budget.minutes * 60
+        rows["expected time"] = f"about {duration(forecast.seconds)}" + (
+            "" if capped else ", plus the seats' time"
+        )
+        self._say_rows(rows)
+        for warning in calibration.warnings:
+            self._say(text(f"warning: {warning}", "yellow"))
+        self._say(text(""))
+
+    def event(self, event: events.Event, state: RunState) -> None:
+        match event:
+            case events.TicketSettled(job, result, leader) if result.status != "conflict":
+                candidate = state.lineage.candidates.get(job)
+                said = first_line(candidate.summary, 70) if candidate else "measured again"
+                lead = text(f"  best: {best_so_far(state)}", "bold green") if leader == job else text("")
+                details = "; ".join(filter(None, (said, first_line(result.reason, 120))))
+                self._say(text(f"{job:<5} ") + outcome(result.status) + text(f"  {details}") + lead)
+            case events.SeatHeld(seat, until, reason):
+                self._say(
+                    text(
+                        f"Seat {seat} is held for {duration(until - time.time())}: {first_line(reason)}",
+                        "yellow",
+                    )
+                )
+            case events.Notice(notice):
+                self._say(text(f"warning: {notice}", "yellow"))
+            case events.ProofPlanned(plan):
+                self._say(
+                    text(
+                        f"Trimming {plan.candidate}, then proving it in {counted(plan.pairs, 'pair')} of runs."
+                    )
+                )
+
+    def tick(self, state: RunState, activities: Sequence[Activity], seconds: float) -> None:
+        now = time.time()
+        if self._live is None:
+            if time.monotonic() - self._spoke_at > _QUIET_SECONDS:
+                doing = some(f"{a.job} {a.phase} for {duration(now - a.since)}" for a in activities)
+                self._say(text(f"... {spending(state, seconds)}; in progress: {doing}", "dim"))
+            return
+        workers = Table.grid(padding=(0, 2))
+        for activity in activities[: max(1, self._console.height - 6)]:
+            cells = (activity.job, activity.seat or "", activity.phase, duration(now - activity.since))
+            workers.add_row(*map(text, ("", *cells), ("", "cyan", "dim", "", "dim")))
+        head = (text(f"Best: {best_so_far(state)}", "bold"), text(f"Budget: {spending(state, seconds)}"))
+        with suppress(OSError):
+            self._live.update(Group(text(""), *head, workers), refresh=True)
+
+    def _say_rows(self, rows: dict[str, str]) -> None:
+        for label, value in rows.items():
+            self._say(text(f"  {label:<17} ", "dim") + text(value))
+
+    def _say(self, line: Text) -> None:
+        self._spoke_at = time.monotonic()
+        with suppress(OSError):
+            self._console.print(line, soft_wrap=True)

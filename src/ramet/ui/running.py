@@ -1,0 +1,144 @@
+"""The commands that start or change a run."""
+
+import shlex
+import signal
+import sys
+from collections.abc import Callable, Mapping
+from dataclasses import asdict
+from pathlib import Path
+from types import FrameType
+from typing import Any
+
+from ramet.engine import runs
+from ramet.engine.opening import Invocation
+from ramet.journal import views
+from ramet.journal.home import Home, RunFolder
+from ramet.records.errors import RunStopped
+from ramet.tracing import trace_to
+from ramet.ui.demo import create_demo
+from ramet.ui.inspecting import find_home, find_run
+from ramet.ui.output import emit, print_error, text
+from ramet.ui.progress import Progress
+from ramet.ui.result import describe_proof, describe_run
+
+_INTERRUPTED = 130
+
+Overrides = Mapping[str, Any]
+
+
+def start(folder: Path, config: Path | None, overrides: Overrides, trace: Path | None, as_json: bool) -> None:
+    invocation = Invocation(folder, config, overrides)
+    _follow(lambda progress: runs.start(invocation, progress), folder, trace, as_json)
+
+
+def demo(folder: Path, overrides: Overrides, trace: Path | None, as_json: bool) -> None:
+    create_demo(folder)
+    start(folder.resolve(), None, overrides, trace, as_json)
+
+
+def resume(
+    run: str | None, config: Path | None, overrides: Overrides, trace: Path | None, as_json: bool
+) -> None:
+    invocation = Invocation(Path.cwd(), config, overrides, run)
+    _follow(lambda progress: runs.resume(invocation, progress), Path.cwd(), trace, as_json)
+
+
+def prove(id: str, run: str | None, trace: Path | None, as_json: bool) -> None:
+    progress = Progress(as_json=as_json)
+    status = _drive(lambda: runs.prove(Invocation(Path.cwd(), run=run), progress, id), progress, trace)
+    if status or progress.state is None:
+        _end(progress, Path.cwd(), status, as_json)
+        return
+    proof = next(proof for proof in reversed(progress.state.proofs) if proof.plan.candidate == id)
+    take = (
+        [text(f"\nTake it: ramet apply {id}   (or: git merge {proof.branch})", "bold")]
+        if proof.branch
+        else []
+    )
+    document = {"run": progress.state.started.run, "verdict": "improved" if proof.improved else "unproven"}
+    emit(
+        document | views.proof_view(proof), [text(""), *describe_proof(progress.state, proof), *take], as_json
+    )
+
+
+def doctor(config: Path | None, overrides: Overrides, as_json: bool) -> None:
+    progress = Progress(as_json=as_json, every_file=True)
+    status = _drive(lambda: runs.examine(Invocation(Path.cwd(), config, overrides), progress), progress, None)
+    state = progress.state
+    if status or not (state and state.calibration and progress.files and progress.forecast):
+        emit({"ok": False}, [], as_json)
+        sys.exit(status)
+    document = {
+        "ok": True,
+        "files": asdict(progress.files),
+        "cases": {split: len(ids) for split, ids in asdict(state.cases).items()},
+        "baseline": state.goals.baseline,
+        "deterministic": state.calibration.deterministic,
+        **asdict(progress.forecast),
+        "seats": {
+            name: {"version": i.version, "model": i.model, "billing": i.billing}
+            for name, i in state.seat_info.items()
+        },
+        "sandbox": {"enabled": not state.not_enforced, "not_enforced": state.not_enforced},
+        "warnings": state.calibration.warnings,
+    }
+    emit(document, [text("Ready. Start with: ") + text("ramet run", "bold")], as_json)
+
+
+def release(id: str, run: str | None, as_json: bool) -> None:
+    home, folder = find_run(run)
+    runs.release(folder, id)
+    when = "The run will measure it next." if home.is_live(folder) else "Run `ramet resume` to measure it."
+    emit({"run": folder.id, "released": id}, [text(f"Released {id}. {when}")], as_json)
+
+
+def clean(everything: bool, as_json: bool) -> None:
+    home = find_home()
+    count = len(home.runs())
+    runs.clean(home, everything=everything)
+    said = (
+        f"Removed {home.path}. Result branches stay." if everything else "Removed the workspaces. Runs stay."
+    )
+    emit({"runs_removed": count if everything else 0}, [text(said)], as_json)
+
+
+def _follow(work: Callable[[Progress], None], folder: Path, trace: Path | None, as_json: bool) -> None:
+    progress = Progress(as_json=as_json)
+    _end(progress, folder, _drive(lambda: work(progress), progress, trace), as_json)
+
+
+def _drive(work: Callable[[], None], progress: Progress, trace: Path | None) -> int:
+    """Do the work, and return the exit status if it ended in a way that can be resumed."""
+    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:  # nohup
+            signal.signal(number, _interrupt)
+    try:
+        try:
+            with trace_to(trace):
+                work()
+        finally:
+            progress.close()
+    except KeyboardInterrupt:
+        return _INTERRUPTED
+    except RunStopped as stopped:
+        if progress.state is None:
+            raise
+        print_error(stopped)
+        return stopped.exit_status
+    return 0
+
+
+def _interrupt(number: int, _: FrameType | None) -> None:
+    signal.signal(number, signal.SIG_DFL)  # a second one ends Ramet at once, which is safe too
+    raise KeyboardInterrupt
+
+
+def _end(progress: Progress, folder: Path, status: int, as_json: bool) -> None:
+    if (state := progress.state) is None:
+        emit({"error": "Interrupted before the run began.", "fix": None}, [text("Interrupted.")], as_json)
+    else:
+        home: Home = find_home(folder)
+        summary = views.summary(RunFolder(home.runs_path / state.started.run), state, live=False)
+        where = "" if folder == Path.cwd() else f"cd {shlex.quote(str(folder))} && "
+        emit(summary, [text(""), *describe_run(state, summary, where=where)], as_json)
+    sys.exit(status)

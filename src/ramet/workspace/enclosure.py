@@ -1,0 +1,158 @@
+"""Running a program in a workspace, with all the containment that this machine allows."""
+
+import os
+import re
+import shutil
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from threading import Event
+
+import psutil
+
+from ramet.config.model import Sandbox
+from ramet.records import limits
+from ramet.records.baseline import Baseline
+from ramet.records.process import Finished, Program
+from ramet.workspace import process, sandbox
+from ramet.workspace.environment import child_environment, inherited, secrets_in
+from ramet.workspace.files import fresh_folder, remove
+from ramet.workspace.patterns import is_within
+
+_RUNTIME = Path(__file__).parent / "runtime"
+
+
+@dataclass(frozen=True)
+class Placement:
+    """Where and within which limits a program runs."""
+
+    root: Path
+    scratch: Path
+    timeout: float
+    log: Path
+    error_log: Path
+    receipt: Path | None = None
+    cores: Sequence[int] = ()
+    sees_private: bool = True
+
+
+class Enclosure:
+    def __init__(
+        self,
+        top: Path,
+        baseline: Baseline,
+        settings: Sandbox,
+        *,
+        sandboxed: bool,
+        scratch: Path,
+        badges: Path,
+        objects: Path,
+        elsewhere: Sequence[Path],
+    ) -> None:
+        """`elsewhere` lists paths outside `top` that no child may see."""
+        self.sandboxed = sandboxed
+        self.objects = scratch / "objects"
+        self._top, self._baseline, self._scratch, self._badges = top, baseline, scratch, badges
+        self._hidden = [
+            *elsewhere,
+            *sandbox.credentials(),
+            *(Path(p).expanduser() for p in settings.hide),
+            scratch,
+        ]
+        self._memory = (settings.memory_mb or 0) * limits.MEGABYTE or psutil.virtual_memory().total * 3 // 4
+        # A copy, because Ramet may itself be installed in a folder that the sandbox hides.
+        self._runtime = scratch / "runtime"
+        remove(self._runtime)
+        shutil.copytree(_RUNTIME, self._runtime, ignore=shutil.ignore_patterns("__pycache__"))
+        remove(self.objects)
+        self.objects.symlink_to(objects)
+
+    def mounts(self, *, sees_private: bool) -> dict[str, Path]:
+        private = () if sees_private else self._baseline.private
+        return {path: self._top / path for path in self._baseline.mounts if path not in private}
+
+    def top_inside(self, root: Path) -> Path:
+        """A workspace's folder as a program in it sees it."""
+        return self._top if self.sandboxed else root
+
+    def inside(self, root: Path) -> Path:
+        """The same for the project's folder, where programs start."""
+        return self.top_inside(root) / self._baseline.project
+
+    def run(self, program: Program, place: Placement, cancel: Event) -> Finished:
+        tmp = fresh_folder(place.scratch.with_name(place.scratch.name + ".tmp"))
+        env = child_environment(
+            program.passed, Path("/tmp") if self.sandboxed else tmp, network=program.network
+        )
+        env |= program.env
+        env |= self._own_variables(env, place)
+        cwd = place.root / self._baseline.project
+        cwd.mkdir(parents=True, exist_ok=True)
+        if self.sandboxed:
+            argv = sandbox.wrap(program.argv, self._view(program, place, env, tmp))
+        else:
+            argv = [self._redirect(word, place.root) for word in program.argv]
+        command = process.Command(
+            argv,
+            cwd,
+            env,
+            program.stdin,
+            timeout=place.timeout,
+            idle_timeout=program.idle_timeout,
+            final_output=program.final_output,
+            memory=self._memory,
+            cores=place.cores,
+            log=place.log,
+            error_log=place.error_log,
+            secrets=secrets_in({**inherited(program.passed), **program.env}),
+            receipt=place.receipt,
+            badges=self._badges,
+        )
+        finished = process.run(command, cancel)
+        remove(tmp)
+        return finished
+
+    def _own_variables(self, env: Mapping[str, str], place: Placement) -> dict[str, str]:
+        own = {"PWD": str(self.inside(place.root))}
+        python_path = [str(self._runtime / "helper")]
+        if not self.sandboxed:
+            own |= {"RAMET_CHECKOUT": str(self._top), "RAMET_WORKSPACE": str(place.root)}
+            own["RAMET_MOUNTS"] = os.pathsep.join(self._baseline.mounts)
+            own["GIT_CEILING_DIRECTORIES"] = str(place.root.parent)
+        if not self.sandboxed or "RAMET_PROFILE" in env:
+            python_path.append(str(self._runtime / "startup"))
+        if environments := [path for path in self._baseline.mounts if path.rpartition("/")[2] == ".venv"]:
+            own["UV_NO_SYNC"] = "1"  # or `uv run` would reinstall the project into the user's environment
+            if not self.sandboxed and (nearest := self._baseline.project + ".venv") in environments:
+                own["UV_PROJECT_ENVIRONMENT"] = str(self._top / nearest)
+        return own | {"PYTHONPATH": os.pathsep.join([*python_path, *filter(None, [env.get("PYTHONPATH")])])}
+
+    def _view(self, program: Program, place: Placement, env: Mapping[str, str], tmp: Path) -> sandbox.View:
+        view = sandbox.View(self.inside(place.root), tmp, program.network)
+        mentions = [*program.argv, *env.values(), str(self._top)]
+        mentions += [str((self._top / mount).resolve()) for mount in self._baseline.mounts]
+        view.hidden = {path.resolve(): path for path in self._hidden}
+        revealed = [path for path in sandbox.named_in_tmp(mentions) if path not in view.hidden]
+        view.readable = {path: path for path in (*revealed, self._runtime, self.objects)}
+        view.readable |= {path.resolve(): path for path in program.readable}
+        view.readable |= {
+            self._top / p: real for p, real in self.mounts(sees_private=place.sees_private).items()
+        }
+        view.writable = {path.resolve(): path for path in program.writable} | {place.scratch: place.scratch}
+        view.writable[self._top] = place.root
+        if not place.sees_private:
+            view.hidden |= self._private_beyond_the_tree()
+        return view
+
+    def _private_beyond_the_tree(self) -> dict[Path, Path]:
+        """Private paths inside mounts, and the targets of private links."""
+        mounted = self.mounts(sees_private=False)
+        paths = [self._top / path for path in self._baseline.private]
+        inside = {path: path for path in paths if is_within(str(path.relative_to(self._top)), mounted)}
+        targets = [path.resolve() for path in paths if path.is_symlink()]
+        return inside | {path: path for path in targets if not path.is_relative_to(self._top)}
+
+    def _redirect(self, word: str, root: Path) -> str:
+        """Without a sandbox, a command that names the checkout must still reach the candidate."""
+        stay = "|".join(re.escape(f"/{path}") for path in (".ramet", *self._baseline.mounts))
+        return re.sub(rf"(?<![\w/.-]){re.escape(str(self._top))}(?![\w.-]|{stay})", lambda _: str(root), word)

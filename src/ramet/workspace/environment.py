@@ -1,0 +1,52 @@
+"""The environment that a child gets: a short allow-list, and whatever its own config names."""
+
+import os
+import re
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+
+_ALWAYS = (
+    *("PATH", "HOME", "USER", "LOGNAME", "SHELL", "LANG", "LC_ALL", "LC_CTYPE", "TZ", "LD_LIBRARY_PATH"),
+    *("VIRTUAL_ENV", "CONDA_PREFIX", "PYENV_ROOT", "PYENV_VERSION", "NVM_DIR", "JAVA_HOME", "CC", "CXX"),
+    *("GOPATH", "GOROOT", "CARGO_HOME", "RUSTUP_HOME", "RUSTUP_TOOLCHAIN"),
+)
+_WITH_NETWORK = (
+    *(
+        "SSL_CERT_FILE",
+        "SSL_CERT_DIR",
+        "REQUESTS_CA_BUNDLE",
+        "CURL_CA_BUNDLE",
+        "NODE_EXTRA_CA_CERTS",
+        "PIP_CERT",
+    ),
+    *("HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY", "http_proxy", "https_proxy", "no_proxy"),
+)
+_CACHES = ("UV_CACHE_DIR", "PIP_CACHE_DIR", "npm_config_cache", "GOCACHE", "CCACHE_DIR", "MPLCONFIGDIR")
+_SOUNDS_SECRET = re.compile(r"KEY|TOKEN|SECRET|PASS|CREDENTIAL|AUTH", re.IGNORECASE)
+_SHORTEST_SECRET = 8
+
+
+def child_environment(passed: Iterable[str], tmp: Path, *, network: bool) -> dict[str, str]:
+    # The usual caches are read-only in the sandbox, and outside it would carry state between measurements.
+    scratch = {name: str(tmp / f".{name.lower()}") for name in _CACHES} | {"TMPDIR": str(tmp)}
+    return (
+        {"PATH": os.defpath} | scratch | inherited([*_ALWAYS, *(_WITH_NETWORK if network else ()), *passed])
+    )
+
+
+def inherited(names: Iterable[str]) -> dict[str, str]:
+    return {name: os.environ[name] for name in names if name in os.environ}
+
+
+def secrets_in(variables: Mapping[str, str]) -> list[str]:
+    return [
+        value
+        for name, value in variables.items()
+        if _SOUNDS_SECRET.search(name) and len(value) >= _SHORTEST_SECRET and not value.startswith("/")
+    ]
+
+
+def blank(text: str, secrets: Iterable[str]) -> str:
+    for secret in secrets:
+        text = text.replace(secret, "[secret]")
+    return text

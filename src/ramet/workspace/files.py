@@ -1,0 +1,80 @@
+"""File operations that never follow a link."""
+
+import os
+import shutil
+import stat
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from ramet.records import limits
+from ramet.records.errors import RunStopped, SetupError
+
+
+def remove(path: Path) -> None:
+    """Remove a file, link or folder, whatever its permissions."""
+    try:
+        is_folder = stat.S_ISDIR(path.lstat().st_mode)
+    except (FileNotFoundError, NotADirectoryError):
+        return
+    if not is_folder:
+        path.unlink(missing_ok=True)
+        return
+    try:
+        shutil.rmtree(path)
+    except PermissionError:
+        path.chmod(0o700)
+        for child in path.iterdir():
+            remove(child)
+        path.rmdir()
+
+
+def fresh_folder(path: Path) -> Path:
+    remove(path)
+    path.mkdir(parents=True)
+    return path
+
+
+def write_atomically(path: Path, data: bytes) -> None:
+    draft = path.with_name(f".{path.name}.draft")
+    draft.write_bytes(data)
+    draft.replace(path)
+
+
+def read_regular(path: Path, most: int) -> bytes | None:
+    """Up to `most` + 1 bytes of a file that a child wrote; None for a link, a pipe or nothing."""
+    with (
+        suppress(OSError),
+        os.fdopen(os.open(path, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK), "rb") as file,
+    ):
+        if stat.S_ISREG(os.fstat(file.fileno()).st_mode):
+            return file.read(most + 1)
+    return None
+
+
+def walk_files(folder: Path) -> Iterator[Path]:
+    for parent, folders, names in os.walk(folder):
+        folders.sort()
+        yield from (Path(parent, name) for name in sorted(names))
+
+
+def require_space(folder: Path) -> None:
+    """Stop the run if the disk is full, since any failure may then be the disk's doing."""
+    free = shutil.disk_usage(folder).free
+    if free < limits.FREE_DISK_BYTES:
+        raise RunStopped(
+            f"The disk that holds {folder} is full ({free // limits.MEGABYTE} MB free).",
+            "Free some space, then run `ramet resume`.",
+        ) from None
+
+
+def claim_empty_folder(folder: Path) -> None:
+    """Make a folder that the user named, without ever writing over something of theirs."""
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        if any(folder.iterdir()):
+            raise SetupError(f"{folder} is not empty.", "Name a new or empty folder.")
+    except OSError as error:
+        raise SetupError(
+            f"{folder} cannot be used: {error.strerror}.", "Name a new or empty folder."
+        ) from None

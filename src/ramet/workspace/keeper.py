@@ -1,0 +1,284 @@
+"""The process that starts, times and ends Ramet's children. Run as a script; it imports nothing of Ramet's.
+
+A keeper runs one command at a time for Ramet, over the socket on its standard input. Because it is a
+separate process, it still ends the command's whole tree when Ramet is killed, and its clock is not
+disturbed by Ramet's threads. On Linux it adopts orphans, so a daemon cannot slip away.
+"""
+
+import contextlib
+import fcntl
+import marshal
+import os
+import re
+import selectors
+import signal
+import socket
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+from typing import Any
+
+import psutil
+
+Message = dict[str, Any]
+
+_TERM_GRACE = 1.0
+_LINGER = 3.0
+_LAST_MOMENT = 0.25
+"""When Ramet goes away, a command this close to its end may finish, so that its work is kept."""
+_MEMORY_INTERVAL = 0.25
+_PR_SET_CHILD_SUBREAPER = 36
+
+
+def send(channel: socket.socket, message: Message) -> None:
+    data = marshal.dumps(message)
+    channel.sendall(len(data).to_bytes(8) + data)
+
+
+def receive(channel: socket.socket) -> Message | None:
+    """The next message, or None if the other side has gone."""
+    header = _read(channel, 8)
+    body = header and _read(channel, int.from_bytes(header))
+    return marshal.loads(body) if body else None
+
+
+def _read(channel: socket.socket, size: int) -> bytearray | None:
+    data = bytearray()
+    with contextlib.suppress(ConnectionError):
+        while len(data) < size and (chunk := channel.recv(min(size - len(data), 1 << 20))):
+            data += chunk
+    return data if len(data) == size else None
+
+
+class _Stream:
+    """One output of the command: secrets blanked, its start and end in the log, its end in memory."""
+
+    def __init__(self, log: str | None, request: Message) -> None:
+        self.tail = bytearray()
+        self._log = log
+        self._keep: int = request["keep"]
+        self._room: int = request["log_bytes"] - self._keep - 64
+        self._secrets: list[bytes] = request["secrets"]
+        self._held = b""
+        self._unlogged = 0
+
+    def add(self, chunk: bytes) -> None:
+        data, self._held = self._held + chunk, b""
+        for secret in self._secrets:
+            data = data.replace(secret, b"[secret]")
+        # The end may be the start of a secret whose rest is in the next chunk.
+        starts = (n for s in self._secrets for n in range(1, len(s)) if data.endswith(s[:n]))
+        if held := max(starts, default=0):
+            data, self._held = data[:-held], data[-held:]
+        self._store(data)
+
+    def finish(self) -> bytes:
+        self._store(self._held)
+        if self._unlogged:
+            end = self.tail[-min(self._unlogged, self._keep) :]
+            cut = self._unlogged - len(end)
+            self._append((b"\n[%d bytes cut]\n" % cut if cut else b"") + end)
+        return bytes(self.tail[-self._keep :])
+
+    def _store(self, data: bytes) -> None:
+        self.tail += data
+        if len(self.tail) > 2 * self._keep:
+            del self.tail[: -self._keep]
+        if self._log:
+            head = data[: self._room]
+            self._append(head)
+            self._room -= len(head)
+            self._unlogged += len(data) - len(head)
+
+    def _append(self, data: bytes) -> None:
+        if self._log and data:
+            # A full disk is noticed by Ramet; the command must still be seen to its end.
+            with contextlib.suppress(OSError), Path(self._log).open("ab") as file:
+                file.write(data)
+
+
+class _Command:
+    def __init__(self, request: Message, channel: socket.socket, wakeup: int) -> None:
+        self._request = request
+        self._wakeup = wakeup
+        self._code: int | None = None
+        self._seen: set[psutil.Process] = set()
+        self._deadlines: dict[str, float] = {}
+        self._stdout = _Stream(request["log"], request)
+        self._stderr = _Stream(request["error_log"], request)
+        self._process = _spawn(request)
+        self._started = self._ended = time.monotonic()
+        self._selector = selectors.DefaultSelector()
+        self._selector.register(channel, selectors.EVENT_READ)
+        self._selector.register(wakeup, selectors.EVENT_READ)
+        for pipe, stream in ((self._process.stdout, self._stdout), (self._process.stderr, self._stderr)):
+            assert pipe is not None
+            self._selector.register(pipe, selectors.EVENT_READ, stream)
+
+    @property
+    def pid(self) -> int:
+        return self._process.pid
+
+    def see_out(self) -> Message:
+        try:
+            ending = self._watch()
+        finally:
+            self._end_tree()
+        drained = time.monotonic() + _TERM_GRACE
+        while self._pump(0) and time.monotonic() < drained:
+            pass
+        self._selector.close()
+        self._process.returncode = self._code
+        self._process.__exit__(None, None, None)
+        outputs = {"stdout": self._stdout.finish(), "stderr": self._stderr.finish()}
+        return {"ending": ending, "code": self._code, "seconds": self._ended - self._started, **outputs}
+
+    def _watch(self) -> str:
+        for ending, limit in (("timeout", self._request["timeout"]), ("idle", self._request["idle_timeout"])):
+            if limit is not None:
+                self._deadlines[ending] = self._started + limit
+        next_look = self._started + _MEMORY_INTERVAL
+        while self._code is None:
+            now = time.monotonic()
+            if passed := [ending for ending, moment in self._deadlines.items() if moment <= now]:
+                return passed[0]
+            if now >= next_look:
+                if self._request["memory"] and self._memory() > self._request["memory"]:
+                    return "memory"
+                next_look = now + _MEMORY_INTERVAL
+            self._pump(min([next_look, *self._deadlines.values()]) - now)
+        return "exited"
+
+    def _pump(self, timeout: float) -> bool:
+        events = self._selector.select(max(0.0, timeout))
+        for key, _ in events:
+            if key.fd == self._wakeup:
+                os.read(self._wakeup, 4096)
+                self._reap()
+            elif key.data is None:
+                self._selector.unregister(key.fd)
+                self._deadlines["cancelled"] = time.monotonic() + _LAST_MOMENT
+            elif chunk := os.read(key.fd, 1 << 16):
+                self._heard(key.data, chunk)
+            else:
+                self._selector.unregister(key.fd)
+        return bool(events)
+
+    def _heard(self, stream: _Stream, chunk: bytes) -> None:
+        stream.add(chunk)
+        if "idle" in self._deadlines:
+            self._deadlines["idle"] = time.monotonic() + self._request["idle_timeout"]
+        final = self._request["final_output"]
+        if final and re.search(final, stream.tail[-len(chunk) - 4096 :]):
+            self._deadlines.setdefault("lingered", time.monotonic() + _LINGER)
+
+    def _reap(self) -> bool:
+        """Collect the children that have exited, and say whether any is left."""
+        while True:
+            try:
+                pid, status = os.waitpid(-1, os.WNOHANG)
+            except ChildProcessError:
+                return False
+            if pid == 0:
+                return True
+            if pid == self.pid:
+                self._code, self._ended = os.waitstatus_to_exitcode(status), time.monotonic()
+
+    def _tree(self) -> set[psutil.Process]:
+        # Where orphans are not adopted, having seen a process earlier is the only way to find it again.
+        known = {process for process in self._seen if process.is_running()}
+        self._seen = known | set(psutil.Process().children(recursive=True))
+        return self._seen
+
+    def _memory(self) -> int:
+        total = 0
+        for process in self._tree():
+            with contextlib.suppress(psutil.Error):
+                total += process.memory_info().rss
+        return total
+
+    def _end_tree(self) -> None:
+        if self._code is None:
+            self._signal(signal.SIGTERM)
+            patience = time.monotonic() + _TERM_GRACE
+            while self._code is None and time.monotonic() < patience:
+                self._pump(0.05)
+        if sys.platform != "linux":
+            self._signal(signal.SIGKILL)
+        while self._reap():
+            self._signal(signal.SIGKILL)
+            self._pump(0.005)
+
+    def _signal(self, number: int) -> None:
+        tree = self._tree()
+        with contextlib.suppress(OSError):
+            os.killpg(self.pid, number)
+        for process in tree:
+            with contextlib.suppress(psutil.Error):
+                process.send_signal(number)
+
+
+def _spawn(request: Message) -> "subprocess.Popen[bytes]":
+    with contextlib.ExitStack() as stack:
+        stdin: Any = subprocess.DEVNULL
+        if request["stdin"]:
+            stdin = stack.enter_context(tempfile.TemporaryFile())
+            stdin.write(request["stdin"])
+            stdin.seek(0)
+        if request["cores"]:
+            stack.callback(os.sched_setaffinity, 0, os.sched_getaffinity(0))
+            os.sched_setaffinity(0, request["cores"])
+        return subprocess.Popen(
+            request["argv"],
+            cwd=request["cwd"],
+            env=request["env"],
+            stdin=stdin,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+            start_new_session=True,
+        )
+
+
+def _execute(request: Message, channel: socket.socket, wakeup: int) -> Message:
+    with contextlib.ExitStack() as stack:
+        try:
+            if request["badge"]:
+                # While the lock is held, a later Ramet knows that this keeper is still clearing up.
+                badge = stack.enter_context(Path(request["badge"]).open("wb", buffering=0))
+                stack.callback(Path(request["badge"]).unlink, missing_ok=True)
+                fcntl.flock(badge, fcntl.LOCK_EX)
+            command = _Command(request, channel, wakeup)
+        except (OSError, ValueError) as error:
+            reason = str(error).encode(errors="replace")
+            return {"ending": "not-started", "code": 127, "seconds": 0.0, "stdout": b"", "stderr": reason}
+        if request["badge"]:
+            with contextlib.suppress(psutil.Error, OSError):
+                badge.write(f"{command.pid} {psutil.Process(command.pid).create_time()}".encode())
+        reply = command.see_out()
+        if request["receipt"] and reply["ending"] != "cancelled":
+            with contextlib.suppress(OSError):
+                Path(request["receipt"]).write_bytes(marshal.dumps(reply))
+        return reply
+
+
+def _serve() -> None:
+    if sys.platform == "linux":
+        import ctypes
+
+        ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
+    wakeup, alarm = os.pipe()
+    os.set_blocking(alarm, False)
+    signal.signal(signal.SIGCHLD, lambda *_: None)
+    signal.set_wakeup_fd(alarm, warn_on_full_buffer=False)
+    channel = socket.socket(fileno=0)
+    # A shutdown that signals every process must lead to the same orderly end as Ramet's going away.
+    signal.signal(signal.SIGTERM, lambda *_: channel.shutdown(socket.SHUT_RD))
+    with contextlib.suppress(ConnectionError):
+        while request := receive(channel):
+            send(channel, _execute(request, channel, wakeup))
+
+
+if __name__ == "__main__":
+    _serve()

@@ -1,0 +1,51 @@
+"""Gitignore-style patterns, written relative to the project's folder."""
+
+import re
+from collections.abc import Iterable
+
+from pathspec import GitIgnoreSpec
+
+ACTIVATION_FILE = ".ramet-activation"
+LITTER = (
+    ACTIVATION_FILE,
+    "__pycache__/",
+    "*.py[co]",
+    ".pytest_cache/",
+    ".mypy_cache/",
+    ".ruff_cache/",
+    ".hypothesis/",
+    ".coverage",
+    ".DS_Store",
+    ".ramet/",
+)
+"""What tools leave behind. It is ignored even in a repository that does not say so."""
+
+
+class Patterns:
+    def __init__(self, lines: Iterable[str], project: str = "", *, any_case: bool = False) -> None:
+        self._fold = str.casefold if any_case else str
+        self._project = self._fold(project)
+        self._spec = GitIgnoreSpec.from_lines([self._fold(line) for line in lines])
+
+    def __contains__(self, path: str) -> bool:
+        """`path` starts at the repository's top, and ends in "/" if it is a folder."""
+        path = self._fold(path)
+        return path.startswith(self._project) and self._spec.match_file(path.removeprefix(self._project))
+
+
+def literal(path: str) -> str:
+    """The pattern that matches this path, and all below it, and nothing else."""
+    return "/" + re.sub(r"([\\*?\[\] ])", r"\\\1", path).replace("\n", "?")
+
+
+def is_within(path: str, folders: Iterable[str]) -> bool:
+    return any(path == folder or path.startswith(folder + "/") for folder in folders)
+
+
+def parents_of(paths: Iterable[str]) -> set[str]:
+    """Every folder that holds one of the paths, at any depth; "" is the top."""
+    folders = {""}
+    for path in paths:
+        while (path := path.rpartition("/")[0]) not in folders:
+            folders.add(path)
+    return folders

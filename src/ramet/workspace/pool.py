@@ -1,0 +1,41 @@
+"""Lending workspaces to threads."""
+
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from ramet.workspace.workspace import Layout, Workspace
+
+
+class Pool:
+    """It grows on demand, so nobody waits for a workspace."""
+
+    def __init__(self, folder: Path, layout: Layout, builds_kept: int = 0) -> None:
+        self.folder = folder
+        self.layout = layout
+        self._builds_kept = builds_kept
+        self._idle: list[Workspace] = []
+        self._made = 0
+        self._lock = threading.Lock()
+
+    @contextmanager
+    def lend(self, tree: str | None = None) -> Iterator[Workspace]:
+        """A workspace in any state; one that has `tree` built, if there is one."""
+        with self._lock:
+            workspace = self._choose(tree)
+        yield workspace
+        # After an exception it is not returned: it may be damaged, or hold a finished edit that a resume needs.
+        with self._lock:
+            self._idle.append(workspace)
+
+    def _choose(self, tree: str | None) -> Workspace:
+        suitable = [workspace for workspace in self._idle if tree and workspace.built == tree]
+        suitable += [workspace for workspace in self._idle if workspace.built is None]
+        if self._made >= self._builds_kept:
+            suitable += self._idle
+        if suitable:
+            self._idle.remove(suitable[0])
+            return suitable[0]
+        self._made += 1
+        return Workspace(self.folder / str(self._made), self.layout)

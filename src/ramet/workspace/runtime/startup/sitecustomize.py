@@ -1,0 +1,120 @@
+"""Loaded by each Python that Ramet's children start, when there is no sandbox or a profile is wanted.
+
+It runs in the user's interpreter and inside timed commands, so it imports as little as it can.
+"""
+
+from __future__ import annotations
+
+import os
+import sys
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Sequence
+    from importlib.machinery import ModuleSpec
+    from types import FrameType, ModuleType
+
+_SAMPLE_SECONDS = 0.002
+
+
+def _moved(path: str) -> str:
+    """The workspace's version of a path in the user's checkout."""
+    checkout, workspace = os.environ["RAMET_CHECKOUT"] + "/", os.environ["RAMET_WORKSPACE"] + "/"
+    if not (path + "/").startswith(checkout) or (path + "/").startswith(workspace):
+        return path
+    rest = path[len(checkout) :]
+    if rest.startswith(".ramet/"):  # a seat has reinstalled the project from its own workspace
+        rest = (rest + "/").partition("/tree/")[2]
+    mounts = os.environ["RAMET_MOUNTS"].split(os.pathsep)
+    if any(mount and (rest + "/").startswith(mount + "/") for mount in mounts):
+        return path
+    return os.path.normpath(workspace + rest)
+
+
+class _EditableInstalls:
+    """Some editable installs add an import hook instead of a path. This corrects what such hooks find."""
+
+    @classmethod
+    def find_spec(
+        cls, name: str, path: Sequence[str] | None = None, target: ModuleType | None = None
+    ) -> ModuleSpec | None:
+        for finder in sys.meta_path:
+            search = None if finder is cls else getattr(finder, "find_spec", None)  # type: ignore[comparison-overlap]
+            spec: ModuleSpec | None = search(name, path, target) if search else None
+            if spec and spec.origin and _moved(spec.origin) != spec.origin:
+                from importlib.util import spec_from_file_location
+
+                return spec_from_file_location(name, _moved(spec.origin))
+            if spec:
+                return spec
+        return None
+
+
+def _profile(folder: str, root: str) -> None:
+    """Sample the stacks of the project's own frames, weighted by processor time."""
+    import atexit
+    import signal
+    import time
+
+    stacks: dict[tuple[tuple[str, str, int], ...], float] = {}
+    last = time.process_time()
+
+    def sample(_: int, frame: FrameType | None) -> None:
+        nonlocal last
+        stack = []
+        while frame and len(stack) < 32:
+            code = frame.f_code
+            file = os.path.abspath(code.co_filename)
+            if file.startswith(root) and not code.co_name.startswith("<"):
+                stack.append(
+                    (file[len(root) :], getattr(code, "co_qualname", code.co_name), code.co_firstlineno)
+                )
+            frame = frame.f_back
+        stacks[tuple(stack)] = stacks.get(tuple(stack), 0.0) + time.process_time() - last
+        last = time.process_time()
+
+    def save() -> None:
+        import json
+
+        signal.setitimer(signal.ITIMER_PROF, 0)
+        try:
+            with open(os.path.join(folder, f"{os.getpid()}.json"), "w") as file:
+                json.dump(list(stacks.items()), file)
+        except OSError:
+            return
+
+    signal.signal(signal.SIGPROF, sample)
+    signal.setitimer(signal.ITIMER_PROF, _SAMPLE_SECONDS, _SAMPLE_SECONDS)
+    atexit.register(save)
+    for name in ("execv", "execve"):
+        setattr(os, name, _without_timer(getattr(os, name)))
+
+
+def _without_timer(replace_process: object) -> object:
+    """The timer outlives exec and its handler does not, so it would kill the new program."""
+    import signal
+
+    def call(*arguments: object) -> None:
+        signal.setitimer(signal.ITIMER_PROF, 0)
+        assert callable(replace_process)
+        replace_process(*arguments)
+
+    return call
+
+
+def _load_the_shadowed_module() -> None:
+    here = os.path.dirname(__file__)
+    sys.path[:] = [entry for entry in sys.path if entry != here]
+    this = sys.modules.pop(__name__)
+    try:
+        __import__(__name__)
+    except ImportError:
+        sys.modules[__name__] = this
+
+
+if "RAMET_CHECKOUT" in os.environ:
+    sys.path[:] = [_moved(entry) for entry in sys.path]
+    sys.meta_path.insert(0, _EditableInstalls)
+if "RAMET_PROFILE" in os.environ:
+    _profile(os.environ["RAMET_PROFILE"], os.environ["RAMET_PROFILE_ROOT"] + "/")
+_load_the_shadowed_module()

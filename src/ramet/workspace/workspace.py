@@ -1,0 +1,200 @@
+"""A reused working folder that can be put back to an exact tree, whatever ran in it."""
+
+import os
+import shutil
+import time
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from ramet.records import limits
+from ramet.workspace import products
+from ramet.workspace.files import fresh_folder, remove, require_space
+from ramet.workspace.git import Git
+from ramet.workspace.patterns import Patterns, literal
+from ramet.workspace.products import Products
+
+_GIT_CONFIG = """\
+[core]
+\trepositoryformatversion = 0
+[user]
+\tname = Ramet seat
+\temail = ramet@localhost
+[gc]
+\tauto = 0
+"""
+
+
+@dataclass(frozen=True)
+class Layout:
+    """What the workspaces of one pool have in common."""
+
+    git: Git
+    sees_private: bool
+    objects: Path
+    """The store's public objects, at the path by which a child reaches them."""
+    files: frozenset[str]
+    folders: frozenset[str]
+    mounts: dict[str, Path]
+    link_mounts: bool
+    """Without a sandbox to mount them, mounts are links."""
+    cache: Patterns
+
+
+class Unstorable(Exception):
+    """A workspace holds something that cannot become a candidate."""
+
+
+class Workspace:
+    """Ramet's index and spares lie beside `root`, out of a sandboxed child's reach."""
+
+    def __init__(self, folder: Path, layout: Layout) -> None:
+        self.folder = folder
+        self.root = folder / "tree"
+        self.built: str | None = None
+        """The tree whose build products are kept."""
+        self.is_set_up = False
+        self.layout = layout
+        self._git = layout.git.using(self.root, GIT_WORK_TREE=self.root, GIT_INDEX_FILE=folder / "index")
+        self._setup: Products = {}
+        self._build: Products = {}
+        self._clean_at = 0
+
+    def reset(self, tree: str, commit: str) -> None:
+        """Leave the tree, the set-up's products and either its own build or the declared caches."""
+        if self.root.is_symlink():
+            self.root.unlink()
+        self.root.mkdir(parents=True, exist_ok=True)
+        if self.built != tree:
+            self.built = None
+            self._build = self._setup | {
+                path: made for path, made in self._build.items() if self._cached(path)
+            }
+        for path in self._foreign("", self._build):
+            remove(self.root / path)
+        self._git("read-tree", "--reset", "-u", tree)
+        products.restore(self.root, self._build)
+        if self.layout.link_mounts:
+            self._link_mounts()
+        self._write_repository(commit)
+        self._mark_clean()
+
+    def keep_setup(self) -> None:
+        """Its edits to tracked files are dropped, since those files are the candidates'."""
+        made = self._save_products()
+        self._setup = self._build = {path: made[path] for path in made if path not in self.layout.files}
+        self.is_set_up = True
+        folders = self.layout.folders
+        tops = [path for path in self._setup if path not in folders and path.rpartition("/")[0] in folders]
+        (self.folder / "exclude").write_bytes(os.fsencode("\n".join(map(literal, tops))))
+
+    def keep_build(self, tree: str) -> None:
+        self._build, self.built = self._save_products(), tree
+        products.discard_spares(self.folder / "spares", [*self._setup.values(), *self._build.values()])
+        self._mark_clean()
+
+    def snapshot(self) -> str:
+        """The tree that the folder holds now, without ignored files. The child's own `.git` plays no part."""
+        git = self._git.using(
+            GIT_CONFIG_COUNT="1",
+            GIT_CONFIG_KEY_0="core.excludesFile",
+            GIT_CONFIG_VALUE_0=self.folder / "exclude",
+        )
+        if self.root.is_symlink() or not self.root.is_dir():
+            raise Unstorable("the workspace itself was removed")
+        self._refuse_unstorable(git.fields("ls-files", "-z", "--modified", "--others", "--exclude-standard"))
+        if not (added := git.attempt("add", "--all")).ok:
+            require_space(self.folder)
+            raise Unstorable(f"git cannot store the change: {added.tail(300)}")
+        return git.line("write-tree")
+
+    def _refuse_unstorable(self, changed: list[str]) -> None:
+        if nested := [path for path in changed if path.endswith("/")]:
+            raise Unstorable(f"{nested[0]} is a nested git repository")
+        if len(changed) > limits.DIFF_FILES:
+            raise Unstorable(f"{len(changed)} files changed, and the limit is {limits.DIFF_FILES}")
+        sizes = {
+            path: (self.root / path).lstat().st_size for path in changed if os.path.lexists(self.root / path)
+        }
+        if sum(sizes.values()) > limits.DIFF_BYTES:
+            raise Unstorable(
+                f"the changed files are over the limit of {limits.DIFF_BYTES // limits.MEGABYTE} MB; "
+                f"the largest is {max(sizes, key=sizes.__getitem__)}"
+            )
+
+    def _cached(self, path: str) -> bool:
+        is_folder = self._build[path].spare is None
+        return path not in self.layout.files and (path + "/" if is_folder else path) in self.layout.cache
+
+    def _foreign(self, prefix: str, kept: Products) -> Iterator[str]:
+        """The paths that are neither kept nor an untouched part of the baseline."""
+        layout, folder = self.layout, f"{self.root}/{prefix}"
+        if os.lstat(folder).st_ctime_ns > self._clean_at:
+            _reset_folder(Path(folder))
+        for entry in list(os.scandir(folder)):
+            path = prefix + entry.name
+            if entry.is_dir(follow_symlinks=False):
+                if path in layout.folders or (path in kept and kept[path].spare is None):
+                    yield from self._foreign(path + "/", kept)
+                else:
+                    yield path
+            elif path not in kept and (
+                path not in layout.files or entry.stat(follow_symlinks=False).st_ctime_ns > self._clean_at
+            ):
+                yield path
+
+    def _save_products(self) -> Products:
+        spares = self.folder / "spares"
+        spares.mkdir(exist_ok=True)
+        saved: Products = {}
+        pending = [path for path in self._foreign("", {}) if path != ".git"]
+        now = time.time_ns()
+        while pending:
+            path = pending.pop()
+            if path in self.layout.mounts:
+                continue
+            if product := products.save(self.root, path, spares, self._build, now):
+                saved[path] = product
+                if product.spare is None:
+                    pending += [f"{path}/{child.name}" for child in (self.root / path).iterdir()]
+        return saved
+
+    def _link_mounts(self) -> None:
+        for path, source in self.layout.mounts.items():
+            (self.root / path).parent.mkdir(parents=True, exist_ok=True)
+            remove(self.root / path)
+            (self.root / path).symlink_to(source)
+
+    def _write_repository(self, commit: str) -> None:
+        """A throwaway `.git`, so that a child's git commands work and reach no other repository."""
+        folder = fresh_folder(self.root / ".git")
+        (folder / "refs/heads").mkdir(parents=True)
+        (folder / "objects/info").mkdir(parents=True)
+        (folder / "HEAD").write_text("ref: refs/heads/main\n")
+        (folder / "config").write_text(_GIT_CONFIG)
+        (folder / "refs/heads/main").write_text(commit + "\n")
+        (folder / "objects/info/alternates").write_bytes(os.fsencode(self.layout.objects) + b"\n")
+        shutil.copytree(Path(self.layout.git.env["GIT_DIR"], "info"), folder / "info")
+        shutil.copy2(self.folder / "index", folder / "index")
+
+    def _mark_clean(self) -> None:
+        """Note the file system's time and wait for it to move on, so that every later write shows."""
+        clock = self.folder / "clock"
+        clock.touch()
+        self._clean_at = clock.stat().st_ctime_ns
+        clock.touch()
+        while clock.stat().st_ctime_ns <= self._clean_at:
+            time.sleep(0.001)
+            clock.touch()
+
+
+def _reset_folder(folder: Path) -> None:
+    """A folder's mode, times and attributes could carry a message from one measurement to the next."""
+    folder.chmod(0o755)
+    os.utime(folder)
+    if hasattr(os, "listxattr"):
+        with suppress(OSError):
+            for name in os.listxattr(folder):
+                if name.startswith("user."):
+                    os.removexattr(folder, name)

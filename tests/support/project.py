@@ -1,0 +1,205 @@
+"""A throwaway repository, driven through the real `ramet` command."""
+
+import json
+import os
+import shutil
+import signal
+import subprocess
+import sys
+import textwrap
+import time
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+import pytest
+import tomlkit
+
+# The score is the sum of the numbers in src/*.txt. Lines that start with "#" are idle.
+SUM_EVALUATOR = """\
+total=$(cat src/*.txt | awk '/^#/ {next} /^-?[0-9.]+$/ {s += $1; next} NF {bad = 1} END {print bad ? "NaN" : s + 0}')
+echo "{\\"score\\": $total}" > "$RAMET_RESULT"
+"""
+
+
+@cache
+def has_sandbox():
+    probe = ["bwrap", "--ro-bind", "/", "/", "--unshare-net", "--unshare-pid", "true"]
+    return bool(shutil.which("bwrap")) and subprocess.run(probe, capture_output=True).returncode == 0
+
+
+needs_sandbox = pytest.mark.skipif(not has_sandbox(), reason="bubblewrap is missing or cannot run here")
+both_modes = pytest.mark.parametrize("mode", [pytest.param("on", marks=needs_sandbox), "off"])
+
+
+def needs(program):
+    return pytest.mark.skipif(not shutil.which(program), reason=f"{program} is not installed")
+
+
+def by_ticket(*scripts):
+    """A seat command that runs the nth script for ticket n, and nothing for later tickets."""
+    arms = "".join(f"{number}) {script}\n;;\n" for number, script in enumerate(scripts))
+    return f"case $RAMET_TICKET in\n{arms}esac"
+
+
+def wait_for(condition, seconds=60):
+    deadline = time.monotonic() + seconds
+    while not (value := condition()):
+        assert time.monotonic() < deadline, "waited in vain"
+        time.sleep(0.02)
+    return value
+
+
+@dataclass
+class Ran:
+    code: int
+    out: str
+    err: str
+
+    @property
+    def json(self):
+        return json.loads(self.out)
+
+
+class Project:
+    def __init__(self, folder, scratch):
+        self.folder = folder
+        self.root = self.cwd = folder / "repo"
+        self.home = folder / "home"
+        self.notes = folder / "notes"
+        """Seats and evaluators can write here, as $NOTES, to tell a test what happened."""
+        for path in (self.root, self.home, self.notes):
+            path.mkdir()
+        programs = [
+            Path(sys.executable).parent,
+            *(Path(p).parent for p in map(shutil.which, ("git", "bwrap")) if p),
+        ]
+        self.env = {
+            "PATH": os.pathsep.join([*map(str, programs), "/usr/local/bin", "/usr/bin", "/bin"]),
+            "HOME": str(self.home),
+            "TMPDIR": str(scratch),
+            "LANG": "C.UTF-8",
+            "NOTES": str(self.notes),
+        }
+        self.children = []
+        self.git("init", "-q", "-b", "main")
+
+    def write(self, files):
+        for name, content in files.items():
+            path = self.root / name
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_bytes(content if isinstance(content, bytes) else textwrap.dedent(content).encode())
+
+    def read(self, name):
+        return (self.root / name).read_text()
+
+    def noted(self, name):
+        """The lines of a file in the notes folder."""
+        path = self.notes / name
+        return path.read_text().splitlines() if path.exists() else []
+
+    def git(self, *arguments, cwd=None):
+        command = ["git", "-c", "user.name=Test", "-c", "user.email=test@localhost", *arguments]
+        done = subprocess.run(command, cwd=cwd or self.root, env=self.env, capture_output=True)
+        assert done.returncode == 0, done.stderr
+        return done.stdout.decode(errors="replace").rstrip("\n")
+
+    def commit(self, files=None):
+        self.write(files or {})
+        self.git("add", "-A")
+        self.git("commit", "-q", "--allow-empty", "-m", "work")
+
+    def configure(self, seat="true", *, path="ramet.toml", **tables):
+        """Write a config for the sum evaluator, with these tables laid over it. None removes a key.
+
+        `seat` is a command seat's script, or its settings. Pass `seats` for several.
+        """
+        reach = {"env": ["NOTES"], "writable": [str(self.notes)]}
+        config = {
+            "goal": "Raise the score.",
+            "evaluator": {"command": "sh eval.sh", **reach},
+            "scope": {"edit": ["src/**"]},
+            "budget": {"proposals": 1},
+            "search": {"workers": 1},
+        }
+        seats = [{"command": s} if isinstance(s, str) else s for s in tables.pop("seats", [seat])]
+        tables["seats"] = [
+            s if "kind" in s else {"name": f"seat{n}", "kind": "command", "attempts": 1, **reach, **s}
+            for n, s in enumerate(seats)
+        ]
+        for name, table in tables.items():
+            merged = {**config.get(name, {}), **table} if isinstance(table, dict) else table
+            config[name] = (
+                {k: v for k, v in merged.items() if v is not None} if isinstance(table, dict) else table
+            )
+        self.write({path: tomlkit.dumps(config).encode()})
+
+    def simple(self, seat="echo 2 > src/a.txt", files=None, **tables):
+        """Commit a project whose score is the sum of the numbers in src/*.txt, 1 at the start."""
+        self.configure(seat, **tables)
+        self.commit({"eval.sh": SUM_EVALUATOR, "src/a.txt": "1\n", **(files or {})})
+
+    def ramet(self, *arguments, code=0, cwd=None, env=None, prefix=()):
+        """Run a command to its end. `code=None` accepts any exit status."""
+        return self.finish(self.spawn(*arguments, cwd=cwd, env=env, prefix=prefix), code)
+
+    def spawn(self, *arguments, cwd=None, env=None, prefix=()):
+        number = len(self.children)
+        with (self.folder / f"out{number}").open("w") as out, (self.folder / f"err{number}").open("w") as err:
+            child = subprocess.Popen(
+                [*prefix, sys.executable, "-P", "-m", "ramet", *map(str, arguments)],
+                cwd=cwd or self.cwd,
+                env=self.env | (env or {}),
+                stdin=subprocess.DEVNULL,
+                stdout=out,
+                stderr=err,
+                start_new_session=True,
+            )
+        self.children.append(child)
+        return child
+
+    def finish(self, child, code=0):
+        child.wait(600)
+        number = self.children.index(child)
+        streams = ((self.folder / f"{name}{number}").read_text(errors="replace") for name in ("out", "err"))
+        ran = Ran(child.returncode, *streams)
+        assert code is None or ran.code == code, f"exit {ran.code}\n{ran.out}\n{ran.err}"
+        assert (
+            ran.code == 1
+            or "Traceback (most recent call last):\n  File" not in ran.err.partition("error: ")[0]
+        )
+        return ran
+
+    def run(self, *arguments, **options):
+        return self.ramet("run", "--json", *arguments, **options).json
+
+    def resume(self, *arguments, **options):
+        return self.ramet("resume", "--json", *arguments, **options).json
+
+    def status(self):
+        return self.ramet("status", "--json").json
+
+    def log(self):
+        return self.ramet("log", "--json").json["candidates"]
+
+    def outcomes(self):
+        return {row["id"]: row["outcome"] for row in self.log()}
+
+    def show(self, id):
+        return self.ramet("show", id, "--json").json
+
+    def refused(self, *arguments):
+        """The message of a command that must end with exit 2, a cause and a fix."""
+        ran = self.ramet(*arguments or ["run"], code=2)
+        assert "error: " in ran.err and "fix: " in ran.err, ran.err
+        return ran.err
+
+    @property
+    def run_folder(self):
+        return max((self.root / ".ramet/runs").iterdir())
+
+    def end_children(self):
+        for child in self.children:
+            if child.poll() is None:
+                child.send_signal(signal.SIGKILL)
+                child.wait()
