@@ -14,7 +14,9 @@ from support.model_checkpoint import write_checkpoint
 from support.project import wait_for
 
 SMALLEST = "HuggingFaceTB/SmolLM2-135M-Instruct"
-CALC = {"src/calc.py": "def total(items):\n    result = 0\n    for item in items:\n        result += item\n    return result\n"}
+CALC = {
+    "src/calc.py": "def total(items):\n    result = 0\n    for item in items:\n        result += item\n    return result\n"
+}
 
 
 def hub_access():

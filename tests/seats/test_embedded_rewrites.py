@@ -29,9 +29,7 @@ class K:
 '''
 HEAD = "def f(items, scale=1):\n"
 GOOD = f"{HEAD}    return sum(items) * scale\n"
-THREE = {
-    "a.py": "def hot():\n    return [x for x in y]\ndef warm():\n    return 2\ndef cold():\n    return 3\n"
-}
+THREE = {"a.py": "def hot():\n    return [x for x in y]\ndef warm():\n    return 2\ndef cold():\n    return 3\n"}
 PROFILE = [Hotspot("a.py", "<listcomp>", 2, 0.9), Hotspot("a.py", "warm", 3, 0.1)]
 
 
@@ -72,10 +70,7 @@ def test_the_docstring_and_annotations_stay_and_a_forgotten_import_is_added(tmp_
 @pytest.mark.parametrize(
     ("sample", "reason"),
     [
-        (
-            f"{HEAD}    t = 0  # Quick.\n    for i in items:\n        t += i * scale\n    return t",
-            "same code",
-        ),
+        (f"{HEAD}    t = 0  # Quick.\n    for i in items:\n        t += i * scale\n    return t", "same code"),
         (f"{HEAD}    return sum(items", "does not parse"),
         ("def f(items):\n    return sum(items)", "changes the signature"),
         ("def f(items, scale=2):\n    return sum(items)", "changes the signature"),
@@ -97,11 +92,7 @@ def test_what_was_tried_before_is_not_offered_again(tmp_path, seat_with):
     focus = seat.author(brief(), first).focus
     patch = "\n".join(unified_diff(CODE.splitlines(), first.read("a.py").splitlines(), "a", "b", lineterm=""))
     done = seat.author(brief(ticket=1, history=(Tried("", "rejected-no-gain", "", focus, patch),)), second)
-    assert (done.summary, done.focus, second.read("a.py")) == (
-        "No usable rewrite of K.f in a.py",
-        focus,
-        CODE,
-    )
+    assert (done.summary, done.focus, second.read("a.py")) == ("No usable rewrite of K.f in a.py", focus, CODE)
     assert "tried already" in second.transcript
     assert len(model.requests) == 3
 

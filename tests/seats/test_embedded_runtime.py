@@ -51,25 +51,19 @@ def reference_logits(weights, ids):
         return x @ weights[f"{name}.weight"].T + weights.get(f"{name}.bias", 0)
 
     def rotate(x):
-        return x * np.cos(angles) + np.concatenate([-x[..., size // 2 :], x[..., : size // 2]], -1) * np.sin(
-            angles
-        )
+        return x * np.cos(angles) + np.concatenate([-x[..., size // 2 :], x[..., : size // 2]], -1) * np.sin(angles)
 
     x = weights["model.embed_tokens.weight"][ids]
     for layer in (f"model.layers.{index}" for index in range(LAYERS)):
         h = norm(x, f"{layer}.input_layernorm")
-        q, k, v = (
-            linear(h, f"{layer}.self_attn.{p}_proj").reshape(count, -1, size).swapaxes(0, 1) for p in "qkv"
-        )
+        q, k, v = (linear(h, f"{layer}.self_attn.{p}_proj").reshape(count, -1, size).swapaxes(0, 1) for p in "qkv")
         k, v = (np.repeat(part, HEADS // SHARED_HEADS, axis=0) for part in (k, v))
         scores = np.tril(np.exp(rotate(q) @ rotate(k).swapaxes(1, 2) / size**0.5))
         mixed = (scores / scores.sum(-1, keepdims=True)) @ v
         x = x + linear(mixed.swapaxes(0, 1).reshape(count, WIDTH), f"{layer}.self_attn.o_proj")
         h = norm(x, f"{layer}.post_attention_layernorm")
         gate = linear(h, f"{layer}.mlp.gate_proj")
-        x = x + linear(
-            gate / (1 + np.exp(-gate)) * linear(h, f"{layer}.mlp.up_proj"), f"{layer}.mlp.down_proj"
-        )
+        x = x + linear(gate / (1 + np.exp(-gate)) * linear(h, f"{layer}.mlp.up_proj"), f"{layer}.mlp.down_proj")
     return linear(norm(x, "model.norm"), "lm_head" if "lm_head.weight" in weights else "model.embed_tokens")
 
 
@@ -79,9 +73,7 @@ def test_the_converted_model_computes_what_the_original_would(tmp_path, kind, dt
     generator = ctranslate2.Generator(str(converted(fetch("tiny", tmp_path), "tiny")), intra_threads=1)
     expected = reference_logits(weights, ids)
     assert generator.compute_type.startswith("int8")
-    assert np.linalg.norm(np.array(generator.forward_batch([ids]))[0] - expected) < 0.08 * np.linalg.norm(
-        expected
-    )
+    assert np.linalg.norm(np.array(generator.forward_batch([ids]))[0] - expected) < 0.08 * np.linalg.norm(expected)
 
 
 def test_llama3_rotary_scaling_is_carried_over(tmp_path):
@@ -144,10 +136,7 @@ def test_a_missing_extra_is_named(tmp_path, monkeypatch):
 
 def test_the_models_own_chat_template_is_used(tmp_path):
     write_checkpoint(tmp_path / "tiny")
-    assert (
-        fetch("tiny", tmp_path).chat(["a", "b", "c"])
-        == "[user]a<end>[assistant]b<end>[user]c<end>[assistant]"
-    )
+    assert fetch("tiny", tmp_path).chat(["a", "b", "c"]) == "[user]a<end>[assistant]b<end>[user]c<end>[assistant]"
 
 
 def test_the_seed_fixes_the_samples_in_any_thread(runtime):
@@ -196,11 +185,7 @@ time.sleep(0.3)
 raise SystemExit(7)
 """
     done = subprocess.run(
-        [sys.executable, "-c", script],
-        cwd=tmp_path,
-        env={"HOME": str(tmp_path)},
-        capture_output=True,
-        timeout=30,
+        [sys.executable, "-c", script], cwd=tmp_path, env={"HOME": str(tmp_path)}, capture_output=True, timeout=30
     )
     assert done.returncode == 7
     assert b"Traceback" not in done.stderr

@@ -28,9 +28,7 @@ def whole(path, text="text"):
 
 def call(studio, *script, goal="Improve it.", **settings):
     with ModelServer(*script) as server:
-        config = SeatConfig.model_validate(
-            {"kind": "model", "model": "m", "base_url": server.url()} | settings
-        )
+        config = SeatConfig.model_validate({"kind": "model", "model": "m", "base_url": server.url()} | settings)
         return load_seat(config, Path()).author(brief(goal=goal), studio), server.requests
 
 
@@ -42,11 +40,7 @@ def call(studio, *script, goal="Improve it.", **settings):
         ("ab\nb\n", search("f", "b", "c"), "ab\nc\n"),
         ("one two\n", search("f", "two", r"\1"), "one \\1\n"),
         ("a\nb\nc\n", "<<<<<<< SEARCH f\nb\n=======\n>>>>>>> REPLACE", "a\nc\n"),
-        (
-            "Title\n=======\nold\n",
-            search("f", "Title\n=======\nold", "Head\n=======\nnew"),
-            "Head\n=======\nnew\n",
-        ),
+        ("Title\n=======\nold\n", search("f", "Title\n=======\nold", "Head\n=======\nnew"), "Head\n=======\nnew\n"),
         ("a\n", f"f\n```\n{search('', 'a', 'b')}```", "b\n"),
         ("a\n", search("f", "a", "b") + search("./f", "b", "c"), "c\n"),
         ("a\n", f"<think>\n{whole('f', 'draft')}</think>{search('f', 'a', 'b')}", "b\n"),
@@ -127,10 +121,7 @@ def test_files_that_fit_are_all_shown_without_a_profile(tmp_path):
 
 def test_over_budget_the_named_and_hot_code_comes_first(tmp_path):
     big = "import os\n" + "".join(f"def f{n}():\n    return {n}\n" for n in range(300))
-    files = {f"cold{n}.py": f"# cold {n}\n" * 60 for n in range(5)} | {
-        "big.py": big,
-        "named.py": "N = 1\n" * 99,
-    }
+    files = {f"cold{n}.py": f"# cold {n}\n" * 60 for n in range(5)} | {"big.py": big, "named.py": "N = 1\n" * 99}
     studio = FolderStudio.holding(tmp_path, files, hotspots=[Hotspot("big.py", "f200", 402, 0.9)])
     prompt = call(studio, whole("new"), goal="Improve named.py.", context_chars=1000)[1][0].turns[0]
     assert files["named.py"] in prompt

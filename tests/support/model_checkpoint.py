@@ -11,9 +11,7 @@ TEMPLATE = "{% for m in messages %}[{{ m.role }}]{{ m.content }}{{ eos_token }}{
 TEMPLATE += "{% if add_generation_prompt %}[assistant]{% endif %}"
 
 
-def write_checkpoint(
-    folder: Path, kind: str = "llama", dtype: str = "F32", **config
-) -> dict[str, np.ndarray]:
+def write_checkpoint(folder: Path, kind: str = "llama", dtype: str = "F32", **config) -> dict[str, np.ndarray]:
     """Returns the weights. A Qwen2 one has biases, tied embeddings and spare rows in them, and two shards."""
     folder.mkdir(parents=True)
     alphabet = sorted(pre_tokenizers.ByteLevel.alphabet())
@@ -22,9 +20,7 @@ def write_checkpoint(
     tokenizer.decoder = decoders.ByteLevel()
     tokenizer.add_special_tokens(["<end>"])
     tokenizer.save(str(folder / "tokenizer.json"))
-    (folder / "tokenizer_config.json").write_text(
-        json.dumps({"eos_token": "<end>", "chat_template": TEMPLATE})
-    )
+    (folder / "tokenizer_config.json").write_text(json.dumps({"eos_token": "<end>", "chat_template": TEMPLATE}))
     shape = {"num_attention_heads": HEADS, "num_key_value_heads": SHARED_HEADS, "num_hidden_layers": LAYERS}
     rest = {"model_type": kind, "rope_theta": THETA, "rms_norm_eps": 1e-6, "max_position_embeddings": 4096}
     (folder / "config.json").write_text(json.dumps(shape | rest | config))
@@ -60,11 +56,7 @@ def _save(file: Path, weights: dict[str, np.ndarray], dtype: str) -> None:
             raw = (tensor.view(np.uint32) >> 16).astype("<u2").tobytes()
         else:
             raw = tensor.astype({"F32": "<f4", "F16": "<f2"}[dtype]).tobytes()
-        header[name] = {
-            "dtype": dtype,
-            "shape": tensor.shape,
-            "data_offsets": [len(data), len(data) + len(raw)],
-        }
+        header[name] = {"dtype": dtype, "shape": tensor.shape, "data_offsets": [len(data), len(data) + len(raw)]}
         data += raw
     text = json.dumps(header).encode()
     file.write_bytes(len(text).to_bytes(8, "little") + text + data)

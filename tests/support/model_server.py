@@ -106,9 +106,7 @@ class _Handler(BaseHTTPRequestHandler):
         if step.ending == "stall":
             self.owner.closing.wait()
         elif step.ending == "error":
-            self.wfile.write(
-                _event("error", error={"type": "overloaded_error", "message": "Overloaded"}).encode()
-            )
+            self.wfile.write(_event("error", error={"type": "overloaded_error", "message": "Overloaded"}).encode())
 
     def _begin(self, status: int, headers: dict[str, str]) -> None:
         self.send_response(status)
@@ -126,16 +124,10 @@ def _chat_completion(say: Say, model: str) -> Iterator[str]:
         yield chunk(choices=[{"index": 0, "delta": {"role": "assistant", "content": piece}}])
     if say.ending not in ("whole", "length"):
         return
-    yield chunk(
-        choices=[{"index": 0, "delta": {}, "finish_reason": "stop" if say.ending == "whole" else "length"}]
-    )
+    yield chunk(choices=[{"index": 0, "delta": {}, "finish_reason": "stop" if say.ending == "whole" else "length"}])
     if say.counted:
         prompt = say.input + say.cache_read + say.cache_write
-        usage = {
-            "prompt_tokens": prompt,
-            "completion_tokens": say.output,
-            "total_tokens": prompt + say.output,
-        }
+        usage = {"prompt_tokens": prompt, "completion_tokens": say.output, "total_tokens": prompt + say.output}
         details = {"cached_tokens": say.cache_read, "cache_write_tokens": say.cache_write}
         yield chunk(choices=[], usage=usage | {"prompt_tokens_details": details})
     yield "data: [DONE]\n\n"

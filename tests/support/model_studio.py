@@ -44,6 +44,4 @@ class FolderStudio:
 
 
 def brief(**fields) -> Brief:
-    return Brief(
-        **{"ticket": 0, "attempt": 0, "seed": 0, "goal": "Make it faster.", "text": "THE BRIEF"} | fields
-    )
+    return Brief(**{"ticket": 0, "attempt": 0, "seed": 0, "goal": "Make it faster.", "text": "THE BRIEF"} | fields)

@@ -70,10 +70,7 @@ class Project:
         """Seats and evaluators can write here, as $NOTES, to tell a test what happened."""
         for path in (self.root, self.home, self.notes):
             path.mkdir()
-        programs = [
-            Path(sys.executable).parent,
-            *(Path(p).parent for p in map(shutil.which, ("git", "bwrap")) if p),
-        ]
+        programs = [Path(sys.executable).parent, *(Path(p).parent for p in map(shutil.which, ("git", "bwrap")) if p)]
         self.env = {
             "PATH": os.pathsep.join([*map(str, programs), "/usr/local/bin", "/usr/bin", "/bin"]),
             "HOME": str(self.home),
@@ -129,9 +126,7 @@ class Project:
         ]
         for name, table in tables.items():
             merged = {**config.get(name, {}), **table} if isinstance(table, dict) else table
-            config[name] = (
-                {k: v for k, v in merged.items() if v is not None} if isinstance(table, dict) else table
-            )
+            config[name] = {k: v for k, v in merged.items() if v is not None} if isinstance(table, dict) else table
         self.write({path: tomlkit.dumps(config).encode()})
 
     def simple(self, seat="echo 2 > src/a.txt", files=None, **tables):
@@ -164,10 +159,7 @@ class Project:
         streams = ((self.folder / f"{name}{number}").read_text(errors="replace") for name in ("out", "err"))
         ran = Ran(child.returncode, *streams)
         assert code is None or ran.code == code, f"exit {ran.code}\n{ran.out}\n{ran.err}"
-        assert (
-            ran.code == 1
-            or "Traceback (most recent call last):\n  File" not in ran.err.partition("error: ")[0]
-        )
+        assert ran.code == 1 or "Traceback (most recent call last):\n  File" not in ran.err.partition("error: ")[0]
         return ran
 
     def run(self, *arguments, **options):

@@ -25,11 +25,7 @@ kept"""
 FILES = {
     "a.py": (
         PYTHON,
-        {
-            "top": "def top(a, b=1)",
-            "top.inner": "def inner()",
-            "Outer.Inner.top": "async def top( x: int, ) -> int",
-        },
+        {"top": "def top(a, b=1)", "top.inner": "def inner()", "Outer.Inner.top": "async def top( x: int, ) -> int"},
     ),
     "a.js": (
         "export function f(a) {}\nconst g = (b) => b;\nclass K { static m(c) {} n = () => 1; }\n"
@@ -125,8 +121,5 @@ def test_a_macro_that_the_grammar_never_could_read_is_forgiven():
 
 
 def test_undefined_names():
-    text = (
-        "import os\nA = 1\ndef f(x):\n    global B\n"
-        "    B = [y for y in x if gone(y)]\n    return A, os, len(B), z\n"
-    )
+    text = "import os\nA = 1\ndef f(x):\n    global B\n    B = [y for y in x if gone(y)]\n    return A, os, len(B), z\n"
     assert undefined_names(Source("a.py", text)) == {"gone", "z"}

@@ -25,8 +25,7 @@ CASES = {
     "a Python method given inside its class": (
         "a.py",
         "m",
-        "class K:\n    @lru_cache(1)\n    def m(self):\n        return 1\n\n"
-        "    def n(self):\n        return 2\n",
+        "class K:\n    @lru_cache(1)\n    def m(self):\n        return 1\n\n    def n(self):\n        return 2\n",
         "class K:\n  @lru_cache(9)\n  def m(self):\n    return self.n()\n  def n(self):\n    return 2",
         "class K:\n    @lru_cache(9)\n    def m(self):\n        return self.n()\n\n"
         "    def n(self):\n        return 2\n",
@@ -73,8 +72,7 @@ CASES = {
         "a.rs",
         "S::n",
         "//! Doc.\n\n/// S.\nimpl S {\n    #[must_use]\n    fn n(&self) -> u8 {\n        1\n    }\n}\n",
-        "use std::cmp::max;\n#[inline]\nfn two() -> u8 { 2 }\n#[inline]\n"
-        "fn n(&self) -> u8 {\n    max(1, two())\n}",
+        "use std::cmp::max;\n#[inline]\nfn two() -> u8 { 2 }\n#[inline]\nfn n(&self) -> u8 {\n    max(1, two())\n}",
         "//! Doc.\n\nuse std::cmp::max;\n\n#[inline]\nfn two() -> u8 { 2 }\n\n"
         "/// S.\nimpl S {\n    #[must_use]\n"
         "    #[inline]\n    fn n(&self) -> u8 {\n        max(1, two())\n    }\n}\n",
@@ -94,14 +92,12 @@ CASES = {
         "n::f",
         "namespace n {\ntemplate <class T>\nT f(T x) { return x; }\n}\n",
         "static int h() { return 1; }\ntemplate <class U>\nU f(U x) { return x + h(); }",
-        "namespace n {\nstatic int h() { return 1; }\n\ntemplate <class U>\n"
-        "U f(U x) { return x + h(); }\n}\n",
+        "namespace n {\nstatic int h() { return 1; }\n\ntemplate <class U>\nU f(U x) { return x + h(); }\n}\n",
     ),
     "one of two Java overloads": (
         "A.java",
         "m",
-        "package p;\n\nclass A {\n  int m() { return 0; }\n  @Override\n"
-        "  public int m(int a) { return a; }\n}\n",
+        "package p;\n\nclass A {\n  int m() { return 0; }\n  @Override\n  public int m(int a) { return a; }\n}\n",
         "import java.util.List;\npublic int m(int a) { return h(); }\nprivate int h() { return 1; }",
         "package p;\n\nimport java.util.List;\n\nclass A {\n  int m() { return 0; }\n"
         "  private int h() { return 1; }\n\n  @Override\n  public int m(int a) { return h(); }\n}\n",
@@ -126,11 +122,7 @@ def test_splices(case, newline):
 
 @pytest.mark.parametrize(
     ("head", "encoding", "mark"),
-    [
-        ("# coding: cp1252\n", "cp1252", b""),
-        ("", "utf-8", codecs.BOM_UTF8),
-        ("", "utf-16-be", codecs.BOM_UTF16_BE),
-    ],
+    [("# coding: cp1252\n", "cp1252", b""), ("", "utf-8", codecs.BOM_UTF8), ("", "utf-16-be", codecs.BOM_UTF16_BE)],
 )
 def test_keeps_the_encoding_and_mixed_line_endings(head, encoding, mark):
     before = f"{head}A = '€'\r\ndef f():\n    return 1\n"

@@ -48,18 +48,13 @@ def write_brief(config: Config, ticket: Ticket, facts: Facts, rejected: Sequence
     assert ticket.seat is not None and ticket.number is not None
     lens = config.seat(ticket.seat).lens
     text = _template().render(config=config, facts=facts, rejected=rejected, lens=lens)
-    return Brief(
-        ticket.number, len(rejected), seed, config.goal, text, lens, tuple(rejected), tuple(facts.history)
-    )
+    return Brief(ticket.number, len(rejected), seed, config.goal, text, lens, tuple(rejected), tuple(facts.history))
 
 
 @cache
 def _template() -> Template:
     environment = Environment(
-        loader=PackageLoader("ramet.briefing"),
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
+        loader=PackageLoader("ramet.briefing"), undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
     )
     environment.filters |= {"fenced": _fenced, "capped": _capped, "figures": _figures, "one_line": _one_line}
     return environment.get_template("brief.md.jinja")

@@ -20,9 +20,7 @@ def distinctive(ids: Iterable[str]) -> set[str]:
 class Redactor:
     def __init__(self, cases: Cases, rows: Mapping[str, Any], private_texts: Iterable[str]) -> None:
         self._ids = distinctive(cases.held_out) - distinctive(cases.train)
-        self._rows = _texts(rows.get(id) for id in cases.held_out) - _texts(
-            rows.get(id) for id in cases.train
-        )
+        self._rows = _texts(rows.get(id) for id in cases.held_out) - _texts(rows.get(id) for id in cases.train)
         self._private = _texts(private_texts)
 
     def feedback(self, text: str) -> str:
@@ -37,9 +35,7 @@ class Redactor:
         texts = [secret for secret in secrets if secret in text]
         ids = [re.compile(rf"(?<!\w){re.escape(id)}(?!\w)") for id in self._ids if id in text]
         return "\n".join(
-            _WITHHELD
-            if any(secret in line for secret in texts) or any(id.search(line) for id in ids)
-            else line
+            _WITHHELD if any(secret in line for secret in texts) or any(id.search(line) for id in ids) else line
             for line in text.split("\n")
         )
 

@@ -53,9 +53,7 @@ def read_text(path: Path, most: int) -> str:
     except OSError as error:
         raise SetupError(f"{path} cannot be read: {error.strerror}.", "Check the path.") from None
     if len(data) > most:
-        raise SetupError(
-            f"{path.name} is over the limit of {most // limits.MEGABYTE} MB.", "Make it smaller."
-        )
+        raise SetupError(f"{path.name} is over the limit of {most // limits.MEGABYTE} MB.", "Make it smaller.")
     try:
         return decode(data)
     except UnicodeDecodeError as error:

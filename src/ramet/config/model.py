@@ -21,9 +21,7 @@ _SOUNDS_TIMED = re.compile(r"sec|time|latency|duration|throughput|speed|(^|_)[mn
 
 def _pattern(pattern: str) -> str:
     if ".." in pattern.split("/"):
-        raise ValueError(
-            f"{pattern!r} leaves the project's folder.\nKeep ramet.toml above all that it names."
-        )
+        raise ValueError(f"{pattern!r} leaves the project's folder.\nKeep ramet.toml above all that it names.")
     if pattern.startswith("./"):
         pattern = pattern[1:]
     try:

@@ -13,9 +13,7 @@ Settings = TypeVar("Settings", bound=Table)
 
 def _variable_name(name: str) -> str:
     if not name.isidentifier():
-        raise ValueError(
-            "this is not a variable's name.\nList names alone; values come from your environment."
-        )
+        raise ValueError("this is not a variable's name.\nList names alone; values come from your environment.")
     return name
 
 

@@ -32,9 +32,7 @@ class Authoring:
         attempts: list[Attempt] = []
         told: list[Tried] = []
         for number in range(self._seat.attempts):
-            brief = write_brief(
-                self._site.config, self._ticket, facts, told, derive(self._ticket.seed, number)
-            )
+            brief = write_brief(self._site.config, self._ticket, facts, told, derive(self._ticket.seed, number))
             attempt = self._attempt(brief, attempts)
             if isinstance(attempt, Deferred):
                 return attempt
@@ -56,9 +54,7 @@ class Authoring:
             timeout = min(self._seat.timeout, self._deadline - time.monotonic())
             if not replayed and (timeout <= 0 or not self._bench.reporter.reserve(key)):
                 break
-            ask = partial(
-                call_seat, self._context, self._bench, self._ticket, self._parent, brief, key, timeout
-            )
+            ask = partial(call_seat, self._context, self._bench, self._ticket, self._parent, brief, key, timeout)
             call = self._bench.once(key, ask)
             if call.tree or not call.authored.service_fault:
                 attempt = self._screened(call, key, earlier)
@@ -77,9 +73,7 @@ class Authoring:
         if call.tree == self._parent.tree:
             if authored.status == "done":
                 return replace(attempt, rejection=Rejection("no-change", "snapshot", "no file was changed"))
-            return replace(
-                attempt, rejection=Rejection("failed-agent", "author", authored.error, "the seat failed")
-            )
+            return replace(attempt, rejection=Rejection("failed-agent", "author", authored.error, "the seat failed"))
         patch = site.store.patch(self._parent.tree, call.tree)
         for secret in site.secrets:
             patch = patch.replace(secret.encode(errors="replace"), b"[secret]")

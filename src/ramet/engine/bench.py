@@ -31,13 +31,7 @@ _RETRY_PAUSES = (0.25, 0.5, 1, 2, 4, 8)
 
 class Bench:
     def __init__(self, site: Site, reporter: Reporter, cancel: Event, job: str, candidate: str) -> None:
-        self.site, self.reporter, self.cancel, self.job, self.candidate = (
-            site,
-            reporter,
-            cancel,
-            job,
-            candidate,
-        )
+        self.site, self.reporter, self.cancel, self.job, self.candidate = (site, reporter, cancel, job, candidate)
         self._measured: dict[tuple[str, Split, int], dict[str, CaseResult]] = {}
 
     def once(self, key: str, make: Callable[[], S]) -> S:
@@ -65,9 +59,7 @@ class Bench:
             remove(log)
         limit = timeout or self.site.config.evaluator.timeout
         cores = self.site.other_cores
-        return Placement(
-            workspace.root, scratch, limit, log, log, receipt, cores, workspace.layout.sees_private
-        )
+        return Placement(workspace.root, scratch, limit, log, log, receipt, cores, workspace.layout.sees_private)
 
     def receipt(self, key: str) -> Path:
         return self.site.receipts / self._name(key)
@@ -87,12 +79,7 @@ class Bench:
         return self.once(key, run) if settings.build or settings.check else Gate()
 
     def measure(
-        self,
-        key: str,
-        request: Request,
-        *,
-        cache: bool = False,
-        workspace: Workspace | None = None,
+        self, key: str, request: Request, *, cache: bool = False, workspace: Workspace | None = None
     ) -> Measurement:
         """All the cases asked for, or a failure. A repeated case keeps its worst result."""
         first = self.site.config.objectives[0]
@@ -171,20 +158,14 @@ class Bench:
         self.reporter.announce(stage, place.log)
         return self.site.evaluator.run_stage(stage, place, self.cancel)
 
-    def _measure_once(
-        self, key: str, request: Request, cache: bool, workspace: Workspace | None
-    ) -> Measurement:
+    def _measure_once(self, key: str, request: Request, cache: bool, workspace: Workspace | None) -> Measurement:
         identity = (request.tree, request.split, request.seed)
         known = {**self.reporter.cached(*identity), **self._measured.get(identity, {})} if cache else {}
         total = Measurement(*identity, cases={case: known[case] for case in request.cases if case in known})
-        batches = (
-            [request.cases] if self.site.evaluator.format.per_case else [(case,) for case in request.cases]
-        )
+        batches = [request.cases] if self.site.evaluator.format.per_case else [(case,) for case in request.cases]
         for index, batch in enumerate(batches):
             if wanted := tuple(case for case in batch if case not in total.cases):
-                run = self._insist(
-                    f"{key}-{index}" if index else key, replace(request, cases=wanted), workspace
-                )
+                run = self._insist(f"{key}-{index}" if index else key, replace(request, cases=wanted), workspace)
                 if run.status != "ok":
                     return run
                 total = _joined(total, run)
@@ -210,9 +191,7 @@ class Bench:
         """One run of the evaluator."""
         return self.once(key, lambda: self._evaluate(key, request, workspace))
 
-    def _evaluate(
-        self, key: str, request: Request, given: Workspace | None, profile: bool = False
-    ) -> Measurement:
+    def _evaluate(self, key: str, request: Request, given: Workspace | None, profile: bool = False) -> Measurement:
         site = self.site
         lent = nullcontext(given) if given else site.benches.lend(site.with_private(request.tree))
         with self.turn() as cores, lent as workspace:
@@ -221,11 +200,7 @@ class Bench:
             place = replace(self.place(key, workspace), cores=cores)
             self.reporter.announce(request.phase, place.log)
             measured = site.evaluator.evaluate(request, place, self.cancel, profile=profile)
-        return (
-            replace(measured, log=str(place.log.relative_to(site.run.path)))
-            if place.log.exists()
-            else measured
-        )
+        return replace(measured, log=str(place.log.relative_to(site.run.path))) if place.log.exists() else measured
 
     @traced("wait", lambda self, *_: {"candidate_id": self.candidate, "phase": "retry"})
     def _pause(self, seconds: float | None, reason: str) -> None:

@@ -64,9 +64,7 @@ def reserve(state: RunState) -> Reserve:
         sticks = state.yardsticks(BASELINE, settled=False).values()
         wanted = config.proof.pairs or max(map(inference.pairs_needed, sticks), default=inference.USUAL_PAIRS)
     whole, pair = _affordable(config, calibration), 2 * proof_run_cost(config, cases)
-    pairs = max(
-        fewest_pairs(config, cases, len(state.proofs) + 1), int(min(wanted, whole * _PROOF_SHARE / pair))
-    )
+    pairs = max(fewest_pairs(config, cases, len(state.proofs) + 1), int(min(wanted, whole * _PROOF_SHARE / pair)))
     trim_runs = int(min(config.proof.trim_runs, whole * _TRIM_SHARE / run_cost(config, cases)))
     evaluations = pairs * pair + trim_runs * run_cost(config, cases)
     seconds = _TIME_MARGIN * (evaluations * calibration.seconds_per_case + 4 * calibration.gate_seconds)
@@ -111,9 +109,7 @@ class Budget:
         if self.limits.evaluations is None:
             return float("inf")
         spend = self._state.spend
-        promised = sum(
-            ticket.evaluations - spend.by_job[id].evaluations for id, ticket in self._state.open.items()
-        )
+        promised = sum(ticket.evaluations - spend.by_job[id].evaluations for id, ticket in self._state.open.items())
         return self.limits.evaluations - self.reserve.evaluations - spend.total.evaluations - promised
 
     def usd_left(self) -> float:

@@ -66,9 +66,7 @@ def conclude(context: Context, ledger: Ledger, repository: Repository) -> None:
     ledger.activities.clear()
     if proof.improved:
         if proof.commit is None or not repository.resolve(proof.commit):
-            commit = commit_result(
-                repository, site.store, site.baseline, proof.trim.tree, _message(state, proof)
-            )
+            commit = commit_result(repository, site.store, site.baseline, proof.trim.tree, _message(state, proof))
             ledger.record(events.ResultCommitted(commit))
         assert proof.commit is not None
         name = f"ramet/{state.started.run}" + (f"-{winner.id}" if winner.id != state.lineage.leader else "")
@@ -81,18 +79,14 @@ def _message(state: RunState, proof: Proof) -> str:
     config, goal = state.config, " ".join(state.config.goal.split())
     subject = goal[:69] + "..." if len(goal) > 72 else goal.rstrip(".")
     said = wording.summaries(state, proof.plan.candidate)[-_MOST_LISTED:]
-    estimates = [
-        wording.describe_estimate(state, o, proof.result.estimates[o.name]) for o in config.objectives
-    ]
+    estimates = [wording.describe_estimate(state, o, proof.result.estimates[o.name]) for o in config.objectives]
     sections = {
         "Result": estimates,
         "Changed": [wording.describe_hunk(hunk) for hunk in proof.trim.kept[:_MOST_LISTED]],
         "What the seats said they did" + (", before trimming" if proof.trim.removed else ""): said,
     }
     paragraphs = [subject, *([textwrap.fill(goal, 72)] if len(goal) > 72 else [])]
-    paragraphs += [
-        f"{title}:\n" + "\n".join(f"- {row}" for row in rows) for title, rows in sections.items() if rows
-    ]
+    paragraphs += [f"{title}:\n" + "\n".join(f"- {row}" for row in rows) for title, rows in sections.items() if rows]
     paragraphs.append(f"{wording.describe_method(state, proof)}\nCommand: {config.evaluator.command}")
     if state.not_enforced:
         paragraphs.append("Part or all of this run had no sandbox.")

@@ -50,15 +50,11 @@ class Contest:
         """An early stage has one small sample, so noise counts in the candidate's favour."""
         scale = sqrt(len(self._cases) / len(after.cases)) / 2
         slack = {name: stick.noise * scale for name, stick in self._ticket.yardsticks.items()}
-        return [
-            gain + slack.get(name, 0.0) for name, gain in self._goals.gains(before, after.metrics).items()
-        ]
+        return [gain + slack.get(name, 0.0) for name, gain in self._goals.gains(before, after.metrics).items()]
 
     def _once(self) -> Outcome:
         guarded = self._context.site.config.evaluator.max_cost_ratio is not None
-        run = self._measure(
-            "measure", self._split, self._cases, self._context.seed(self._ticket), cache=not guarded
-        )
+        run = self._measure("measure", self._split, self._cases, self._context.seed(self._ticket), cache=not guarded)
         self._guard_cost([run])
         before, after = self._rival.metrics, run.metrics
         gained = any(gain > 0 for gain in self._goals.gains(before, after).values())
@@ -95,19 +91,13 @@ class Contest:
             raise Lost(Rejection("failed-evaluation", "rival", reason, "it could not be compared"))
         return rival, challenger
 
-    def _measure(
-        self, phase: str, split: Split, cases: Sequence[str], seed: int, cache: bool = True
-    ) -> Measurement:
+    def _measure(self, phase: str, split: Split, cases: Sequence[str], seed: int, cache: bool = True) -> Measurement:
         request = self._bench.request(self._tree, split, cases, seed, phase)
         return self._checked(self._bench.measure(phase, request, cache=cache and self._deterministic))
 
     def _checked(self, run: Measurement) -> Measurement:
         if run.status != "ok":
-            told = (
-                self._context.redactor.output(run.reason)
-                if run.split == "train"
-                else "it failed when measured"
-            )
+            told = self._context.redactor.output(run.reason) if run.split == "train" else "it failed when measured"
             raise Lost(Rejection("failed-evaluation", "measure", run.reason, told))
         return run
 
@@ -115,9 +105,7 @@ class Contest:
         allowed = self._context.site.config.evaluator.max_cost_ratio
         ratio = min(run.seconds for run in runs) / self._context.calibration.evaluator_seconds
         if allowed is not None and ratio > allowed:
-            reason = (
-                f"its evaluation took {ratio:.1f} times as long as the baseline's; the limit is {allowed:g}"
-            )
+            reason = f"its evaluation took {ratio:.1f} times as long as the baseline's; the limit is {allowed:g}"
             raise Lost(Rejection("rejected-cost", "cost", reason, "its evaluation took too long"))
 
     def _outcome(self, runs: Sequence[Measurement], reason: str) -> Outcome:

@@ -69,9 +69,7 @@ class Coordinator:
         workers = self._config.search.workers
         if self._in_order:
             return len(self._state.open) < _WINDOW_PER_WORKER * workers
-        return (
-            len(self._running) < workers and not self._ended
-        )  # a new ticket should see every outcome so far
+        return len(self._running) < workers and not self._ended  # a new ticket should see every outcome so far
 
     def _draw(self, seats: list[str]) -> Ticket | None:
         left = self._seconds_left()
@@ -159,9 +157,7 @@ class Coordinator:
         retired = self._health.retired
         if all(seat.name in retired for seat in self._config.seats if seat.role == "author"):
             name, message = next(reversed(retired.items()))
-            raise RunStopped(
-                f'Seat "{name}" cannot go on: {message}', "Put that right, then run `ramet resume`."
-            )
+            raise RunStopped(f'Seat "{name}" cannot go on: {message}', "Put that right, then run `ramet resume`.")
         return [seat.name for seat in self._config.seats if seat.name not in retired]
 
     def _seconds_left(self) -> float | None:

@@ -89,9 +89,7 @@ def _held_out_ids(bench: Bench, calibration: Calibration) -> Iterator[str]:
         git = site.store.git
         found = git.attempt("grep", "-lzIwF", "-f", "-", site.baseline.tree, stdin=patterns).stdout
         files = [os.fsdecode(row).partition(":")[2] for row in found.split(b"\0")[:-1]]
-        files += sorted(
-            path for path in site.files if ids & {path, *path.split("/"), PurePosixPath(path).stem}
-        )
+        files += sorted(path for path in site.files if ids & {path, *path.split("/"), PurePosixPath(path).stem})
         if files := list(dict.fromkeys(files)):
             more = f" and {len(files) - 5} more" if len(files) > 5 else ""
             yield (

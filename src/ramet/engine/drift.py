@@ -18,18 +18,7 @@ from ramet.workspace.shell import words_of
 from ramet.workspace.store import Store
 
 _FIXED = {
-    "evaluator": {
-        "command",
-        "format",
-        "check",
-        "setup",
-        "build",
-        "files",
-        "cache",
-        "env",
-        "network",
-        "timed",
-    },
+    "evaluator": {"command", "format", "check", "setup", "build", "files", "cache", "env", "network", "timed"},
     "objectives": None,
     "cases": None,
     "scope": None,
@@ -78,14 +67,10 @@ def fingerprint_inputs(top: Path, config: Config, baseline: Baseline) -> dict[st
         path = top / mount
         if not (path / "pyvenv.cfg").exists() and path.name not in (".venv", "node_modules"):
             files = (file for file in (walk_files(path) if path.is_dir() else [path]) if file.is_file())
-            listing = [
-                (str(file.relative_to(top)), file.stat().st_size, file.stat().st_mtime_ns) for file in files
-            ]
+            listing = [(str(file.relative_to(top)), file.stat().st_size, file.stat().st_mtime_ns) for file in files]
             found[mount] = hashlib.sha256(repr(listing).encode()).hexdigest()
     for command in filter(None, (evaluator.command, evaluator.check, evaluator.build)):
-        for path in (
-            Path(word) for word in words_of(command) if word.startswith("/") and word.endswith(_SCRIPTS)
-        ):
+        for path in (Path(word) for word in words_of(command) if word.startswith("/") and word.endswith(_SCRIPTS)):
             if os.access(path, os.R_OK) and path.is_file() and not path.is_relative_to(top):
                 found[str(path)] = hashlib.sha256(path.read_bytes()).hexdigest()
     return found
@@ -104,8 +89,6 @@ def _blob_id(file: Path) -> str | None:
     try:
         with file.open("rb") as content:
             header = b"blob %d\0" % file.stat().st_size
-            return hashlib.file_digest(
-                content, lambda: hashlib.sha1(header, usedforsecurity=False)
-            ).hexdigest()
+            return hashlib.file_digest(content, lambda: hashlib.sha1(header, usedforsecurity=False)).hexdigest()
     except OSError:
         return None

@@ -18,9 +18,7 @@ class ThreadExecutor:
         self._cancel = threading.Event()
         self._threads: list[threading.Thread] = []
 
-    def submit(
-        self, assignment: Assignment, done: Callable[[Outcome | Deferred | BaseException], None]
-    ) -> None:
+    def submit(self, assignment: Assignment, done: Callable[[Outcome | Deferred | BaseException], None]) -> None:
         desk = self._open_desk(assignment.ticket)
 
         def run() -> None:

@@ -9,15 +9,11 @@ from ramet.records.ticket import Assignment, Candidate, Ticket
 _MOST_PROTECTED_NAMED = 20
 
 
-def measure_on_minibatch(
-    context: Context, bench: Bench, ticket: Ticket, candidate: Candidate
-) -> Measurement | None:
+def measure_on_minibatch(context: Context, bench: Bench, ticket: Ticket, candidate: Candidate) -> Measurement | None:
     """Afresh, never from the cache. None if the run has no cases."""
     if not ticket.minibatch:
         return None
-    request = bench.request(
-        candidate.tree, "train", ticket.minibatch, context.seed(ticket, "minibatch"), "parent"
-    )
+    request = bench.request(candidate.tree, "train", ticket.minibatch, context.seed(ticket, "minibatch"), "parent")
     return bench.measure(f"parent-{candidate.id}", request)
 
 

@@ -59,11 +59,7 @@ class Desk:
     """The Reporter of a job that runs in the coordinator's process."""
 
     def __init__(
-        self,
-        ledger: Ledger,
-        job: str,
-        ticket: Ticket | None = None,
-        may_call: Callable[[Ticket], bool] = bool,
+        self, ledger: Ledger, job: str, ticket: Ticket | None = None, may_call: Callable[[Ticket], bool] = bool
     ) -> None:
         self._ledger, self._state = ledger, ledger.state
         self._job, self._ticket, self._may_call = job, ticket, may_call
@@ -84,9 +80,7 @@ class Desk:
             if (self._job, key) not in self._state.spend.reservations:
                 if not self._may_call(self._ticket):
                     return False
-                self._ledger.record(
-                    events.CallReserved(self._job, key, self._ticket.seat, self._ticket.call_usd)
-                )
+                self._ledger.record(events.CallReserved(self._job, key, self._ticket.seat, self._ticket.call_usd))
         return True
 
     def evaluations(self, prefix: str) -> int:
@@ -96,9 +90,7 @@ class Desk:
 
     def announce(self, phase: str, log: Path | None = None) -> None:
         seat = self._ticket.seat if self._ticket else None
-        self._ledger.activities[self._job] = Activity(
-            self._job, seat, phase, time.time(), str(log) if log else None
-        )
+        self._ledger.activities[self._job] = Activity(self._job, seat, phase, time.time(), str(log) if log else None)
 
     def leave(self) -> None:
         self._ledger.activities.pop(self._job, None)

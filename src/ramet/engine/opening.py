@@ -23,12 +23,7 @@ from ramet.workspace.capture import capture
 from ramet.workspace.repository import Repository
 from ramet.workspace.store import Store
 
-_ENOUGH_WITHOUT_A_FILE = {
-    "goal": "--goal",
-    "evaluator.command": "--time",
-    "scope.edit": "--edit",
-    "seats": "--seat",
-}
+_ENOUGH_WITHOUT_A_FILE = {"goal": "--goal", "evaluator.command": "--time", "scope.edit": "--edit", "seats": "--seat"}
 
 
 @dataclass(frozen=True)
@@ -55,7 +50,7 @@ def read_source(repository: Repository, invocation: Invocation) -> Source:
     if file is None and missing:
         raise SetupError(
             f"There is no {FILE_NAME} here, and the command line lacks {', '.join(missing)}.",
-            f"Write a {FILE_NAME}, or run: ramet run --goal TEXT --time COMMAND --check COMMAND --edit GLOB --seat KIND",
+            "Write one, or run: ramet run --goal TEXT --time COMMAND --check COMMAND --edit GLOB --seat KIND",
         )
     if file:
         file = file.absolute().parent.resolve() / file.name
@@ -73,9 +68,7 @@ def begin(repository: Repository, run: RunFolder, source: Source, overrides: Map
     files = store.paths(baseline.tree)
     evaluator_files = evaluator_patterns(config, top, source.project, {*files, *baseline.private})
     _require_editable_files(config, baseline, Protection(config, baseline, evaluator_files), files)
-    config_file = (
-        source.file.relative_to(top) if source.file and source.file.is_relative_to(top) else source.file
-    )
+    config_file = source.file.relative_to(top) if source.file and source.file.is_relative_to(top) else source.file
     started = RunStarted(
         run=run.id,
         version=__version__,
@@ -95,9 +88,7 @@ def begin(repository: Repository, run: RunFolder, source: Source, overrides: Map
     draft.replace(run.journal)
 
 
-def _require_editable_files(
-    config: Config, baseline: Baseline, protection: Protection, files: list[str]
-) -> None:
+def _require_editable_files(config: Config, baseline: Baseline, protection: Protection, files: list[str]) -> None:
     matched = [path for path in (*files, *baseline.private) if protection.matches_edit(path)]
     if not matched:
         raise SetupError(

@@ -34,11 +34,7 @@ class Planner:
 
     def frontier(self) -> Frontier:
         lineage = self._lineage
-        version = (
-            len(lineage.population),
-            lineage.leader,
-            self._calibration.deterministic or lineage.settled,
-        )
+        version = (len(lineage.population), lineage.leader, self._calibration.deterministic or lineage.settled)
         if self._frontier is None or self._frontier[0] != version:
             self._frontier = (version, self._state.frontier())
         return self._frontier[1]
@@ -49,9 +45,7 @@ class Planner:
         if lineage.contenders and "rematch" not in running:
             yield self._again("rematch", lineage.contenders[0], lineage.leader)
         if lineage.released:
-            yield self._again(
-                "release", lineage.released[0], lineage.candidates[lineage.released[0]].parents[0]
-            )
+            yield self._again("release", lineage.released[0], lineage.candidates[lineage.released[0]].parents[0])
         for earlier in self._state.started.earlier_parents[lineage.drawn["import"] :][:1]:
             yield replace(self._ticket("import", (BASELINE,)), tree=earlier.tree, origin=earlier.origin)
         if "import" in running:  # the first proposals should start from the earlier parents, not beside them
@@ -69,23 +63,16 @@ class Planner:
             else:
                 ticket = self._ticket("mutate", (self.frontier().draw(rng),))
             batch = seeds.minibatch(self._cases.train, search.minibatch, number, search.seed)
-            first_slice = (
-                self._cases.val[: search.val_slice] if search.val_slice < len(self._cases.val) else ()
-            )
+            first_slice = self._cases.val[: search.val_slice] if search.val_slice < len(self._cases.val) else ()
             yield replace(ticket, number=number, seat=seat, minibatch=batch, first_slice=first_slice)
 
     def _pair_to_merge(self) -> tuple[str, str] | None:
         lineage = self._lineage
-        if (
-            not self._config.search.merge
-            or lineage.drawn["merge"] >= lineage.proposals + lineage.drawn["import"]
-        ):
+        if not self._config.search.merge or lineage.drawn["merge"] >= lineage.proposals + lineage.drawn["import"]:
             return None
         members = self.frontier().members
         spent = {id for pair in lineage.merges for id in pair if id not in members}
-        outsiders = [
-            id for id, c in lineage.population.items() if c.outcome.gained and id not in (*spent, *members)
-        ]
+        outsiders = [id for id, c in lineage.population.items() if c.outcome.gained and id not in (*spent, *members)]
         pair = next(pairing.merge_pairs(members, outsiders[::-1], lineage.ancestry, lineage.merges), None)
         # Pairs without the leader are many, so they get at most one merge for two proposals.
         paced = self._budget.proposals_left and 2 * lineage.drawn["merge"] < lineage.proposals
@@ -110,15 +97,9 @@ class Planner:
 
     def _ticket(self, operator: Operator, parents: Sequence[str], rival: str | None = None) -> Ticket:
         lineage, goals = self._lineage, self._state.goals
-        id = (
-            f"{_PREFIXES[operator]}{lineage.drawn[operator]}"
-            if operator in _PREFIXES
-            else f"c{lineage.proposals}"
-        )
+        id = f"{_PREFIXES[operator]}{lineage.drawn[operator]}" if operator in _PREFIXES else f"c{lineage.proposals}"
         best_first = sorted(
-            parents,
-            key=lambda id: (id == lineage.leader, goals.rank(lineage.population[id].metrics)),
-            reverse=True,
+            parents, key=lambda id: (id == lineage.leader, goals.rank(lineage.population[id].metrics)), reverse=True
         )
         rival = rival or best_first[0]
         return Ticket(
@@ -137,11 +118,7 @@ class Planner:
         """The ticket with its reservations, or None if the budget cannot cover it now."""
         budget, price = self._budget, self._calibration.usd_per_case
         call_usd = budget.call_usd(ticket.seat) if ticket.seat else 0.0
-        if (
-            call_usd is None
-            and budget.limits.usd
-            and any(t.seat == ticket.seat for t in self._state.open.values())
-        ):
+        if call_usd is None and budget.limits.usd and any(t.seat == ticket.seat for t in self._state.open.values()):
             return None
         call_usd, usd_left = call_usd or 0.0, budget.usd_left()
         room = min(budget.evaluations_left(), (usd_left - call_usd) / price if price else float("inf"))
@@ -153,9 +130,7 @@ class Planner:
         usd_for_calls, calls = usd_left - sized.evaluations * price, 1
         if ticket.seat and call_usd and self._config.search.order == "ticket":
             calls = int(max(1, min(self._config.seat(ticket.seat).attempts, usd_for_calls / call_usd)))
-        return replace(
-            sized, call_usd=call_usd, calls=calls, usd=calls * call_usd + sized.evaluations * price
-        )
+        return replace(sized, call_usd=call_usd, calls=calls, usd=calls * call_usd + sized.evaluations * price)
 
     def _sized(self, ticket: Ticket, room: float) -> Ticket | None:
         repeats, run = self._config.cases.repeats, run_cost(self._config, self._cases)

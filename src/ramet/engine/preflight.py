@@ -43,13 +43,9 @@ def preflight(bench: Bench, configured: Cases) -> Calibration:
     deterministic = _all_equal(bench, runs)
     others: dict[Split, Sequence[str]] = {"train": cases.train, "test": cases.test}
     seed = standing_seed(config.search.seed)
-    once = {
-        name: _baseline(bench, name, name, ids, seed) for name, ids in others.items() if ids and name != split
-    }
+    once = {name: _baseline(bench, name, name, ids, seed) for name, ids in others.items() if ids and name != split}
     loaded = _sample_under_load(bench, cases, runs) if config.timed and not deterministic else []
-    values = {
-        value for run in (*runs, *once.values()) for row in run.scores.values() for value in row.values()
-    }
+    values = {value for run in (*runs, *once.values()) for row in run.scores.values() for value in row.values()}
     seconds = median(run.seconds for run in runs)
     cost = run_cost(config, cases)
     processes = config.cases.repeats * (1 if site.evaluator.format.per_case else len(selection))
@@ -76,9 +72,7 @@ def _sample(bench: Bench, cases: Cases) -> list[Measurement]:
     while len(runs) < (_RUNS_TO_SEEM_DETERMINISTIC if _all_equal(bench, runs) else _RUNS_UNDER_NOISE):
         if len(runs) >= _FEWEST_RUNS and not _can_afford(bench, cases, runs[0], len(runs) + 1):
             break
-        seed = (
-            derive(config.search.seed, "preflight", len(runs)) if runs else standing_seed(config.search.seed)
-        )
+        seed = derive(config.search.seed, "preflight", len(runs)) if runs else standing_seed(config.search.seed)
         runs.append(_baseline(bench, f"baseline-{len(runs)}", *cases.selection, seed))
     return runs
 
@@ -107,9 +101,7 @@ def _all_equal(bench: Bench, runs: Sequence[Measurement]) -> bool:
 
 
 def _baseline(bench: Bench, key: str, split: Split, cases: Sequence[str], seed: int) -> Measurement:
-    return _working(
-        bench, bench.measure(key, bench.request(bench.site.baseline.tree, split, cases, seed, "preflight"))
-    )
+    return _working(bench, bench.measure(key, bench.request(bench.site.baseline.tree, split, cases, seed, "preflight")))
 
 
 def _working(bench: Bench, run: Measurement) -> Measurement:
@@ -125,9 +117,7 @@ def _fix(bench: Bench, key: str | None) -> str:
         "It gets no git-ignored file unless `scope.mount` names it, and no variable unless `evaluator.env` does."
     )
     if bench.site.enclosure.sandboxed:
-        fix += (
-            " The sandbox allows it no network and no writes outside: see `evaluator.network` and `writable`."
-        )
+        fix += " The sandbox allows it no network and no writes outside: see `evaluator.network` and `writable`."
     return fix
 
 
@@ -140,9 +130,7 @@ def _discover(bench: Bench) -> Cases:
         return split_cases(ids, source, "`cases.command`")
     if site.config.evaluator.format != "junit":
         return Cases()
-    request = bench.request(
-        site.baseline.tree, "train", (), standing_seed(site.config.search.seed), "preflight"
-    )
+    request = bench.request(site.baseline.tree, "train", (), standing_seed(site.config.search.seed), "preflight")
     ids = list(_working(bench, bench.evaluate("discover", request)).cases)
     return split_cases(ids, source, "The JUnit report") if source.split else Cases(tuple(ids))
 
@@ -155,25 +143,16 @@ def _list_cases(bench: Bench, command: str) -> Finding:
             site.evaluator.program(command), bench.place("list-cases", workspace), bench.cancel
         )
     if not finished.ok:
-        raise SetupError(
-            finished.explain("`cases.command`"), "Make it print one case id per line and exit 0."
-        )
+        raise SetupError(finished.explain("`cases.command`"), "Make it print one case id per line and exit 0.")
     if len(finished.stdout) >= limits.OUTPUT_TAIL_BYTES:
-        raise SetupError(
-            "`cases.command` printed over 1 MB.", "Write the cases to a file and use `cases.file`."
-        )
+        raise SetupError("`cases.command` printed over 1 MB.", "Write the cases to a file and use `cases.file`.")
     return Finding(finished.stdout.decode("utf-8-sig", errors="replace"))
 
 
 def _refuse_small_budget(bench: Bench, cases: Cases) -> None:
     config = bench.site.config
-    run, once = (
-        run_cost(config, cases),
-        (len(cases.train) * bool(cases.val) + len(cases.test)) * config.cases.repeats,
-    )
-    needed = (
-        (_FEWEST_RUNS + 2) * run + once + 2 * fewest_pairs(config, cases, 1) * proof_run_cost(config, cases)
-    )
+    run, once = (run_cost(config, cases), (len(cases.train) * bool(cases.val) + len(cases.test)) * config.cases.repeats)
+    needed = (_FEWEST_RUNS + 2) * run + once + 2 * fewest_pairs(config, cases, 1) * proof_run_cost(config, cases)
     if config.budget.evaluations is not None and config.budget.evaluations < needed:
         raise SetupError(
             f"A budget of {config.budget.evaluations} evaluations is too small: "

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from ramet.engine.bench import Bench
 from ramet.engine.context import Context
-from ramet.records.measurement import Measurement, Metrics, mean_scores
+from ramet.records.measurement import Measurement, Metrics, Split, mean_scores
 from ramet.records.proof import Estimate, ProofPlan, ProofResult
 from ramet.records.ticket import BASELINE
 from ramet.search import inference
@@ -17,6 +17,7 @@ from ramet.tracing import traced
 @traced("proof", lambda _, __, plan, *___: {"candidate_id": plan.candidate})
 def prove(context: Context, bench: Bench, plan: ProofPlan, tree: str) -> ProofResult:
     site, cases = context.site, context.cases
+    split: Split
     split, ids = ("test", cases.test) if cases.test else cases.selection
     before: list[Measurement] = []
     after: list[Measurement] = []

@@ -46,9 +46,7 @@ def resume(invocation: Invocation, observer: Observer) -> None:
 def prove(invocation: Invocation, observer: Observer, id: str) -> None:
     state = Home(Repository.around(invocation.folder).top).find(invocation.run).state()
     if state.ended is None or state.ended.state != "finished":
-        raise SetupError(
-            f"Run {state.started.run} has not finished.", "Let it finish, or run `ramet resume`."
-        )
+        raise SetupError(f"Run {state.started.run} has not finished.", "Let it finish, or run `ramet resume`.")
     if id == BASELINE or id not in state.lineage.population:
         raise SetupError(f"{id} is not an accepted candidate.", "`ramet frontier` lists those worth proving.")
     with _resumed_session(invocation, observer, with_seats=False) as session:
@@ -113,9 +111,7 @@ def _resumed_session(invocation: Invocation, observer: Observer, *, with_seats: 
         home.mark_live(run)
         require_space(run.path)
         session = Session(repository, run, observer)
-        config, overrides = resumed_config(
-            repository.top, session.state, invocation.config_file, invocation.overrides
-        )
+        config, overrides = resumed_config(repository.top, session.state, invocation.config_file, invocation.overrides)
         seats = _seats(config, repository, session.state.started.baseline.project) if with_seats else {}
         with session.launched(config, overrides, seats):
             yield session

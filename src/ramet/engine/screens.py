@@ -29,9 +29,7 @@ def out_of_scope(context: Context, change: Change) -> Rejection | None:
 
 
 def duplicate(bench: Bench, tree: str, own: Sequence[Attempt] = ()) -> Rejection | None:
-    twin = next(
-        (("your earlier attempt", attempt.as_told()) for attempt in own if attempt.tree == tree), None
-    )
+    twin = next((("your earlier attempt", attempt.as_told()) for attempt in own if attempt.tree == tree), None)
     twin = twin or bench.reporter.earlier(tree)
     return as_duplicate(*twin) if twin else None
 
@@ -40,9 +38,7 @@ def as_duplicate(name: str, earlier: Tried) -> Rejection:
     if name == BASELINE:
         return Rejection("rejected-duplicate", "duplicate", "it only undoes earlier changes")
     why = f": {earlier.reason}" if earlier.reason else ""
-    return Rejection(
-        "rejected-duplicate", "duplicate", f"the same change as {name}, which was {earlier.outcome}{why}"
-    )
+    return Rejection("rejected-duplicate", "duplicate", f"the same change as {name}, which was {earlier.outcome}{why}")
 
 
 def build_and_check(context: Context, bench: Bench, tree: str) -> Rejection | None:

@@ -59,9 +59,7 @@ class SeatHealth:
     def _hold(self, seat: SeatConfig, authored: Authored, trouble: _Trouble, now: float) -> None:
         pause = max(0.5, authored.retry_after or min(_LONGEST_PAUSE, 2.0 ** min(trouble.rounds - 1, 16)))
         if authored.status == "limited" and now + pause - trouble.began > seat.max_wait:
-            self._retire(
-                seat, f"its limit lasts longer than `max_wait` ({seat.max_wait:g} s): {authored.error}"
-            )
+            self._retire(seat, f"its limit lasts longer than `max_wait` ({seat.max_wait:g} s): {authored.error}")
         elif authored.status != "limited" and min(trouble.rounds, trouble.failures) > seat.retries:
             self._retire(seat, authored.error)
         elif (hold := self._ledger.state.holds.get(seat.name)) is None or hold.until < now + pause - 0.5:

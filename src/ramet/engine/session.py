@@ -48,9 +48,7 @@ class Session:
         self.state = self._ledger.state
 
     @contextmanager
-    def launched(
-        self, config: Config, overrides: Mapping[str, Any], seats: Mapping[str, Seat]
-    ) -> Iterator[None]:
+    def launched(self, config: Config, overrides: Mapping[str, Any], seats: Mapping[str, Seat]) -> Iterator[None]:
         try:
             self._launch(config, overrides, seats)
             with self._recording_the_end(), heartbeat(self._run, self._ledger, self._observer):
@@ -98,9 +96,7 @@ class Session:
             )
         self._seats, info = seats, {name: seat.launch() for name, seat in seats.items()}
         refuse_unpriced_seats(config, info)
-        self._site = site = Site(
-            self._repository, self._run, self.state.started, config, sandboxed=not unavailable
-        )
+        self._site = site = Site(self._repository, self._run, self.state.started, config, sandboxed=not unavailable)
         rescue_edits(site)
         resumed = self.state.launched is not None
         gaps = (f"there is no sandbox: {unavailable}", *_ONLY_THE_SANDBOX_ENFORCES) if unavailable else ()
@@ -111,24 +107,18 @@ class Session:
         self._settle_cut_off_calls()
         if resumed and (changed := changed_evaluator_files(site.top, site.store, self.state.started)):
             names = ", ".join(changed[:5])
-            notice = (
-                f"The evaluator's files changed since the run began ({names}). It keeps using its own copies."
-            )
+            notice = f"The evaluator's files changed since the run began ({names}). It keeps using its own copies."
             self._ledger.record(events.Notice(notice))
 
     def _files(self) -> Files:
         site, baseline = self._site, self._site.baseline
         protected = {path for path in site.files if path in site.protection.evaluator_files}
         protected |= {baseline.project + path for path in site.exceptions}
-        return Files(
-            site.editable, sorted(protected), [*baseline.config_files, *baseline.private], baseline.mounts
-        )
+        return Files(site.editable, sorted(protected), [*baseline.config_files, *baseline.private], baseline.mounts)
 
     def _context(self) -> Context:
         assert self.state.calibration and self.state.launched
-        return Context(
-            self._site, self.state.calibration, self.state.goals, self._seats, self.state.launched.seats
-        )
+        return Context(self._site, self.state.calibration, self.state.goals, self._seats, self.state.launched.seats)
 
     def _finish_proof(self) -> None:
         if self.state.proofs and not self.state.proofs[-1].complete:
@@ -138,17 +128,11 @@ class Session:
         """A call with no receipt is charged what its transcript shows, or else what it reserved."""
         for (job, key), reservation in list(self.state.spend.reservations.items()):
             seat, folder = self._seats.get(reservation.seat), self._run.job(job) / key
-            if seat is None or (
-                job in self.state.open and read_receipt(self._site.receipts / f"{job}-{key}")
-            ):
+            if seat is None or (job in self.state.open and read_receipt(self._site.receipts / f"{job}-{key}")):
                 continue
             assert self.state.launched
             usage = seat.salvage(folder) if folder.is_dir() else None
-            if (
-                usage
-                and job in self.state.open
-                and not self.state.launched.seats[reservation.seat].runs_programs
-            ):
+            if usage and job in self.state.open and not self.state.launched.seats[reservation.seat].runs_programs:
                 continue  # its saved replies are used again, and charged then
             usage = usage or Usage()
             usage = replace(usage, usd=reservation.usd or None) if usage.usd is None else usage
@@ -179,9 +163,7 @@ class Session:
             with suppress(RametError):
                 interrupted = isinstance(ending, KeyboardInterrupt)
                 self._ledger.record(
-                    events.RunEnded(
-                        "stopped" if expected else "crashed", "interrupted" if interrupted else reason
-                    )
+                    events.RunEnded("stopped" if expected else "crashed", "interrupted" if interrupted else reason)
                 )
             if ending is error:
                 raise

@@ -32,22 +32,7 @@ from ramet.workspace.store import Entry, Store
 from ramet.workspace.workspace import Layout
 
 _TEXT_READ = 4 * limits.MEGABYTE
-_SOURCES = (
-    ".py",
-    ".js",
-    ".mjs",
-    ".cjs",
-    ".ts",
-    ".sh",
-    ".go",
-    ".rs",
-    ".c",
-    ".cc",
-    ".cpp",
-    ".h",
-    ".java",
-    ".rb",
-)
+_SOURCES = (".py", ".js", ".mjs", ".cjs", ".ts", ".sh", ".go", ".rs", ".c", ".cc", ".cpp", ".h", ".java", ".rb")
 
 
 class Site:
@@ -68,10 +53,7 @@ class Site:
             scratch=self.scratch,
             badges=self.badges,
             objects=self.store.objects,
-            elsewhere=[
-                *repository.other_homes(),
-                *(f for f in config_file if not f.is_relative_to(self.top)),
-            ],
+            elsewhere=[*repository.other_homes(), *(f for f in config_file if not f.is_relative_to(self.top))],
         )
         self.evaluator = Evaluator(config, self.baseline, self.enclosure)
         slots, self.other_cores = divide_cores(config)
@@ -105,9 +87,7 @@ class Site:
         evaluator = self.config.evaluator
         commands = filter(None, (evaluator.command, evaluator.check))
         environments = [self.top / mount for mount in self.baseline.mounts]
-        shadowing = Shadowing(
-            self.files, self._evaluator_sources, commands, environments, self.baseline.project
-        )
+        shadowing = Shadowing(self.files, self._evaluator_sources, commands, environments, self.baseline.project)
         return SecretScreen(self.secrets), ScopeScreen(self.protection, shadowing, self.files, self.links)
 
     @cached_property
@@ -135,9 +115,7 @@ class Site:
             if (room := room - size) >= 0:
                 chosen[path] = blob
         contents = self.store.blobs(list(chosen.values()))
-        return {
-            path: content.decode(errors="replace") for path, content in zip(chosen, contents, strict=True)
-        }
+        return {path: content.decode(errors="replace") for path, content in zip(chosen, contents, strict=True)}
 
     def _redactor(self, cases: Cases) -> Redactor:
         rows = {}

@@ -71,17 +71,13 @@ class LocalStudio:
             return site.profiles[self._parent.tree]
         if not any(path.endswith(".py") for path in site.editable) or not self._affordable(cases):
             return ()
-        request = self._bench.request(
-            self._parent.tree, "train", cases, self._context.seed(self._ticket), "profile"
-        )
+        request = self._bench.request(self._parent.tree, "train", cases, self._context.seed(self._ticket), "profile")
         site.profiles[self._parent.tree] = hotspots = self._bench.profile(_SEAT_STEPS + "profile", request)
         self.announce()
         return hotspots
 
     def trial(self, cases: Sequence[str] | None = None) -> Measurement | None:
-        cases = [case for case in cases or () if case in self.train] or self._context.train_cases(
-            self._ticket
-        )
+        cases = [case for case in cases or () if case in self.train] or self._context.train_cases(self._ticket)
         if not self._affordable(cases):
             return None
         try:
@@ -107,9 +103,7 @@ class LocalStudio:
         request = self._bench.request(tree, "train", cases, seed, "trial")
         key = f"{_SEAT_STEPS}trial-{tree[:10]}-{derive(0, *cases):x}"
         measured = self._bench.measure(key, request, cache=self._context.calibration.deterministic)
-        results = {
-            id: replace(row, feedback=redactor.feedback(row.feedback)) for id, row in measured.cases.items()
-        }
+        results = {id: replace(row, feedback=redactor.feedback(row.feedback)) for id, row in measured.cases.items()}
         return replace(
             measured,
             cases=results,
@@ -142,18 +136,14 @@ def call_seat(
         began = time.monotonic()
         authored = _author(context.seats[name], brief, studio, ticket)
         seconds = time.monotonic() - began
-        summary, error = (
-            blank(text, site.secrets)[-2000:].strip() for text in (authored.summary, authored.error)
-        )
+        summary, error = (blank(text, site.secrets)[-2000:].strip() for text in (authored.summary, authored.error))
         call = Call(name, replace(authored, summary=summary, error=error), seconds=seconds)
         if authored.service_fault and not authored.keep_edits:
             return call
         edits = rescued or _collect(site, workspace)
         if not rescued and read_receipt(bench.receipt(key)):  # before the workspace can go to another call
             write_atomically(_edits_file(bench.receipt(key)), json.dumps(edits).encode())
-    return replace(
-        call, tree=edits["tree"], unstorable=edits["unstorable"] or "", activation=edits["activation"]
-    )
+    return replace(call, tree=edits["tree"], unstorable=edits["unstorable"] or "", activation=edits["activation"])
 
 
 def _identity(_: Seat, __: Brief, studio: LocalStudio, ticket: Ticket) -> dict[str, object]:
@@ -177,11 +167,7 @@ def _ask(seat: Seat, brief: Brief, studio: LocalStudio, _: Ticket) -> Authored:
 
 def _collect(site: Site, workspace: Workspace) -> dict[str, str | None]:
     sign = read_regular(workspace.root / site.baseline.project / ACTIVATION_FILE, limits.MEGABYTE)
-    edits = {
-        "tree": None,
-        "unstorable": None,
-        "activation": None if sign is None else sign.decode(errors="replace"),
-    }
+    edits = {"tree": None, "unstorable": None, "activation": None if sign is None else sign.decode(errors="replace")}
     try:
         return edits | {"tree": workspace.snapshot()}
     except Unstorable as error:

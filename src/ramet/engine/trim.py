@@ -42,9 +42,7 @@ class Trimmer:
     def _without(self, gone: frozenset[int]) -> Removal | None:
         if self._runs_left < (4 if self._yardsticks else 1) or self._out_of_time():
             return None
-        tree = tree_with(
-            self._store, self._base, [h for index, h in enumerate(self._hunks) if index not in gone]
-        )
+        tree = tree_with(self._store, self._base, [h for index, h in enumerate(self._hunks) if index not in gone])
         if self._bench.gate(tree).failed:
             self._runs_left -= 1
             return Removal("breaks")
@@ -68,19 +66,13 @@ class Trimmer:
             self._runs_left -= 2
             seed = derive(self._plan.seed, "trim", tree, len(losses))
             selection = self._context.cases.selection
-            sides = [
-                self._bench.request(side, *selection, seed, "trim") for side in (tree, self._winner.tree)
-            ]
+            sides = [self._bench.request(side, *selection, seed, "trim") for side in (tree, self._winner.tree)]
             trimmed, whole = self._bench.pair(f"{tree[:10]}-{len(losses)}", sides)
             if trimmed.status != "ok" or whole.status != "ok":
                 return Removal("breaks")
             losses.append(self._goals.gains(trimmed.metrics, whole.metrics))
-            verdicts = [
-                trimming.is_idle([row[name] for row in losses], self._allowed(name)) for name in self._gains
-            ]
-        return Removal(
-            "idle" if all(verdicts) else "loses", fmean(row[self._plan.objective] for row in losses)
-        )
+            verdicts = [trimming.is_idle([row[name] for row in losses], self._allowed(name)) for name in self._gains]
+        return Removal("idle" if all(verdicts) else "loses", fmean(row[self._plan.objective] for row in losses))
 
     def _allowed(self, name: str) -> float:
         noise = self._yardsticks[name].noise

@@ -28,9 +28,7 @@ def work(assignment: Assignment, context: Context, reporter: Reporter, cancel: E
 
     before = measure_on_minibatch(context, bench, ticket, parent)
     if ticket.operator == "mutate" and _is_perfect(context, assignment, before):
-        return Outcome(
-            "skipped-perfect", f"{parent.id} is already perfect" + " on its minibatch" * bool(before)
-        )
+        return Outcome("skipped-perfect", f"{parent.id} is already perfect" + " on its minibatch" * bool(before))
 
     if ticket.seat:
         attempts = Authoring(context, bench, assignment).run(gather_facts(context, bench, assignment))
@@ -45,14 +43,10 @@ def work(assignment: Assignment, context: Context, reporter: Reporter, cancel: E
         return rejected(attempts)
 
     try:
-        outcome = Contest(context, bench, assignment, last.tree).run(
-            before if ticket.operator == "mutate" else None
-        )
+        outcome = Contest(context, bench, assignment, last.tree).run(before if ticket.operator == "mutate" else None)
     except Lost as lost:
         return rejected([*earlier, replace(last, rejection=lost.rejection)])
-    commit = context.site.store.commit(
-        last.tree, [parent.commit for parent in assignment.parents], ticket.candidate
-    )
+    commit = context.site.store.commit(last.tree, [parent.commit for parent in assignment.parents], ticket.candidate)
     return replace(outcome, attempts=tuple(attempts), commit=commit)
 
 

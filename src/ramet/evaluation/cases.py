@@ -58,14 +58,10 @@ def _check_ids(ids: Sequence[str], where: str) -> None:
     if not ids:
         raise SetupError(f"{where} gives no cases.", "Give at least one, or remove [cases].")
     if len(ids) > limits.CASES:
-        raise SetupError(
-            f"{where} gives {len(ids)} cases; the limit is {limits.CASES}.", "Use a sample of them."
-        )
+        raise SetupError(f"{where} gives {len(ids)} cases; the limit is {limits.CASES}.", "Use a sample of them.")
     if len(set(ids)) < len(ids):
         twice = Counter(ids).most_common(1)[0][0]
-        raise SetupError(
-            f"{where} gives the case {twice!r} more than once.", "Give each case an id of its own."
-        )
+        raise SetupError(f"{where} gives the case {twice!r} more than once.", "Give each case an id of its own.")
 
 
 def rows_by_id(text: str, name: str) -> dict[str, Row]:
@@ -79,13 +75,9 @@ def rows_by_id(text: str, name: str) -> dict[str, Row]:
     for line, row in numbered:
         id = row.get("id")
         if type(id) not in (str, int) or not str(id).strip():
-            raise SetupError(
-                f'{name}, line {line}: the row has no "id".', "Give each row a text or whole-number id."
-            )
+            raise SetupError(f'{name}, line {line}: the row has no "id".', "Give each row a text or whole-number id.")
         if str(id) in rows:
-            raise SetupError(
-                f"{name}, line {line}: the id {id!r} is used twice.", "Give each row its own id."
-            )
+            raise SetupError(f"{name}, line {line}: the id {id!r} is used twice.", "Give each row its own id.")
         rows[str(id)] = row
     return rows
 
@@ -99,9 +91,7 @@ def _json_rows(text: str, name: str) -> list[tuple[int, Row]]:
             except (ValueError, RecursionError):
                 row = None
             if not isinstance(row, dict):
-                raise SetupError(
-                    f"{name}, line {line}: this is not a JSON object.", "Write one object per line."
-                )
+                raise SetupError(f"{name}, line {line}: this is not a JSON object.", "Write one object per line.")
             rows.append((line, row))
     return rows
 
@@ -118,14 +108,10 @@ def _table_rows(text: str, name: str) -> list[tuple[int, Row]]:
     raise SetupError(f'{name} has no "id" column.', 'Start it with a header line that names one "id".')
 
 
-def _rows_below(
-    header: list[str], text: str, separator: str, offset: int, name: str
-) -> list[tuple[int, Row]]:
+def _rows_below(header: list[str], text: str, separator: str, offset: int, name: str) -> list[tuple[int, Row]]:
     reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True, strict=True)
     try:
         table = [(offset + reader.line_num, [cell.strip() for cell in cells]) for cells in reader]
     except csv.Error as error:
-        raise SetupError(
-            f"{name}, line {offset + reader.line_num}: {error}.", "Correct the quoting."
-        ) from None
+        raise SetupError(f"{name}, line {offset + reader.line_num}: {error}.", "Correct the quoting.") from None
     return [(line, dict(zip(header, cells, strict=False))) for line, cells in table if any(cells)]

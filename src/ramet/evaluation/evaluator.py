@@ -45,16 +45,12 @@ class Evaluator:
         program = self.program(getattr(self.settings, stage))
         if stage == "setup":
             # It runs on the baseline alone, so it may have the network and the package registries' logins.
-            program = replace(
-                program, network=True, readable=[Path.home() / ".npmrc", Path.home() / ".netrc"]
-            )
+            program = replace(program, network=True, readable=[Path.home() / ".npmrc", Path.home() / ".netrc"])
             place = replace(place, timeout=max(place.timeout, _TIME_FOR_SETUP))
         return self._enclosure.run(program, place, cancel)
 
     @traced("evaluate", lambda _, request, *__, **___: _identity(request))
-    def evaluate(
-        self, request: Request, place: Placement, cancel: Event, *, profile: bool = False
-    ) -> Measurement:
+    def evaluate(self, request: Request, place: Placement, cancel: Event, *, profile: bool = False) -> Measurement:
         """One run of the evaluator. Files that it leaves in the scratch folder stay for the caller."""
         program = self.program(self.settings.command, self._variables(request, place, profile))
         finished = self._enclosure.run(program, place, cancel)
@@ -138,6 +134,4 @@ def read_profile(scratch: Path, is_editable: Callable[[str], bool], project: str
                     seconds[str(frame[0]).removeprefix(project), str(frame[1]), int(frame[2])] += spent
         except (ValueError, TypeError, LookupError, AttributeError):  # the candidate's process wrote it
             continue
-    return [
-        Hotspot(*place, spent / total) for place, spent in seconds.most_common(50) if spent > 0 and total > 0
-    ]
+    return [Hotspot(*place, spent / total) for place, spent in seconds.most_common(50) if spent > 0 and total > 0]

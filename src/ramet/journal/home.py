@@ -82,9 +82,7 @@ class Home:
             raise SetupError("This repository has no run yet.", "Start one with `ramet run`.")
         if found := [run for run in runs if id is None or run.id == id.removeprefix("ramet/")]:
             return found[-1]
-        raise SetupError(
-            f"There is no run {id!r}.", f"Use one of: {', '.join(run.id for run in runs[-10:])}."
-        )
+        raise SetupError(f"There is no run {id!r}.", f"Use one of: {', '.join(run.id for run in runs[-10:])}.")
 
     @contextmanager
     def locked(self) -> Iterator[None]:
@@ -94,8 +92,7 @@ class Home:
             lock = self._lock.open("a")
         except OSError as error:
             raise SetupError(
-                f"{self.path} cannot be written: {error.strerror}.",
-                "Ramet keeps its runs there; make room for it.",
+                f"{self.path} cannot be written: {error.strerror}.", "Ramet keeps its runs there; make room for it."
             ) from None
         with lock:
             patience = time.monotonic() + 0.5  # a `status` holds the lock for an instant

@@ -77,14 +77,7 @@ class Lineage:
         elif ticket.operator == "release":
             self._admit(replace(self.candidates[id], outcome=outcome))
         elif ticket.operator != "rematch":
-            origin = (
-                ticket.number,
-                ticket.parents,
-                ticket.seat,
-                ticket.operator,
-                ticket.generation,
-                ticket.origin,
-            )
+            origin = (ticket.number, ticket.parents, ticket.seat, ticket.operator, ticket.generation, ticket.origin)
             self._admit(Candidate(id, outcome, *origin, cost.usage))
         self._add_samples(id, outcome.samples)
         self._add_samples(ticket.rival, outcome.rival_samples)
@@ -103,10 +96,7 @@ class Lineage:
             record.dearest_call = max(record.dearest_call or 0.0, cost.dearest_call)
         if outcome.status == "accepted":
             record.accepted += 1
-            before, after = (
-                mean_metrics(outcome.rival_samples) or rival.metrics,
-                mean_metrics(outcome.samples),
-            )
+            before, after = (mean_metrics(outcome.rival_samples) or rival.metrics, mean_metrics(outcome.samples))
             if (gain := objective.gain(before[objective.name], after[objective.name])) > 0:
                 record.gains.append(gain)
 

@@ -43,9 +43,7 @@ class Journal:
         self._path = path
         with self._guarded():
             address = f"{path.as_uri()}?mode={'rwc' if create else 'rw'}"
-            self._db = sqlite3.connect(
-                address, timeout=30, isolation_level=None, check_same_thread=False, uri=True
-            )
+            self._db = sqlite3.connect(address, timeout=30, isolation_level=None, check_same_thread=False, uri=True)
             if create:
                 self._db.execute("PRAGMA journal_mode = WAL")
                 self._db.executescript(_SCHEMA)
@@ -86,9 +84,7 @@ class Journal:
                 try:
                     event = _adapter(name).validate_python(json.loads(data))
                 except (KeyError, ValueError) as error:
-                    raise StateFault(
-                        f"Event {seq} in the journal {self._path} cannot be read: {error}"
-                    ) from None
+                    raise StateFault(f"Event {seq} in the journal {self._path} cannot be read: {error}") from None
                 yield Entry(seq, moment, event)
 
     @contextmanager

@@ -53,10 +53,7 @@ class Spend:
                 tally.dearest_call = max(tally.dearest_call, usage.usd or 0.0)
         elif isinstance(step, Measurement | Profile):
             phase = event.job.partition("-")[0]
-            for tally in (
-                *tallies,
-                self.by_phase[phase if phase in ("preflight", "trim", "proof") else "measure"],
-            ):
+            for tally in (*tallies, self.by_phase[phase if phase in ("preflight", "trim", "proof") else "measure"]):
                 tally.evaluations += step.evaluations
                 if step.usd is not None:
                     tally.usage += Usage(usd=step.usd)

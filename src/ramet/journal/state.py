@@ -86,11 +86,7 @@ class RunState:
             self.last_time = entry.time
         match entry.event:
             case events.Launched() as launched:
-                self.launched, self.config, self.ended = (
-                    launched,
-                    Config.model_validate(launched.config),
-                    None,
-                )
+                self.launched, self.config, self.ended = (launched, Config.model_validate(launched.config), None)
                 self.seat_info |= launched.seats
                 self.not_enforced = launched.not_enforced or self.not_enforced
             case events.Calibrated(calibration):
@@ -175,9 +171,7 @@ class RunState:
             name = objective.name
             quiet = [sample[name] for sample in self.calibration.samples]
             own = [sample[name] for sample in self.lineage.samples[rival]] if settled else quiet
-            expected = max(
-                racing.spread(quiet), racing.spread([s[name] for s in self.calibration.loaded_samples])
-            )
+            expected = max(racing.spread(quiet), racing.spread([s[name] for s in self.calibration.loaded_samples]))
             if self.config.timed and fmean(quiet):  # the noise of a timing grows and shrinks with it
                 expected *= abs(fmean(own) / fmean(quiet))
             sticks[name] = racing.yardstick(objective, own, expected)
@@ -192,9 +186,7 @@ class RunState:
     def result(self) -> Proof | None:
         """The proof that speaks for the run: a leader's success, else any success, else the latest."""
         complete = [proof for proof in self.proofs if proof.complete]
-        ranked = sorted(
-            complete, key=lambda proof: (proof.improved, proof.improved and not proof.plan.requested)
-        )
+        ranked = sorted(complete, key=lambda proof: (proof.improved, proof.improved and not proof.plan.requested))
         return ranked[-1] if ranked else None
 
     @property

@@ -73,12 +73,7 @@ def _objectives(state: RunState, id: str, proof: Proof | None, *, final: bool) -
     for objective in state.config.objectives if state.calibration else ():
         name, candidates = objective.name, state.lineage.candidates
         before, after = candidates[BASELINE].metrics[name], candidates[id].metrics[name]
-        row: Document = {
-            "baseline": before,
-            "value": after,
-            "gain": objective.gain(before, after),
-            "interval": None,
-        }
+        row: Document = {"baseline": before, "value": after, "gain": objective.gain(before, after), "interval": None}
         if proof and proof.result and (estimate := proof.result.estimates.get(name)):
             row = {key: getattr(estimate, key) for key in row}
         elif final and id == BASELINE:
@@ -130,12 +125,7 @@ def _activities(run: RunFolder, live: bool) -> list[Document]:
     record = run.last_activity()
     now = time.time() if live else record.get("time", 0.0)
     return [
-        {
-            "job": row["job"],
-            "seat": row["seat"],
-            "phase": row["phase"],
-            "seconds": max(0.0, now - row["since"]),
-        }
+        {"job": row["job"], "seat": row["seat"], "phase": row["phase"], "seconds": max(0.0, now - row["since"])}
         | {"log_tail": _read(Path(row["log"]), _LOG_TAIL_BYTES) if row["log"] else None}
         for row in record.get("activities", ())
     ]
@@ -185,12 +175,7 @@ def candidate_detail(run: RunFolder, candidate: Candidate) -> Document:
         "samples": list(candidate.outcome.samples),
         "cases": {case: metrics for case, metrics in candidate.outcome.scores.items() if case},
         "measurements": [
-            {
-                "step": done.key,
-                "own": step.tree == candidate.outcome.tree,
-                "split": step.split,
-                "seed": step.seed,
-            }
+            {"step": done.key, "own": step.tree == candidate.outcome.tree, "split": step.split, "seed": step.seed}
             | {"status": step.status, "metrics": step.metrics, "seconds": step.seconds}
             | {"log": str(run.path / step.log) if step.log else None}
             for done in steps
@@ -228,14 +213,10 @@ def _read(path: Path, last_bytes: int | None = None) -> str | None:
 def tree_to_hand_over(state: RunState, id: str | None) -> tuple[Candidate, str, bool]:
     """A candidate (by default the run's best), its tree as trimmed for a proof, and whether it is proven."""
     if id is None and state.best == BASELINE:
-        raise SetupError(
-            f"Run {state.started.run} has found no better change.", "Name a candidate from `ramet log`."
-        )
+        raise SetupError(f"Run {state.started.run} has found no better change.", "Name a candidate from `ramet log`.")
     candidate = find_candidate(state, id or state.best)
     if candidate.outcome.tree is None:
-        raise SetupError(
-            f"{candidate.id} left no files: {candidate.outcome.reason}", "Name another candidate."
-        )
+        raise SetupError(f"{candidate.id} left no files: {candidate.outcome.reason}", "Name another candidate.")
     proofs = [proof for proof in state.proofs if proof.plan.candidate == candidate.id and proof.trim]
     best = max(reversed(proofs), key=lambda proof: proof.improved, default=None)
     return candidate, best.trim.tree if best and best.trim else candidate.tree, bool(best and best.improved)

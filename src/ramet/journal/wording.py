@@ -26,9 +26,7 @@ def how_much(objective: Objective, before: float, after: float, *, timed: bool) 
 def describe_estimate(state: RunState, objective: Objective, estimate: Estimate) -> str:
     timed = state.config.timed and objective == state.config.objectives[0]
     change = f"{figure(estimate.baseline)} -> {figure(estimate.value)}"
-    text = (
-        f"{objective.name}: {change}, {how_much(objective, estimate.baseline, estimate.value, timed=timed)}"
-    )
+    text = f"{objective.name}: {change}, {how_much(objective, estimate.baseline, estimate.value, timed=timed)}"
     if estimate.interval is None:
         return text
     low, high = estimate.interval
@@ -53,10 +51,6 @@ def summaries(state: RunState, id: str) -> list[str]:
     """What the authors of a candidate's line said that they did, oldest first."""
     lineage = state.lineage
     line = [
-        c
-        for c in lineage.population.values()
-        if lineage.ancestry[c.id] | lineage.ancestry[id] == lineage.ancestry[id]
+        c for c in lineage.population.values() if lineage.ancestry[c.id] | lineage.ancestry[id] == lineage.ancestry[id]
     ]
-    return list(
-        dict.fromkeys(" ".join(c.summary.split()) for c in line if c.operator != "merge" and c.summary)
-    )
+    return list(dict.fromkeys(" ".join(c.summary.split()) for c in line if c.operator != "merge" and c.summary))

@@ -47,9 +47,7 @@ class Finished:
     def describe(self) -> str:
         """How the program ended, to follow its name in a sentence."""
         if self.ending == "exited":
-            return (
-                f"exited with status {self.code}" if self.code >= 0 else f"was ended by signal {-self.code}"
-            )
+            return f"exited with status {self.code}" if self.code >= 0 else f"was ended by signal {-self.code}"
         return {
             "timeout": f"timed out after {self.seconds:.0f} s",
             "idle": f"was silent for too long and was ended after {self.seconds:.0f} s",

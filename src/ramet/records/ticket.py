@@ -198,9 +198,7 @@ class Reporter(Protocol):
 class Executor(Protocol):
     """Where workers run."""
 
-    def submit(
-        self, assignment: Assignment, done: Callable[[Outcome | Deferred | BaseException], None]
-    ) -> None:
+    def submit(self, assignment: Assignment, done: Callable[[Outcome | Deferred | BaseException], None]) -> None:
         """Start the work at once. `done` is called from any thread."""
 
     def stop(self) -> None:

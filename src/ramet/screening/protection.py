@@ -45,16 +45,9 @@ def evaluator_patterns(config: Config, top: Path, project: str, known: Collectio
     evaluator = config.evaluator
     if evaluator.files is not None:
         return evaluator.files
-    commands = [
-        evaluator.check,
-        config.cases.command,
-        None if evaluator.format == "time" else evaluator.command,
-    ]
+    commands = [evaluator.check, config.cases.command, None if evaluator.format == "time" else evaluator.command]
     named = {path for command in commands if command for path in files_named(command, top, project, known)}
-    return [
-        *_TESTS,
-        *(literal(path.removeprefix(project)) for path in sorted(named) if path.startswith(project)),
-    ]
+    return [*_TESTS, *(literal(path.removeprefix(project)) for path in sorted(named) if path.startswith(project))]
 
 
 class Protection:

@@ -55,9 +55,7 @@ class TamperingScreen:
             for what, rule in self._rules.items():
                 old, new = ([found[0] for found in rule.finditer(text)] for text in (before, after))
                 if added := [word for word in dict.fromkeys(new) if new.count(word) > old.count(word)]:
-                    return Rejection(
-                        "quarantined", "tampering", f"{file.path} newly touches {what} (`{added[0]}`)"
-                    )
+                    return Rejection("quarantined", "tampering", f"{file.path} newly touches {what} (`{added[0]}`)")
         return None
 
 
@@ -67,6 +65,4 @@ def _private_names(paths: Iterable[str]) -> list[str]:
     for path in paths:
         folder, _, name = path.rpartition("/")
         names |= {path, name if "." in name else path, folder if "/" in folder else path}
-    return sorted((name for name in names if len(name) >= _SHORTEST_PRIVATE_NAME), key=len)[
-        :_MOST_PRIVATE_NAMES
-    ]
+    return sorted((name for name in names if len(name) >= _SHORTEST_PRIVATE_NAME), key=len)[:_MOST_PRIVATE_NAMES]

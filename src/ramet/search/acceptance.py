@@ -39,9 +39,7 @@ def decide(
         level = gained_on_train and goals.rank(metrics) >= goals.rank(rival.metrics)
         worthy = level or leads_a_case(outcome.scores, population, goals)
     if not worthy:
-        return Decision(
-            Rejection("rejected-no-gain", "measure", outcome.reason, "it showed no gain when measured")
-        )
+        return Decision(Rejection("rejected-no-gain", "measure", outcome.reason, "it showed no gain when measured"))
     leader_excess = goals.excess(leader.metrics)
     if deterministic or excess != leader_excess:
         return Decision(leads=goals.rank(metrics) > goals.rank(leader.metrics))

@@ -44,9 +44,7 @@ def build_frontier(population: Sequence[Candidate], leader: str, goals: Goals, k
     return Frontier(leader, leads, _standing(feasible, goals))
 
 
-def leads_a_case(
-    scores: Mapping[str, Mapping[str, float]], population: Sequence[Candidate], goals: Goals
-) -> bool:
+def leads_a_case(scores: Mapping[str, Mapping[str, float]], population: Sequence[Candidate], goals: Goals) -> bool:
     """Whether these scores beat the whole population on some case."""
     first = goals.first
     return any(

@@ -54,10 +54,7 @@ def estimate(
         padded = [*gains, 1.0, -1.0]
         centre = fmean(padded)
         reach = float(ndtri(0.975)) * math.sqrt(fmean((g - centre) ** 2 for g in padded) / len(padded))
-        interval, p_value = (
-            (max(-1.0, min(gain, centre - reach)), min(1.0, max(gain, centre + reach))),
-            sign_test,
-        )
+        interval, p_value = ((max(-1.0, min(gain, centre - reach)), min(1.0, max(gain, centre + reach))), sign_test)
     elif count == 1:
         interval, p_value = None, sign_test
     elif max(gains) - min(gains) <= 1e-9 * abs(gain):  # equal but for rounding

@@ -35,8 +35,6 @@ def telling_cases(one: Candidate, other: Candidate, goals: Goals, rng: random.Ra
     """Five cases on which to try a merge first: two where each parent leads, then ties, then any."""
     first = goals.first
     cases = rng.sample(list(one.outcome.scores), len(one.outcome.scores))
-    gain = {
-        c: first.gain(one.outcome.scores[c][first.name], other.outcome.scores[c][first.name]) for c in cases
-    }
+    gain = {c: first.gain(one.outcome.scores[c][first.name], other.outcome.scores[c][first.name]) for c in cases}
     chosen = [c for c in cases if gain[c] < 0][:2] + [c for c in cases if gain[c] > 0][:2]
     return tuple(dict.fromkeys([*chosen, *(c for c in cases if gain[c] == 0), *cases]))[:5]

@@ -64,9 +64,7 @@ def judge(gains: Sequence[float], yardstick: Yardstick) -> Verdict | None:
     if count >= 4 and _p_value(gains, 0.0, 0) < _PROMOTE_P / 8:  # shared seeds have cancelled the noise
         return "win"
     if noise == 0:
-        return (
-            "lose" if min(gains) <= 0 else "win" if count >= FEWEST_PAIRS and len(set(gains)) == 1 else None
-        )
+        return "lose" if min(gains) <= 0 else "win" if count >= FEWEST_PAIRS and len(set(gains)) == 1 else None
     tamed = [max(-_OUTLIER * noise, min(_OUTLIER * noise, gain)) for gain in gains]
     if count >= FEWEST_PAIRS and _p_value(tamed, noise, yardstick.confidence) < _PROMOTE_P:
         return "win"

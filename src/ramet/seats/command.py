@@ -41,9 +41,7 @@ class CommandSeat:
             )
         script = next(iter(words_of(self._settings.command)[1:]), "")
         if program and script.endswith((".sh", ".py", ".js")) and not _may_exist(self._project, script):
-            raise SetupError(
-                f"{self._config.where}: {script} does not exist.", "Correct the seat's `command`."
-            )
+            raise SetupError(f"{self._config.where}: {script} does not exist.", "Correct the seat's `command`.")
         return SeatInfo(runs_programs=True)
 
     def author(self, brief: Brief, studio: Studio) -> Authored:
@@ -91,8 +89,4 @@ def _usage(closing: dict[str, Any]) -> Usage:
 
 
 def _amount(value: object) -> float | None:
-    return (
-        float(value)
-        if isinstance(value, int | float) and 0 <= value < 1e12 and math.isfinite(value)
-        else None
-    )
+    return float(value) if isinstance(value, int | float) and 0 <= value < 1e12 and math.isfinite(value) else None

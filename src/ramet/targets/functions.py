@@ -46,9 +46,7 @@ class Function:
     @property
     def interface(self) -> tuple[str, ...]:
         """The signature as tokens, for comparing."""
-        head = (
-            n for n in walk(self.node) if self.start <= n.start_byte and n.end_byte <= self.body.start_byte
-        )
+        head = (n for n in walk(self.node) if self.start <= n.start_byte and n.end_byte <= self.body.start_byte)
         found = [token for node in head if node.child_count == 0 for token in tokens(node)]
         return tuple(a for a, b in zip(found, [*found[1:], ""], strict=True) if (a, b) != (",", ")"))
 
@@ -122,9 +120,7 @@ def _function(node: Node, language: Language, data: bytes) -> Function | None:
         return None
     outer = list(ancestors(node))
     scopes = [
-        scope
-        for scope in outer
-        if scope.type in language.classes + language.namespaces or _value(scope, language)
+        scope for scope in outer if scope.type in language.classes + language.namespaces or _value(scope, language)
     ]
     if node.type == "variable_declarator" and outer[0].named_child_count == 1:
         node = outer[0]

@@ -71,13 +71,7 @@ LANGUAGES = (
         imports=("use_declaration",),
         preamble=("inner_attribute_item",),
     ),
-    Language(
-        "c",
-        (".c",),
-        "tree_sitter_c:language",
-        functions=("function_definition",),
-        imports=("preproc_include",),
-    ),
+    Language("c", (".c",), "tree_sitter_c:language", functions=("function_definition",), imports=("preproc_include",)),
     # A .h file may hold either language, and the C++ grammar reads nearly all C.
     Language(
         "cpp",

@@ -28,9 +28,7 @@ def indent_step(data: bytes, body: Node | None, indent: str) -> str:
     return ""
 
 
-def reindent(
-    data: bytes, node: Node, indent: str, steps: tuple[str, str] = ("", ""), start: int | None = None
-) -> str:
+def reindent(data: bytes, node: Node, indent: str, steps: tuple[str, str] = ("", ""), start: int | None = None) -> str:
     """
     The code from `start` to the end of `node`, to be placed after `indent`.
 

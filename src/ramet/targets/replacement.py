@@ -87,9 +87,7 @@ def _locate(source: Source, target: Function, code: str) -> tuple[Source, Functi
             break
         if found:
             # An author who shows the old function before the new one means the last.
-            return reading, max(
-                reversed(found), key=lambda f: (f.name == target.name, f.interface == target.interface)
-            )
+            return reading, max(reversed(found), key=lambda f: (f.name == target.name, f.interface == target.interface))
     if parse(readings[0]).has_error:
         raise EditError(f"The new `{target.name}` does not parse: {syntax_error(readings[0])}.")
     raise EditError(f"The new code does not define `{target.short_name}`. Give the whole function.")
@@ -100,9 +98,7 @@ def _needed(offered: Source, function: Function, target: Function) -> tuple[list
     statement = statement_of(function.node)
     holders = [statement, *ancestors(statement)]
     around = [node for holder in holders[1:] for node in holder.named_children if node not in holders]
-    spare = {
-        name: node for node in around if (name := defined_name(node)) and node.type != "package_declaration"
-    }
+    spare = {name: node for node in around if (name := defined_name(node)) and node.type != "package_declaration"}
     spare.pop(function.short_name, None)
     used: set[str] = set()
     helpers, queue = [], [statement]

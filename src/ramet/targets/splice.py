@@ -43,9 +43,7 @@ def splice_named(source: Source, name: str, code: str) -> Source:
         same = [function for function in found if function.interface == new.interface]
         if len(same) != 1:
             lines = ", ".join(str(function.lines[0]) for function in found)
-            raise EditError(
-                f"{source.path} defines `{name}` at lines {lines}, and the signature picks none of them."
-            )
+            raise EditError(f"{source.path} defines `{name}` at lines {lines}, and the signature picks none of them.")
         found = same
     return splice(source, found[0], code)
 
@@ -99,9 +97,7 @@ def _already_there(helper: Helper, anchor: Node, source: Source) -> bool:
     if any(_core(node) == _core(helper.node) for node in namesakes):
         return True
     if namesakes:
-        raise EditError(
-            f"The new code also redefines `{helper.name}` in {source.path}. Change that separately."
-        )
+        raise EditError(f"The new code also redefines `{helper.name}` in {source.path}. Change that separately.")
     return False
 
 

@@ -18,29 +18,21 @@ app = typer.Typer(
 )
 
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON document; progress goes to stderr.")]
-Run = Annotated[
-    str | None, typer.Option("--run", metavar="ID", help="The run to use, instead of the latest.")
-]
+Run = Annotated[str | None, typer.Option("--run", metavar="ID", help="The run to use, instead of the latest.")]
 ConfigFile = Annotated[Path | None, typer.Option("--config", metavar="FILE", help="Instead of ramet.toml.")]
 Proposals = Annotated[int | None, typer.Option(min=0, metavar="N", help="The run's limit on proposals.")]
 Usd = Annotated[float | None, typer.Option(metavar="X", help="The run's limit in dollars.")]
 Minutes = Annotated[float | None, typer.Option(metavar="X", help="The run's time limit, proof included.")]
 Evaluations = Annotated[int | None, typer.Option(min=1, metavar="N", help="The run's limit on evaluations.")]
 Workers = Annotated[int | None, typer.Option(min=1, metavar="N", help="Proposals in progress at one time.")]
-Trace = Annotated[
-    Path | None, typer.Option(envvar="RAMET_TRACE", metavar="PATH", help="Append a timing trace.")
-]
+Trace = Annotated[Path | None, typer.Option(envvar="RAMET_TRACE", metavar="PATH", help="Append a timing trace.")]
 Goal = Annotated[str | None, typer.Option(metavar="TEXT", help="What to improve.")]
 Time = Annotated[str | None, typer.Option(metavar="COMMAND", help="A command to make faster.")]
 Check = Annotated[str | None, typer.Option(metavar="COMMAND", help="A command that every change must pass.")]
 Edit = Annotated[list[str] | None, typer.Option(metavar="GLOB", help="Paths that may change. Repeatable.")]
-Seat = Annotated[
-    list[str] | None, typer.Option(metavar="KIND[:MODEL]", help="Who writes changes. Repeatable.")
-]
+Seat = Annotated[list[str] | None, typer.Option(metavar="KIND[:MODEL]", help="Who writes changes. Repeatable.")]
 Id = Annotated[str, typer.Argument(metavar="ID", help="A candidate, as `ramet log` lists them.")]
-IdOrBest = Annotated[
-    str | None, typer.Argument(metavar="[ID]", help="A candidate; by default the run's best.")
-]
+IdOrBest = Annotated[str | None, typer.Argument(metavar="[ID]", help="A candidate; by default the run's best.")]
 
 
 def _print_version(wanted: bool) -> None:
@@ -51,18 +43,14 @@ def _print_version(wanted: bool) -> None:
 
 @app.callback()
 def _options(
-    version: Annotated[
-        bool, typer.Option("--version", callback=_print_version, help="Print the version.")
-    ] = False,
+    version: Annotated[bool, typer.Option("--version", callback=_print_version, help="Print the version.")] = False,
 ) -> None:
     pass
 
 
 @app.command()
 def demo(
-    folder: Annotated[Path, typer.Argument(metavar="[DIR]", help="A new or empty folder.")] = Path(
-        "ramet-demo"
-    ),
+    folder: Annotated[Path, typer.Argument(metavar="[DIR]", help="A new or empty folder.")] = Path("ramet-demo"),
     proposals: Proposals = None,
     trace: Trace = None,
     json: Json = False,
@@ -209,9 +197,7 @@ def release(id: Id, run: Run = None, json: Json = False) -> None:
 
 @app.command()
 def clean(
-    everything: Annotated[
-        bool, typer.Option("--all", help="Also remove every run's journal and store.")
-    ] = False,
+    everything: Annotated[bool, typer.Option("--all", help="Also remove every run's journal and store.")] = False,
     json: Json = False,
 ) -> None:
     """Remove workspaces. Result branches always stay."""

@@ -23,9 +23,7 @@ def diff(id: str | None, run_id: str | None, as_json: bool) -> None:
         sys.stdout.buffer.write(patch)  # byte for byte, so that `git apply` takes it
         return
     content = patch.decode(errors="replace")
-    lines = (
-        text(line.removesuffix("\r"), _DIFF_STYLES.get(line[:1], "")) for line in content.split("\n")[:-1]
-    )
+    lines = (text(line.removesuffix("\r"), _DIFF_STYLES.get(line[:1], "")) for line in content.split("\n")[:-1])
     emit({"candidate": candidate.id, "proven": proven, "diff": content}, lines, as_json)
 
 
@@ -35,8 +33,7 @@ def apply(id: str | None, run_id: str | None, as_json: bool) -> None:
     candidate, tree, proven = tree_to_hand_over(state, id)
     if id is None and not proven:
         raise SetupError(
-            f"Run {run.id} has no proven result.",
-            f"To take its leader all the same, run `ramet apply {candidate.id}`.",
+            f"Run {run.id} has no proven result.", f"To take its leader all the same, run `ramet apply {candidate.id}`."
         )
     if candidate.outcome.status == "rejected-scope":
         raise SetupError(
@@ -44,11 +41,7 @@ def apply(id: str | None, run_id: str | None, as_json: bool) -> None:
             f"Read it with `ramet diff {candidate.id}`, and pipe that to `git apply` if you do want it.",
         )
     files = apply_to_working_tree(home.path.parent, Store(run.store), state.started.baseline.tree, tree)
-    said = (
-        f"Applied {candidate.id} to {some(files)}. Nothing is staged."
-        if files
-        else "Your files already have it."
-    )
+    said = f"Applied {candidate.id} to {some(files)}. Nothing is staged." if files else "Your files already have it."
     caveat = [] if proven else [text(f"warning: {candidate.id} is not proven better.", "yellow")]
     emit({"candidate": candidate.id, "proven": proven, "files": files}, [text(said), *caveat], as_json)
 
@@ -59,8 +52,4 @@ def export(id: str, folder: Path, run_id: str | None, as_json: bool) -> None:
     claim_empty_folder(folder)
     Store(run.store).export(tree, folder.resolve())
     document = {"candidate": candidate.id, "proven": proven, "folder": str(folder.resolve())}
-    emit(
-        document,
-        [text(f"Copied {candidate.id} to {folder}, without private and git-ignored files.")],
-        as_json,
-    )
+    emit(document, [text(f"Copied {candidate.id} to {folder}, without private and git-ignored files.")], as_json)

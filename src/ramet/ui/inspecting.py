@@ -48,7 +48,7 @@ def frontier(id: str | None, as_json: bool) -> None:
     state = find_run(id)[1].state()
     front = state.frontier() if state.calibration else None
     proven = {proof.plan.candidate: proof.branch for proof in state.proofs if proof.branch}
-    rows = [
+    rows: list[Document] = [
         views.candidate_row(state.lineage.candidates[member])
         | {"leader": member == state.lineage.leader, "branch": proven.get(member)}
         for member in (front.members if front else ())
@@ -89,9 +89,7 @@ def _samples(measurements: Sequence[Document], id: str) -> Table:
     table = _table("step", "of", "split", "seed", "result")
     for row in measurements:
         result = _figures(row["metrics"]) if row["status"] == "ok" else row["status"]
-        table.add_row(
-            *map(text, (row["step"], id if row["own"] else "other", row["split"], row["seed"], result))
-        )
+        table.add_row(*map(text, (row["step"], id if row["own"] else "other", row["split"], row["seed"], result)))
     return table
 
 

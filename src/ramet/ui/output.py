@@ -17,12 +17,7 @@ _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud
 _COLOUR = re.compile(r"\x1b\[[0-9;]*m|\r(?=\n)")
 _PIPE_WIDTH = 10_000
 
-_OUTCOME_STYLES = {
-    "accepted": "green",
-    "quarantined": "magenta",
-    "failed-agent": "red",
-    "failed-evaluation": "red",
-}
+_OUTCOME_STYLES = {"accepted": "green", "quarantined": "magenta", "failed-agent": "red", "failed-evaluation": "red"}
 
 
 class _Console(Console):
@@ -88,9 +83,7 @@ def report_failure(error: Exception, *, as_json: bool) -> int:
     """Print an error that ends the command, and return the exit status."""
     if not isinstance(error, RametError):
         traceback.print_exception(error)
-        error = RametError(
-            f"A fault in Ramet: {type(error).__name__}: {error}", "Please report the trace above."
-        )
+        error = RametError(f"A fault in Ramet: {type(error).__name__}: {error}", "Please report the trace above.")
     print_error(error)
     if as_json:
         print(json.dumps({"error": error.cause, "fix": error.fix or None}))

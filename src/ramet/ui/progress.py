@@ -67,16 +67,12 @@ class Progress:
             noise = "deterministic, so any gain is detectable"
             if forecast.noise[name]:
                 loaded = forecast.noise_under_load.get(name)
-                noise = f"noise {figure(forecast.noise[name])}" + (
-                    f" ({figure(loaded)} under load)" if loaded else ""
-                )
+                noise = f"noise {figure(forecast.noise[name])}" + (f" ({figure(loaded)} under load)" if loaded else "")
                 share = f" ({forecast.detectable_gain[name] / abs(value):.1%})" if value else ""
                 noise += f"; a gain of about {figure(forecast.detectable_gain[name])}{share} is detectable"
             rows[f"baseline {name}"] = f"{figure(value)}, {noise}"
         capped = state.config.budget.minutes and forecast.seconds >= state.config.budget.minutes * 60
-        rows["expected time"] = f"about {duration(forecast.seconds)}" + (
-            "" if capped else ", plus the seats' time"
-        )
+        rows["expected time"] = f"about {duration(forecast.seconds)}" + ("" if capped else ", plus the seats' time")
         self._say_rows(rows)
         for warning in calibration.warnings:
             self._say(text(f"warning: {warning}", "yellow"))
@@ -92,19 +88,12 @@ class Progress:
                 self._say(text(f"{job:<5} ") + outcome(result.status) + text(f"  {details}") + lead)
             case events.SeatHeld(seat, until, reason):
                 self._say(
-                    text(
-                        f"Seat {seat} is held for {duration(until - time.time())}: {first_line(reason)}",
-                        "yellow",
-                    )
+                    text(f"Seat {seat} is held for {duration(until - time.time())}: {first_line(reason)}", "yellow")
                 )
             case events.Notice(notice):
                 self._say(text(f"warning: {notice}", "yellow"))
             case events.ProofPlanned(plan):
-                self._say(
-                    text(
-                        f"Trimming {plan.candidate}, then proving it in {counted(plan.pairs, 'pair')} of runs."
-                    )
-                )
+                self._say(text(f"Trimming {plan.candidate}, then proving it in {counted(plan.pairs, 'pair')} of runs."))
 
     def tick(self, state: RunState, activities: Sequence[Activity], seconds: float) -> None:
         now = time.time()

@@ -49,9 +49,7 @@ def describe_proof(state: RunState, proof: Proof, where: str = "") -> Iterator[R
     yield from (text(f"  {wording.describe_hunk(hunk)}") for hunk in proof.trim.kept[:_MOST_LISTED])
     if len(proof.trim.kept) > _MOST_LISTED:
         yield text(f"  and {len(proof.trim.kept) - _MOST_LISTED} more hunks")
-    yield from (
-        text(f'  "{first_line(said)}"', "dim") for said in wording.summaries(state, id)[-_MOST_LISTED:]
-    )
+    yield from (text(f'  "{first_line(said)}"', "dim") for said in wording.summaries(state, id)[-_MOST_LISTED:])
 
 
 def best_so_far(state: RunState) -> str:
@@ -62,9 +60,7 @@ def best_so_far(state: RunState) -> str:
     for objective in state.config.objectives:
         before, after = baseline.metrics[objective.name], leader.metrics[objective.name]
         timed = state.config.timed and objective == state.config.objectives[0]
-        change = (
-            f" ({wording.how_much(objective, before, after, timed=timed)})" if leader is not baseline else ""
-        )
+        change = f" ({wording.how_much(objective, before, after, timed=timed)})" if leader is not baseline else ""
         parts.append(f"{objective.name} {figure(after)}{change}")
     return f"{leader.id}, {', '.join(parts)}"
 
@@ -125,20 +121,13 @@ def describe_gaps(state: RunState) -> str:
 def _next_steps(state: RunState, summary: Document, where: str) -> Iterator[RenderableType]:
     steps = []
     if held := [c.id for c in state.lineage.candidates.values() if state.is_releasable(c.id)]:
-        steps.append(
-            (f"Review quarantined {some(held, 3)}", f"ramet diff {held[0]}, then ramet release {held[0]}")
-        )
-    if summary["state"] in ("stopped", "crashed") or (
-        state.lineage.released and summary["state"] == "finished"
-    ):
+        steps.append((f"Review quarantined {some(held, 3)}", f"ramet diff {held[0]}, then ramet release {held[0]}"))
+    if summary["state"] in ("stopped", "crashed") or (state.lineage.released and summary["state"] == "finished"):
         steps.append(("Go on", "ramet resume"))
     if len(summary["frontier"]) > 1:
         steps.append(("See the rest of the frontier", "ramet frontier"))
     if summary["verdict"] == "improved":
-        steps += [
-            ("Read it", "ramet diff"),
-            ("Take it", f"ramet apply   (or: git merge {summary['branch']})"),
-        ]
+        steps += [("Read it", "ramet diff"), ("Take it", f"ramet apply   (or: git merge {summary['branch']})")]
     elif summary["state"] == "finished":
         steps.append(("See why", "ramet log"))
         if summary["limit"]:

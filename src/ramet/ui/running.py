@@ -36,9 +36,7 @@ def demo(folder: Path, overrides: Overrides, trace: Path | None, as_json: bool) 
     start(folder.resolve(), None, overrides, trace, as_json)
 
 
-def resume(
-    run: str | None, config: Path | None, overrides: Overrides, trace: Path | None, as_json: bool
-) -> None:
+def resume(run: str | None, config: Path | None, overrides: Overrides, trace: Path | None, as_json: bool) -> None:
     invocation = Invocation(Path.cwd(), config, overrides, run)
     _follow(lambda progress: runs.resume(invocation, progress), Path.cwd(), trace, as_json)
 
@@ -50,15 +48,9 @@ def prove(id: str, run: str | None, trace: Path | None, as_json: bool) -> None:
         _end(progress, Path.cwd(), status, as_json)
         return
     proof = next(proof for proof in reversed(progress.state.proofs) if proof.plan.candidate == id)
-    take = (
-        [text(f"\nTake it: ramet apply {id}   (or: git merge {proof.branch})", "bold")]
-        if proof.branch
-        else []
-    )
+    take = [text(f"\nTake it: ramet apply {id}   (or: git merge {proof.branch})", "bold")] if proof.branch else []
     document = {"run": progress.state.started.run, "verdict": "improved" if proof.improved else "unproven"}
-    emit(
-        document | views.proof_view(proof), [text(""), *describe_proof(progress.state, proof), *take], as_json
-    )
+    emit(document | views.proof_view(proof), [text(""), *describe_proof(progress.state, proof), *take], as_json)
 
 
 def doctor(config: Path | None, overrides: Overrides, as_json: bool) -> None:
@@ -76,8 +68,7 @@ def doctor(config: Path | None, overrides: Overrides, as_json: bool) -> None:
         "deterministic": state.calibration.deterministic,
         **asdict(progress.forecast),
         "seats": {
-            name: {"version": i.version, "model": i.model, "billing": i.billing}
-            for name, i in state.seat_info.items()
+            name: {"version": i.version, "model": i.model, "billing": i.billing} for name, i in state.seat_info.items()
         },
         "sandbox": {"enabled": not state.not_enforced, "not_enforced": state.not_enforced},
         "warnings": state.calibration.warnings,
@@ -96,9 +87,7 @@ def clean(everything: bool, as_json: bool) -> None:
     home = find_home()
     count = len(home.runs())
     runs.clean(home, everything=everything)
-    said = (
-        f"Removed {home.path}. Result branches stay." if everything else "Removed the workspaces. Runs stay."
-    )
+    said = f"Removed {home.path}. Result branches stay." if everything else "Removed the workspaces. Runs stay."
     emit({"runs_removed": count if everything else 0}, [text(said)], as_json)
 
 

@@ -19,9 +19,7 @@ _LFS_POINTER = re.compile(rb"version https://git-lfs\S+\r?\noid sha256:")
 _LFS_POINTER_SIZES = range(120, 200)
 
 
-def capture(
-    repository: Repository, store: Store, config: Config, project: str, source: Path | None
-) -> Baseline:
+def capture(repository: Repository, store: Store, config: Config, project: str, source: Path | None) -> Baseline:
     top, scope = repository.top, config.scope
     listing = repository.listing()
     omitted = Patterns(scope.omit, project)
@@ -64,15 +62,11 @@ def _case_file(top: Path, project: str, config: Config) -> list[str]:
         return []
     path = Path(os.path.normpath(top / project / config.cases.file))
     if not path.is_relative_to(top / project):
-        raise SetupError(
-            f"`cases.file` {path} is outside the project.", "Move it beside or below ramet.toml."
-        )
+        raise SetupError(f"`cases.file` {path} is outside the project.", "Move it beside or below ramet.toml.")
     return [literal(path.relative_to(top / project).as_posix())]
 
 
-def _survey(
-    top: Path, listing: Listing, config: Config, project: str, secret: Patterns
-) -> tuple[list[str], list[str]]:
+def _survey(top: Path, listing: Listing, config: Config, project: str, secret: Patterns) -> tuple[list[str], list[str]]:
     """Find, among ignored paths too, what is to be mounted and which files are private."""
     named = [re.sub(r"^/?(.*)/\*\*$", r"/\1/", pattern) for pattern in config.scope.mount or ()]
     wanted = Patterns(named, project)
@@ -86,9 +80,7 @@ def _survey(
             path = folder + entry.name
             if entry.name in (".git", ".ramet"):
                 continue
-            is_environment = (
-                config.scope.mount is None and path not in tracked_folders and _is_environment(entry)
-            )
+            is_environment = config.scope.mount is None and path not in tracked_folders and _is_environment(entry)
             if is_environment or (named and (path + "/" if entry.is_dir() else path) in wanted):
                 mounts.append(path)
             elif entry.is_dir(follow_symlinks=False):
@@ -98,9 +90,7 @@ def _survey(
                 secrets.append(path)
     for pattern in named:
         if not any(path in Patterns([pattern], project) for mount in mounts for path in (mount, mount + "/")):
-            raise SetupError(
-                f"`scope.mount` pattern {pattern!r} matches nothing.", "Correct it or remove it."
-            )
+            raise SetupError(f"`scope.mount` pattern {pattern!r} matches nothing.", "Correct it or remove it.")
     return sorted(mounts), secrets
 
 

@@ -31,9 +31,7 @@ def commit_result(repository: Repository, store: Store, baseline: Baseline, tree
     if baseline.head and not parent:  # rebased away and collected, so the baseline is laid over today's HEAD
         parent = repository.resolve("HEAD")
         uncommitted |= set(store.paths(baseline.tree)).difference(baseline.untracked)
-        uncommitted |= set(
-            repository.git.fields("ls-tree", "-r", "-z", "--name-only", parent) if parent else ()
-        )
+        uncommitted |= set(repository.git.fields("ls-tree", "-r", "-z", "--name-only", parent) if parent else ())
     left_alone = (*baseline.submodules, *baseline.mounts, *baseline.config_files)
     start = baseline.tree
     if baseline.private_tree:
@@ -68,9 +66,7 @@ def _with_identity(git: Git) -> Git:
     if git.maybe("config", "user.name") and git.maybe("config", "user.email"):
         return git
     ramet = {"NAME": "Ramet", "EMAIL": "ramet@localhost"}
-    return git.using(
-        None, **{f"GIT_{who}_{k}": v for who in ("AUTHOR", "COMMITTER") for k, v in ramet.items()}
-    )
+    return git.using(None, **{f"GIT_{who}_{k}": v for who in ("AUTHOR", "COMMITTER") for k, v in ramet.items()})
 
 
 def point_branch(repository: Repository, name: str, commit: str, ours: Collection[str]) -> str:

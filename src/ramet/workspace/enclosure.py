@@ -53,12 +53,7 @@ class Enclosure:
         self.sandboxed = sandboxed
         self.objects = scratch / "objects"
         self._top, self._baseline, self._scratch, self._badges = top, baseline, scratch, badges
-        self._hidden = [
-            *elsewhere,
-            *sandbox.credentials(),
-            *(Path(p).expanduser() for p in settings.hide),
-            scratch,
-        ]
+        self._hidden = [*elsewhere, *sandbox.credentials(), *(Path(p).expanduser() for p in settings.hide), scratch]
         self._memory = (settings.memory_mb or 0) * limits.MEGABYTE or psutil.virtual_memory().total * 3 // 4
         # A copy, because Ramet may itself be installed in a folder that the sandbox hides.
         self._runtime = scratch / "runtime"
@@ -81,9 +76,7 @@ class Enclosure:
 
     def run(self, program: Program, place: Placement, cancel: Event) -> Finished:
         tmp = fresh_folder(place.scratch.with_name(place.scratch.name + ".tmp"))
-        env = child_environment(
-            program.passed, Path("/tmp") if self.sandboxed else tmp, network=program.network
-        )
+        env = child_environment(program.passed, Path("/tmp") if self.sandboxed else tmp, network=program.network)
         env |= program.env
         env |= self._own_variables(env, place)
         cwd = place.root / self._baseline.project
@@ -135,9 +128,7 @@ class Enclosure:
         revealed = [path for path in sandbox.named_in_tmp(mentions) if path not in view.hidden]
         view.readable = {path: path for path in (*revealed, self._runtime, self.objects)}
         view.readable |= {path.resolve(): path for path in program.readable}
-        view.readable |= {
-            self._top / p: real for p, real in self.mounts(sees_private=place.sees_private).items()
-        }
+        view.readable |= {self._top / p: real for p, real in self.mounts(sees_private=place.sees_private).items()}
         view.writable = {path.resolve(): path for path in program.writable} | {place.scratch: place.scratch}
         view.writable[self._top] = place.root
         if not place.sees_private:

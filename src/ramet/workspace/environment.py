@@ -11,14 +11,7 @@ _ALWAYS = (
     *("GOPATH", "GOROOT", "CARGO_HOME", "RUSTUP_HOME", "RUSTUP_TOOLCHAIN"),
 )
 _WITH_NETWORK = (
-    *(
-        "SSL_CERT_FILE",
-        "SSL_CERT_DIR",
-        "REQUESTS_CA_BUNDLE",
-        "CURL_CA_BUNDLE",
-        "NODE_EXTRA_CA_CERTS",
-        "PIP_CERT",
-    ),
+    *("SSL_CERT_FILE", "SSL_CERT_DIR", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE", "NODE_EXTRA_CA_CERTS", "PIP_CERT"),
     *("HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY", "http_proxy", "https_proxy", "no_proxy"),
 )
 _CACHES = ("UV_CACHE_DIR", "PIP_CACHE_DIR", "npm_config_cache", "GOCACHE", "CCACHE_DIR", "MPLCONFIGDIR")
@@ -29,9 +22,7 @@ _SHORTEST_SECRET = 8
 def child_environment(passed: Iterable[str], tmp: Path, *, network: bool) -> dict[str, str]:
     # The usual caches are read-only in the sandbox, and outside it would carry state between measurements.
     scratch = {name: str(tmp / f".{name.lower()}") for name in _CACHES} | {"TMPDIR": str(tmp)}
-    return (
-        {"PATH": os.defpath} | scratch | inherited([*_ALWAYS, *(_WITH_NETWORK if network else ()), *passed])
-    )
+    return {"PATH": os.defpath} | scratch | inherited([*_ALWAYS, *(_WITH_NETWORK if network else ()), *passed])
 
 
 def inherited(names: Iterable[str]) -> dict[str, str]:

@@ -43,10 +43,7 @@ def write_atomically(path: Path, data: bytes) -> None:
 
 def read_regular(path: Path, most: int) -> bytes | None:
     """Up to `most` + 1 bytes of a file that a child wrote; None for a link, a pipe or nothing."""
-    with (
-        suppress(OSError),
-        os.fdopen(os.open(path, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK), "rb") as file,
-    ):
+    with suppress(OSError), os.fdopen(os.open(path, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK), "rb") as file:
         if stat.S_ISREG(os.fstat(file.fileno()).st_mode):
             return file.read(most + 1)
     return None
@@ -75,6 +72,4 @@ def claim_empty_folder(folder: Path) -> None:
         if any(folder.iterdir()):
             raise SetupError(f"{folder} is not empty.", "Name a new or empty folder.")
     except OSError as error:
-        raise SetupError(
-            f"{folder} cannot be used: {error.strerror}.", "Name a new or empty folder."
-        ) from None
+        raise SetupError(f"{folder} cannot be used: {error.strerror}.", "Name a new or empty folder.") from None

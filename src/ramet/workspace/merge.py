@@ -28,9 +28,7 @@ def merge_file(store: Store, base: Version, ours: Version, theirs: Version) -> V
         for name, version in files.items():
             Path(folder, name).write_bytes(version.content)
         merged = store.git.using(Path(folder)).attempt("merge-file", "--stdout", *files)
-    return (
-        Version(ours.mode if theirs.mode == base.mode else theirs.mode, merged.stdout) if merged.ok else None
-    )
+    return Version(ours.mode if theirs.mode == base.mode else theirs.mode, merged.stdout) if merged.ok else None
 
 
 def merge_commits(store: Store, ours: str, theirs: str) -> str | None:

@@ -135,7 +135,7 @@ class _Keeper:
                 [sys.executable, "-P", keeper.__file__],
                 env={"PYTHONPATH": str(Path(psutil.__file__).parent.parent), **_loader_paths()},
                 cwd="/",
-                stdin=theirs,
+                stdin=theirs.fileno(),
                 stdout=subprocess.DEVNULL,
                 stderr=subprocess.DEVNULL,
                 start_new_session=True,

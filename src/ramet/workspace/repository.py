@@ -48,18 +48,14 @@ class Repository:
         raise SetupError(f"git cannot use {folder}: {found.tail()}", "Run Ramet in a working tree.")
 
     def resolve(self, revision: str) -> str | None:
-        return self.git.maybe(
-            "rev-parse", "--quiet", "--verify", "--end-of-options", f"{revision}^{{commit}}"
-        )
+        return self.git.maybe("rev-parse", "--quiet", "--verify", "--end-of-options", f"{revision}^{{commit}}")
 
     def listing(self) -> Listing:
         found = Listing(untracked=self.git.fields("ls-files", "-z", "--others", "--exclude-standard"))
         for row in self.git.fields("ls-files", "-z", "--stage"):
             details, _, path = row.partition("\t")
             if not details.endswith(" 0"):
-                raise SetupError(
-                    f"{path} has an unresolved merge conflict.", "Finish or abort the merge first."
-                )
+                raise SetupError(f"{path} has an unresolved merge conflict.", "Finish or abort the merge first.")
             if not details.startswith(NESTED_REPOSITORY):
                 found.tracked.append(path)
             elif (self.top / path / ".git").exists():
@@ -95,7 +91,5 @@ class Repository:
 
 
 def _user_git(folder: Path) -> Git:
-    env = {
-        name: os.environ[name] for name in os.environ if name in _PASSED or name.startswith(_PASSED_PREFIXES)
-    }
+    env = {name: os.environ[name] for name in os.environ if name in _PASSED or name.startswith(_PASSED_PREFIXES)}
     return Git(folder, env | {"GIT_OPTIONAL_LOCKS": "0", "LC_ALL": "C"}, _NO_SIDE_EFFECTS, SetupError)

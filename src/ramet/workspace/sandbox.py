@@ -71,16 +71,7 @@ def wrap(argv: Sequence[str], view: View) -> list[str]:
     mounts.sort(key=lambda mount: len(mount[0].parts))
     words = [str(word) for inside, how in mounts for word in (*how, inside)]
     network = () if view.network else ("--unshare-net",)
-    return [
-        shutil.which("bwrap") or "bwrap",
-        *_ISOLATION,
-        *network,
-        *words,
-        "--chdir",
-        str(view.cwd),
-        "--",
-        *argv,
-    ]
+    return [shutil.which("bwrap") or "bwrap", *_ISOLATION, *network, *words, "--chdir", str(view.cwd), "--", *argv]
 
 
 def _binds(option: str, paths: Mapping[Path, Path]) -> list[tuple[Path, tuple[str | Path, ...]]]:

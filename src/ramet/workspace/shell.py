@@ -3,8 +3,9 @@
 import re
 import shlex
 
-_SHELL_WORDS = frozenset(
-    ["!", ".", ":", "[", "{", "case", "cd", "command", "eval", "exec", "exit", "export", "for", "if", "read", "set", "source", "trap", "ulimit", "umask", "unset", "until", "wait", "while"]
+_SHELL_WORDS = (
+    *("!", ".", ":", "[", "{", "case", "cd", "command", "eval", "exec", "exit", "export", "for", "if", "read"),
+    *("set", "source", "trap", "ulimit", "umask", "unset", "until", "wait", "while"),
 )
 
 

@@ -61,9 +61,7 @@ class Store:
     def add_files(self, top: Path, paths: Iterable[str], *, private: bool = False) -> str:
         """Store files from a folder and return their tree."""
         with self._scratch_index(private) as git:
-            git.using(top, GIT_WORK_TREE=top)(
-                "update-index", "--add", "-z", "--stdin", stdin=terminated(paths)
-            )
+            git.using(top, GIT_WORK_TREE=top)("update-index", "--add", "-z", "--stdin", stdin=terminated(paths))
             return git.line("write-tree")
 
     def add_blob(self, data: bytes) -> str:
@@ -94,16 +92,12 @@ class Store:
         return [FileChange(path, *details[1:].split()[:4]) for details, path in rows]
 
     def patch(self, old: str, new: str, *paths: str, context: int = 3) -> bytes:
-        return self.git(
-            "diff-tree", "-r", "-p", "--binary", f"-U{context}", "--no-renames", old, new, "--", *paths
-        )
+        return self.git("diff-tree", "-r", "-p", "--binary", f"-U{context}", "--no-renames", old, new, "--", *paths)
 
     def line_counts(self, old: str, new: str) -> list[tuple[str, int, int]]:
         """Each changed path with its added and removed lines; a binary file has none."""
         rows = (row.split("\t", 2) for row in self.git.fields("diff-tree", "-r", "-z", "--numstat", old, new))
-        return [
-            (path, int(plus.replace("-", "0")), int(minus.replace("-", "0"))) for plus, minus, path in rows
-        ]
+        return [(path, int(plus.replace("-", "0")), int(minus.replace("-", "0"))) for plus, minus, path in rows]
 
     def blobs(self, ids: Sequence[str]) -> list[bytes]:
         """The content of each blob; empty for the id of an absent file."""

@@ -68,9 +68,7 @@ class Workspace:
         self.root.mkdir(parents=True, exist_ok=True)
         if self.built != tree:
             self.built = None
-            self._build = self._setup | {
-                path: made for path, made in self._build.items() if self._cached(path)
-            }
+            self._build = self._setup | {path: made for path, made in self._build.items() if self._cached(path)}
         for path in self._foreign("", self._build):
             remove(self.root / path)
         self._git("read-tree", "--reset", "-u", tree)
@@ -97,9 +95,7 @@ class Workspace:
     def snapshot(self) -> str:
         """The tree that the folder holds now, without ignored files. The child's own `.git` plays no part."""
         git = self._git.using(
-            GIT_CONFIG_COUNT="1",
-            GIT_CONFIG_KEY_0="core.excludesFile",
-            GIT_CONFIG_VALUE_0=self.folder / "exclude",
+            GIT_CONFIG_COUNT="1", GIT_CONFIG_KEY_0="core.excludesFile", GIT_CONFIG_VALUE_0=self.folder / "exclude"
         )
         if self.root.is_symlink() or not self.root.is_dir():
             raise Unstorable("the workspace itself was removed")
@@ -114,9 +110,7 @@ class Workspace:
             raise Unstorable(f"{nested[0]} is a nested git repository")
         if len(changed) > limits.DIFF_FILES:
             raise Unstorable(f"{len(changed)} files changed, and the limit is {limits.DIFF_FILES}")
-        sizes = {
-            path: (self.root / path).lstat().st_size for path in changed if os.path.lexists(self.root / path)
-        }
+        sizes = {path: (self.root / path).lstat().st_size for path in changed if os.path.lexists(self.root / path)}
         if sum(sizes.values()) > limits.DIFF_BYTES:
             raise Unstorable(
                 f"the changed files are over the limit of {limits.DIFF_BYTES // limits.MEGABYTE} MB; "

@@ -19,8 +19,6 @@ _FORMATS = {
 
 def load_format(name: str) -> Format:
     if name not in _FORMATS:
-        raise SetupError(
-            f"`evaluator.format` is {name!r}, which Ramet does not know.", suggest(name, _FORMATS)
-        )
+        raise SetupError(f"`evaluator.format` is {name!r}, which Ramet does not know.", suggest(name, _FORMATS))
     build: Callable[[], Format] = resolve_name(f"{__name__}.{_FORMATS[name]}")
     return build()

@@ -28,7 +28,5 @@ class JUnit:
         if not found:
             raise BadResult("the JUnit report holds no tests")
         if missing := [case for case in output.cases if case not in found]:
-            raise BadResult(
-                f"the report lacks {len(missing)} of {len(output.cases)} tests, such as {missing[0]!r}"
-            )
+            raise BadResult(f"the report lacks {len(missing)} of {len(output.cases)} tests, such as {missing[0]!r}")
         return Reading({case: found[case] for case in output.cases or found})

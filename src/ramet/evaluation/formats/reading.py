@@ -40,9 +40,7 @@ def last_line(output: Output) -> str:
     if not lines:
         raise BadResult("the evaluator printed nothing")
     if len(lines) == 1 and len(output.stdout) >= limits.OUTPUT_TAIL_BYTES:
-        raise BadResult(
-            f"the last line is over the limit of {limits.OUTPUT_TAIL_BYTES // limits.MEGABYTE} MB"
-        )
+        raise BadResult(f"the last line is over the limit of {limits.OUTPUT_TAIL_BYTES // limits.MEGABYTE} MB")
     return as_text(lines[-1]).strip()
 
 
@@ -65,13 +63,9 @@ def read_json(text: str, output: Output) -> Reading:
     if not isinstance(rows, dict):
         raise BadResult('the run has cases, so the result must be {"cases": {ID: {...}}}')
     if missing := [case for case in output.cases if not isinstance(rows.get(case), dict)]:
-        raise BadResult(
-            f"the result lacks {len(missing)} of {len(output.cases)} cases, such as {missing[0]!r}"
-        )
+        raise BadResult(f"the result lacks {len(missing)} of {len(output.cases)} cases, such as {missing[0]!r}")
     retry = tuple(case for case in output.cases if rows[case].get("retry") is True)
-    cases = {
-        case: _case(rows[case], case, output) for case in output.cases if rows[case].get("retry") is not True
-    }
+    cases = {case: _case(rows[case], case, output) for case in output.cases if rows[case].get("retry") is not True}
     cost = _cost([result] if "cost_usd" in result else [rows[case] for case in output.cases])
     # An evaluator that ignores $RAMET_CASES may speak of held-out cases in its overall feedback.
     on_topic = output.cases != (WHOLE,) and len(rows) == len(output.cases)
@@ -82,9 +76,7 @@ def _case(row: dict[str, Any], case: str, output: Output) -> CaseResult:
     where = f" of case {case!r}" if case else ""
     for name in output.objectives:
         if name not in row:
-            raise BadResult(
-                f"the result{where} has no `{name}`; it has: {', '.join(list(row)[:10]) or 'nothing'}"
-            )
+            raise BadResult(f"the result{where} has no `{name}`; it has: {', '.join(list(row)[:10]) or 'nothing'}")
     return CaseResult({name: number(name + where, row[name]) for name in output.objectives}, _feedback(row))
 
 

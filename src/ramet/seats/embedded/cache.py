@@ -96,11 +96,7 @@ def _download(model: str) -> Checkpoint:
 
 
 def _identity(checkpoint: Checkpoint) -> str:
-    files = [
-        *checkpoint.weight_files,
-        checkpoint.folder / "config.json",
-        checkpoint.folder / "tokenizer.json",
-    ]
+    files = [*checkpoint.weight_files, checkpoint.folder / "config.json", checkpoint.folder / "tokenizer.json"]
     facts = [(str(file.resolve()), file.stat().st_size, file.stat().st_mtime_ns) for file in files]
     return hashlib.sha256(repr((_FORMAT, facts)).encode()).hexdigest()[:12]
 
@@ -113,9 +109,7 @@ def _convert(checkpoint: Checkpoint, name: str, target: Path) -> None:
     partial.mkdir()
     try:
         with Progress(console=Console(stderr=True)) as progress:
-            task = progress.add_task(
-                "Converting the model, once", total=checkpoint.config["num_hidden_layers"]
-            )
+            task = progress.add_task("Converting the model, once", total=checkpoint.config["num_hidden_layers"])
             convert(checkpoint, partial, lambda: progress.advance(task))
         for file in partial.iterdir():
             with file.open("rb") as stream:

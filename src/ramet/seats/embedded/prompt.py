@@ -12,9 +12,7 @@ from ramet.targets.languages import PYTHON
 from ramet.targets.layout import reindent
 from ramet.targets.syntax import known_language, squeeze
 
-_SPEED = re.compile(
-    r"\b(fast|speed|slow|quick|latenc|throughput|perf\b|performance|(run ?)?time\b|seconds)", re.I
-)
+_SPEED = re.compile(r"\b(fast|speed|slow|quick|latenc|throughput|perf\b|performance|(run ?)?time\b|seconds)", re.I)
 _LONGEST_NOTE = 600
 
 

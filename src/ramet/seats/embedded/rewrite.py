@@ -56,10 +56,7 @@ def _shape(function: Function) -> list[str | int]:
     assigned = {name for name, after in pairwise(parts) if after == "="}
     assigned |= {name for before, name in pairwise(parts) if before == "for"}
     numbers: dict[str, int] = {}
-    shape = [
-        numbers.setdefault(p, len(numbers)) if p in assigned and p not in function.interface else p
-        for p in parts
-    ]
+    shape = [numbers.setdefault(p, len(numbers)) if p in assigned and p not in function.interface else p for p in parts]
     siblings = function.node.parent.named_children if function.node.parent else []
     return [*shape, *(text_of(node) for node in siblings if node.type == "decorator")]
 
@@ -127,6 +124,4 @@ def _net_change(patch: str) -> Counter[str]:
 
 
 def _lines(lines: Iterable[str]) -> Counter[str]:
-    return Counter(
-        line.rstrip() for line in lines if line.strip() and not line.lstrip().startswith(("# ", "// "))
-    )
+    return Counter(line.rstrip() for line in lines if line.strip() and not line.lstrip().startswith(("# ", "// ")))

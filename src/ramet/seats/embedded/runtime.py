@@ -56,9 +56,7 @@ class Runtime:
             "end_token": self._ends + (self._fences if "```" in request.opening else []),
         }
         samples = watched(
-            lambda unwanted: self._run(prompt[len(shared) :], request.seed, options, unwanted),
-            cancel,
-            deadline,
+            lambda unwanted: self._run(prompt[len(shared) :], request.seed, options, unwanted), cancel, deadline
         )
         return [
             Completion(
@@ -80,9 +78,7 @@ class Runtime:
             if stop():
                 return []
             ctranslate2.set_random_seed(seed % (2**32 - 1))
-            batch = self._generator.generate_batch(
-                [prompt], include_prompt_in_result=False, callback=stop, **options
-            )
+            batch = self._generator.generate_batch([prompt], include_prompt_in_result=False, callback=stop, **options)
             return list(batch[0].sequences_ids)
 
     def _close(self) -> None:

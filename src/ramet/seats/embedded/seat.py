@@ -68,9 +68,7 @@ class EmbeddedSeat:
         if choice is None:
             return Authored("denied", error=_NOTHING_TO_REWRITE, usage=_FREE)
         prompt, deadline = prompt_for(brief, choice), time.monotonic() + studio.timeout
-        for heading, turn in zip(
-            ("Example request", "Example reply", choice.focus), prompt.turns, strict=True
-        ):
+        for heading, turn in zip(("Example request", "Example reply", choice.focus), prompt.turns, strict=True):
             note(studio.folder, heading, turn)
         unused, used = self._unused_samples(brief.ticket, prompt), _FREE
         seeds = random.Random(f"{brief.seed} {brief.attempt}")
@@ -85,9 +83,7 @@ class EmbeddedSeat:
             used = sum((sample.usage for sample in unused), used)
             taken = _take_first_sound(unused, prompt, choice, brief, studio)
         # The model's own account of its change is wrong too often to go in a commit message.
-        summary = (
-            f"{'Rewrite' if taken else 'No usable rewrite of'} {choice.function.name} in {choice.source.path}"
-        )
+        summary = f"{'Rewrite' if taken else 'No usable rewrite of'} {choice.function.name} in {choice.source.path}"
         return Authored(summary=summary, usage=used, focus=choice.focus)
 
     def salvage(self, folder: Path) -> Usage | None:
@@ -113,9 +109,7 @@ class EmbeddedSeat:
             return self._loaded
 
     def _load(self) -> "Runtime":
-        if missing := [
-            name for name in ("ctranslate2", "huggingface_hub", "tokenizers") if not find_spec(name)
-        ]:
+        if missing := [name for name in ("ctranslate2", "huggingface_hub", "tokenizers") if not find_spec(name)]:
             raise SetupError(
                 f"{self._where} needs {', '.join(missing)}, which the extra `embedded` installs.",
                 "Install Ramet again as 'ramet[embedded]'.",
@@ -127,9 +121,7 @@ class EmbeddedSeat:
         return Runtime(checkpoint, converted(checkpoint, self._settings.model), self._settings.threads)
 
 
-def _take_first_sound(
-    samples: deque[Completion], prompt: Prompt, choice: Choice, brief: Brief, studio: Studio
-) -> bool:
+def _take_first_sound(samples: deque[Completion], prompt: Prompt, choice: Choice, brief: Brief, studio: Studio) -> bool:
     """Use up samples until one is worth measuring, and write that one."""
     while samples:
         sample = samples.popleft()

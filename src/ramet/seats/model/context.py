@@ -46,10 +46,7 @@ def gather(brief: Brief, studio: Studio, budget: int) -> Context:
     # Among equals the order varies, so that in time tickets see every file.
     random.Random(brief.seed).shuffle(sources)
     sources.sort(
-        key=lambda source: (
-            PurePosixPath(source.path).name not in brief.goal + brief.lens,
-            -heat[source.path],
-        )
+        key=lambda source: (PurePosixPath(source.path).name not in brief.goal + brief.lens, -heat[source.path])
     )
     shown: list[Shown] = []
     left_out = []
@@ -69,15 +66,11 @@ def _excerpt(source: Source, hotspots: Sequence[Hotspot], seed: int, budget: int
     """From a file that is too long: its head and its hottest functions, or any if none is hot."""
     lines, functions = source.plain.split("\n"), find_functions(source)
     hot = [function_at(functions, spot.line) for spot in hotspots if spot.file == source.path]
-    chosen = [function for function in hot if function] or random.Random(seed).sample(
-        functions, len(functions)
-    )
+    chosen = [function for function in hot if function] or random.Random(seed).sample(functions, len(functions))
     head = range(1, min(functions[0].lines[0], 60) if functions else len(lines) + 1)
     kept: set[int] = set()
     for span in [*(function.lines for function in chosen), *(range(line, line + 1) for line in head)]:
-        size = sum(len(lines[line - 1]) + 1 for line in span if line not in kept) + 6 * (
-            span[0] - 1 not in kept
-        )
+        size = sum(len(lines[line - 1]) + 1 for line in span if line not in kept) + 6 * (span[0] - 1 not in kept)
         if size <= budget:
             kept.update(span)
             budget -= size

@@ -53,9 +53,7 @@ def _apply(block: Block, path: str, source: Source | None, editable: Collection[
         return source.with_text(source.localise(text)) if source else Source(path, text)
     if source is None:
         close = get_close_matches(path, editable, n=1)
-        raise EditError(
-            "There is no such file. " + (f"Did you mean {close[0]}?" if close else "Use FILE to make one.")
-        )
+        raise EditError("There is no such file. " + (f"Did you mean {close[0]}?" if close else "Use FILE to make one."))
     if block.kind == "FUNCTION":
         return splice_named(source, block.function, text)
     return _search_and_replace(source, block.lines)

@@ -43,11 +43,7 @@ def _fix(status: int, settings: ModelSettings) -> str:
         return f"Check the key in {settings.env[0]}." if settings.env else "Name the key's variable in `env`."
     if status in (402, 429):
         return "Check the account's credit."
-    return (
-        "Check the seat's `model` and `base_url`."
-        if status == 404 or status < 400
-        else "Check the seat's settings."
-    )
+    return "Check the seat's `model` and `base_url`." if status == 404 or status < 400 else "Check the seat's settings."
 
 
 def _retry_after(headers: Mapping[str, str]) -> float | None:

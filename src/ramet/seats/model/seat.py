@@ -77,9 +77,7 @@ class ModelSeat:
 
     def _ask(self, turns: list[str], used: Usage, studio: Studio, deadline: float) -> Completion:
         cap = self._config.max_usd
-        reply = self._service.ask(
-            turns, None if cap is None else cap - (used.usd or 0), studio.cancel, deadline
-        )
+        reply = self._service.ask(turns, None if cap is None else cap - (used.usd or 0), studio.cancel, deadline)
         save_reply(studio.folder, len(turns) // 2 + 1, reply)
         return reply
 
@@ -87,9 +85,7 @@ class ModelSeat:
         if reason and fault.status == "denied":
             # The first request was taken, so the seat is sound and this conversation has outgrown a limit.
             return Authored("failed", error=f"{reason}\n{fault}", usage=used + fault.usage)
-        return Authored(
-            fault.status, error=str(fault), usage=used + fault.usage, retry_after=fault.retry_after
-        )
+        return Authored(fault.status, error=str(fault), usage=used + fault.usage, retry_after=fault.retry_after)
 
 
 def _apply(completion: Completion, studio: Studio) -> str:

@@ -54,9 +54,7 @@ class Service:
             raise ModelFault(fault.status, str(fault), usage=self._used(turns, reply)) from None
         except Exception as error:  # Mid-stream, the SDKs let transport and JSON errors through.
             status, message, wait = classify(error, self._settings)
-            raise ModelFault(
-                status, _shortened(self.blank(message)), wait, self._used(turns, reply)
-            ) from None
+            raise ModelFault(status, _shortened(self.blank(message)), wait, self._used(turns, reply)) from None
         # A lone surrogate is valid in JSON, but cannot be written to a file.
         text = "".join(reply.parts).encode("utf-16", "surrogatepass").decode("utf-16", "replace")
         cut_short = reply.stop_reason in ("length", "max_tokens", "model_context_window_exceeded")
@@ -101,13 +99,9 @@ class Service:
 def _read_key(name: str, where: str) -> str:
     key = os.environ.get(name, "").strip()
     if not key:
-        raise SetupError(
-            f"{where}: the variable that `env` names, {name}, is not set.", "Export the API key in it."
-        )
+        raise SetupError(f"{where}: the variable that `env` names, {name}, is not set.", "Export the API key in it.")
     if not (key.isascii() and key.isprintable()):
-        raise SetupError(
-            f"{where}: {name} holds characters that no API key has.", "Export the key alone in it."
-        )
+        raise SetupError(f"{where}: {name} holds characters that no API key has.", "Export the key alone in it.")
     return key
 
 

@@ -49,9 +49,7 @@ class ModelSettings(Table):
         if not valid or not url.isprintable() or " " in url:
             raise ValueError('this is not a web address.\nGive one such as "http://localhost:11434/v1".')
         if parts.username or parts.password or parts.query:
-            raise ValueError(
-                "it holds a login or a query.\nRemove that, and name the key's variable in `env`."
-            )
+            raise ValueError("it holds a login or a query.\nRemove that, and name the key's variable in `env`.")
         return url
 
     @field_validator("env")
@@ -59,18 +57,14 @@ class ModelSettings(Table):
     def _one_name(cls, names: list[str]) -> list[str]:
         # The value is not shown, in case it is the key itself.
         if len(names) > 1 or not all(name.isidentifier() for name in names):
-            raise ValueError(
-                "this is not one variable's name.\nName only the variable that holds the API key."
-            )
+            raise ValueError("this is not one variable's name.\nName only the variable that holds the API key.")
         return names
 
     @model_validator(mode="before")
     @classmethod
     def _env_is_a_list(cls, data: dict[str, object]) -> dict[str, object]:
         if isinstance(data.get("env"), str):
-            raise ValueError(
-                '`env` is not a list.\nPut the name of the key\'s variable in one: env = ["NAME"].'
-            )
+            raise ValueError('`env` is not a list.\nPut the name of the key\'s variable in one: env = ["NAME"].')
         return data
 
     @model_validator(mode="after")
@@ -81,7 +75,5 @@ class ModelSettings(Table):
                 f'Add env = ["{_HOSTED[self.api][1]}"], or set `base_url` to a server that needs no key.'
             )
         if self.api == "anthropic" and self.effort in ("none", "minimal"):
-            raise ValueError(
-                f"Anthropic's API has no effort `{self.effort}`.\nUse low, medium, high, xhigh or max."
-            )
+            raise ValueError(f"Anthropic's API has no effort `{self.effort}`.\nUse low, medium, high, xhigh or max.")
         return self

@@ -39,7 +39,7 @@ class _EditableInstalls:
         cls, name: str, path: Sequence[str] | None = None, target: ModuleType | None = None
     ) -> ModuleSpec | None:
         for finder in sys.meta_path:
-            search = None if finder is cls else getattr(finder, "find_spec", None)  # type: ignore[comparison-overlap]
+            search = None if finder is cls else getattr(finder, "find_spec", None)
             spec: ModuleSpec | None = search(name, path, target) if search else None
             if spec and spec.origin and _moved(spec.origin) != spec.origin:
                 from importlib.util import spec_from_file_location
@@ -61,14 +61,12 @@ def _profile(folder: str, root: str) -> None:
 
     def sample(_: int, frame: FrameType | None) -> None:
         nonlocal last
-        stack = []
+        stack: list[tuple[str, str, int]] = []
         while frame and len(stack) < 32:
             code = frame.f_code
             file = os.path.abspath(code.co_filename)
             if file.startswith(root) and not code.co_name.startswith("<"):
-                stack.append(
-                    (file[len(root) :], getattr(code, "co_qualname", code.co_name), code.co_firstlineno)
-                )
+                stack.append((file[len(root) :], getattr(code, "co_qualname", code.co_name), code.co_firstlineno))
             frame = frame.f_back
         stacks[tuple(stack)] = stacks.get(tuple(stack), 0.0) + time.process_time() - last
         last = time.process_time()

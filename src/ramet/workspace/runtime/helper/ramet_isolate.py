@@ -1,0 +1,251 @@
+"""Call candidate code in a child process that cannot reach the result, the clock or the private data.
+
+    import ramet_isolate
+
+    with ramet_isolate.Candidate("package.module") as candidate:
+        answer = candidate.call("solve", problem)
+        elapsed = candidate.seconds
+
+Ramet puts this file on every evaluator's import path. It needs only the standard library, so a copy of it
+also works on its own. docs/safety.md says what it stops and what it cannot.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import importlib
+import io
+import json
+import os
+import pickle
+import select
+import shutil
+import signal
+import struct
+import subprocess
+import sys
+import tempfile
+import time
+import traceback
+from collections.abc import Iterable, Iterator
+from typing import Any, BinaryIO
+
+__all__ = ["Candidate", "CandidateError"]
+
+_WITHHELD = ("RAMET_RESULT", "RAMET_CASES", "RAMET_CASE", "RAMET_SPLIT", "RAMET_PRIVATE")
+_LENGTH = struct.Struct("!Q")
+_LARGEST_REPLY = 1 << 30
+
+
+class CandidateError(Exception):
+    """The candidate raised, died, ran out of time, or returned something other than plain data."""
+
+
+class Candidate:
+    """A module of the candidate's, imported in a child process that lives until `close`."""
+
+    def __init__(self, module: str, timeout: float | None = None) -> None:
+        """`timeout` limits the import and each call, in seconds."""
+        self.seconds = 0.0
+        """How long the last call took, with passing its arguments and result, by this process's clock."""
+        self._timeout = timeout
+        self._tmp = tempfile.mkdtemp()
+        env = {name: value for name, value in os.environ.items() if name not in _WITHHELD}
+        self._child = subprocess.Popen(
+            [sys.executable, os.path.abspath(__file__)],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            env=env | {"TMPDIR": self._tmp},
+            start_new_session=True,
+        )
+        try:
+            self._ask({"module": module, "path": [*sys.path, os.getcwd()], **_limits(self._tmp)})
+        except BaseException:
+            self.close()
+            raise
+
+    def call(self, function: str, /, *arguments: Any, **keywords: Any) -> Any:
+        """Call a function of the module. Arguments are pickled; the result must be plain data."""
+        return self._ask((function, arguments, keywords))
+
+    def close(self) -> None:
+        if self._child.returncode is None:
+            with contextlib.suppress(OSError):
+                os.killpg(self._child.pid, signal.SIGKILL)
+            with contextlib.suppress(BrokenPipeError):
+                self._child.__exit__(None, None, None)
+        shutil.rmtree(self._tmp, ignore_errors=True)
+
+    def __enter__(self) -> Candidate:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def _ask(self, request: object) -> Any:
+        assert self._child.stdin is not None
+        data = pickle.dumps(request)
+        began = time.perf_counter()
+        try:
+            self._child.stdin.write(_LENGTH.pack(len(data)) + data)
+            self._child.stdin.flush()
+            (size,) = _LENGTH.unpack(self._read(_LENGTH.size, began))
+            reply = self._read(size, began)
+            self.seconds = time.perf_counter() - began
+            worked, value = _PlainData(io.BytesIO(reply)).load()
+        except Exception as error:
+            self.close()
+            reason = "its process has ended" if isinstance(error, (OSError, ValueError)) else str(error)
+            raise CandidateError(f"The candidate gave no answer: {reason}") from None
+        if worked is not True:
+            raise CandidateError(str(value))
+        return value
+
+    def _read(self, size: int, began: float) -> bytes:
+        assert self._child.stdout is not None
+        if size > _LARGEST_REPLY:
+            raise CandidateError("its result is over 1 GB")
+        data = bytearray()
+        while len(data) < size:
+            left = None if self._timeout is None else max(0.0, began + self._timeout - time.perf_counter())
+            if not select.select([self._child.stdout], [], [], left)[0]:
+                raise CandidateError(f"it took more than {self._timeout} s")
+            if not (chunk := os.read(self._child.stdout.fileno(), min(size - len(data), 1 << 20))):
+                raise BrokenPipeError
+            data += chunk
+        return bytes(data)
+
+
+class _PlainData(pickle.Unpickler):
+    def find_class(self, module: str, name: str) -> Any:
+        """Any other class would run the candidate's code here, if only to compare equal to everything."""
+        if (module, name) == ("builtins", "complex"):
+            return complex
+        raise pickle.UnpicklingError(f"its result holds a {module}.{name}, which is not plain data")
+
+
+def _limits(tmp: str) -> dict[str, list[str]]:
+    hidden, env = [], os.environ
+    if "RAMET_PRIVATE" in env:
+        with open(env["RAMET_PRIVATE"]) as listing:
+            hidden = json.load(listing)
+    hidden += [env[name] for name in ("RAMET_RESULT", "RAMET_CASES", "RAMET_PRIVATE") if name in env]
+    # Without a sandbox the real checkout is in reach, and with it every other copy of the private files.
+    checkout = [env["RAMET_CHECKOUT"]] if "RAMET_CHECKOUT" in env else []
+    mounts = env.get("RAMET_MOUNTS", "").split(os.pathsep)
+    inside = [os.path.join(top, mount) for top in checkout for mount in mounts if mount]
+    lists = {
+        "hidden": hidden,
+        "covered": checkout,
+        "uncovered": [env["RAMET_WORKSPACE"], sys.prefix, *inside] if checkout else [],
+        "writable": [tmp, "/dev", *(env[name] for name in ("RAMET_ARTIFACTS", "RAMET_PROFILE") if name in env)],
+    }
+    return {name: [os.path.realpath(path) for path in paths] for name, paths in lists.items()}
+
+
+def _serve() -> None:
+    requests, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    os.dup2(2, 1)  # the evaluator's own standard output may carry the result
+    setup = pickle.loads(_receive(requests))
+    sys.path[:] = setup["path"]
+    if not _confine_by_kernel(setup):
+        _confine_by_audit(setup["hidden"])
+    module = None
+    while True:
+        try:
+            if module is None:
+                module, value = importlib.import_module(setup["module"]), None
+            else:
+                function, arguments, keywords = pickle.loads(_receive(requests))
+                value = getattr(module, function)(*arguments, **keywords)
+            reply = pickle.dumps((True, _plain(value)), 5)
+        except BaseException:
+            reply = pickle.dumps((False, traceback.format_exc()), 5)
+        sys.stdout.flush()
+        replies.write(_LENGTH.pack(len(reply)) + reply)
+        replies.flush()
+        if module is None:
+            return
+
+
+def _receive(requests: BinaryIO) -> bytes:
+    if not (header := requests.read(_LENGTH.size)):
+        os._exit(0)
+    return requests.read(_LENGTH.unpack(header)[0])
+
+
+def _plain(value: Any) -> Any:
+    """Arrays become lists, and subclasses of the containers their plain base."""
+    if hasattr(value, "tolist"):
+        return value.tolist()
+    if isinstance(value, dict):
+        return {_plain(key): _plain(item) for key, item in value.items()}
+    for container in (list, tuple, set, frozenset):
+        if isinstance(value, container):
+            return container(item if type(item) in (int, float, str) else _plain(item) for item in value)
+    return value
+
+
+def _confine_by_kernel(setup: dict[str, Any]) -> bool:
+    """Linux's Landlock, which needs no privilege, binds native code and children too, and cannot be undone."""
+    if sys.platform != "linux":
+        return False
+    import ctypes
+
+    create, add_rule, restrict, no_new_privileges = 444, 445, 446, 38
+    write_file, read_file, truncate, signal_scope = 1 << 1, 1 << 2, 1 << 14, 1 << 1
+    libc, number = ctypes.CDLL(None), ctypes.c_long
+    version = libc.syscall(number(create), None, number(0), number(1))
+    if version < 1:
+        return False
+    make_and_remove = (1 << (14 if version >= 2 else 13)) - (1 << 4)
+    everything = write_file | read_file | make_and_remove | truncate * (version >= 3)
+    attributes = struct.pack("QQQ", everything, 0, signal_scope * (version >= 6))
+    ruleset = libc.syscall(number(create), attributes, number(len(attributes)), number(0))
+    readable = [*_all_but("/", {*setup["hidden"], *setup["covered"]})]
+    readable += [path for root in setup["uncovered"] for path in _all_but(root, set(setup["hidden"]))]
+    for paths, access in ((readable, read_file), (setup["writable"], everything)):
+        for path in paths:
+            with contextlib.suppress(OSError):
+                target = os.open(path, os.O_PATH | os.O_NOFOLLOW)
+                libc.syscall(number(add_rule), number(ruleset), number(1), struct.pack("=Qi", access, target), None)
+                os.close(target)
+    libc.prctl(no_new_privileges, number(1), number(0), number(0), number(0))
+    return bool(ruleset >= 0 and libc.syscall(number(restrict), number(ruleset), number(0)) == 0)
+
+
+def _all_but(root: str, hidden: set[str]) -> Iterator[str]:
+    """The fewest paths that cover `root` and nothing hidden. Landlock can only allow, never deny."""
+    ancestors = {path for secret in hidden for path in _ancestors(secret)}
+    pending = [root]
+    while pending:
+        if (path := pending.pop()) in hidden:
+            continue
+        if path not in ancestors:
+            yield path
+        else:
+            with contextlib.suppress(OSError):
+                pending += [os.path.join(path, name) for name in os.listdir(path)]
+
+
+def _ancestors(path: str) -> Iterator[str]:
+    while path != (path := os.path.dirname(path)):
+        yield path
+
+
+def _confine_by_audit(hidden: Iterable[str]) -> None:
+    """The fallback binds Python's own file functions only, so native code or a new process gets past it."""
+    secrets = frozenset(hidden)
+
+    def refuse(event: str, arguments: tuple[Any, ...]) -> None:
+        if event == "open" and not isinstance(arguments[0], int):
+            path = os.path.realpath(os.fsdecode(arguments[0]))
+            if path in secrets or not secrets.isdisjoint(_ancestors(path)):
+                raise PermissionError(13, "Permission denied", path)
+
+    sys.addaudithook(refuse)
+
+
+if __name__ == "__main__":
+    _serve()
