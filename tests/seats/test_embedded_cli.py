@@ -14,9 +14,8 @@ from support.model_checkpoint import write_checkpoint
 from support.project import wait_for
 
 SMALLEST = "HuggingFaceTB/SmolLM2-135M-Instruct"
-CALC = {
-    "src/calc.py": "def total(items):\n    result = 0\n    for item in items:\n        result += item\n    return result\n"
-}
+TOTAL = "def total(items):\n    result = 0\n    for item in items:\n        result += item\n    return result\n"
+CALC = {"src/calc.py": TOTAL}
 
 
 def hub_access():
@@ -49,8 +48,8 @@ def test_a_model_in_a_folder_that_writes_nonsense_changes_nothing(project):
     write_checkpoint(project.folder / "tiny")
     project.simple({"kind": "embedded", "model": "../tiny"}, CALC, budget={"proposals": 2}, search={"workers": 2})
     assert project.run()["verdict"] == "unchanged"
-    assert (project.outcomes()["c1"], project.outcomes()["c2"]) == ("no-change", "no-change")
-    assert "Sample dropped." in project.ramet("show", "c1").out
+    assert (project.outcomes()["c0"], project.outcomes()["c1"]) == ("no-change", "no-change")
+    assert "Sample dropped." in project.ramet("show", "c0").out
 
 
 def test_ctrl_c_while_the_model_writes_ends_the_run_cleanly(project):

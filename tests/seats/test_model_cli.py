@@ -45,7 +45,7 @@ import math
     assert "MARKER" not in prompt
     assert "The file has no line '7'" in reason
     assert "Use five." in project.git("log", "-1", result["branch"])
-    assert reason in project.ramet("show", "c1").out
+    assert reason in project.ramet("show", "c0").out
     files = [path for path in (project.root / ".ramet").rglob("*") if path.is_file()]
     assert [path for path in files if KEY.encode() in path.read_bytes()] == []
 
@@ -56,7 +56,7 @@ def test_a_new_file_out_of_scope_goes_back_and_a_reply_that_never_applies_fails(
         result = project.run()
     assert "stray.txt" in server.requests[1].turns[0]
     assert (result["verdict"], result["spent"]["usd"], len(server.requests)) == ("unchanged", None, 3)
-    assert project.outcomes()["c1"] == "failed-agent"
+    assert project.outcomes()["c0"] == "failed-agent"
 
 
 def test_a_limit_an_outage_and_a_stall_use_up_no_proposal(project):

@@ -8,7 +8,7 @@ from functools import cache
 from jinja2 import Environment, PackageLoader, StrictUndefined, Template
 
 from ramet.config.model import Config
-from ramet.records.measurement import Metrics
+from ramet.records.measurement import Measurement, Metrics
 from ramet.records.seat import Brief, Tried
 from ramet.records.ticket import Ticket
 
@@ -49,6 +49,19 @@ def write_brief(config: Config, ticket: Ticket, facts: Facts, rejected: Sequence
     lens = config.seat(ticket.seat).lens
     text = _template().render(config=config, facts=facts, rejected=rejected, lens=lens)
     return Brief(ticket.number, len(rejected), seed, config.goal, text, lens, tuple(rejected), tuple(facts.history))
+
+
+def describe_trial(measured: Measurement | None) -> str:
+    """The answer to an agent's self-check."""
+    if measured is None:
+        return "The budget allows no further self-check. Finish your edit.\n"
+    if measured.status != "ok":
+        return f"FAILED: {measured.reason}\n"
+    rows = [
+        f"{f'case {case}: ' if case else ''}{_figures(row.metrics)}\n{row.feedback}".strip()
+        for case, row in measured.cases.items()
+    ]
+    return "\n".join(filter(None, ["PASSED", *rows, measured.feedback])) + "\n"
 
 
 @cache

@@ -188,8 +188,8 @@ class Config(Table):
             )
         if self.cases.split and not self.cases.sources and format_name != "junit":
             raise ValueError("`cases.split` has no cases to split.\nAdd `ids`, `count`, `command` or `file`.")
-        if all(seat.role == "merge" for seat in self.seats):
-            raise ValueError("every seat is a merge seat.\nAdd a seat that writes the candidates to merge.")
+        if all(seat.role != "author" for seat in self.seats):
+            raise ValueError("every seat has a `role` other than author.\nAdd a seat that writes candidates.")
         return self
 
     @property

@@ -11,8 +11,9 @@ from ramet.briefing.brief import Facts, write_brief
 from ramet.engine.bench import Bench
 from ramet.engine.context import Context
 from ramet.engine.screens import screen
+from ramet.engine.self_check import self_check_command
 from ramet.engine.studio import call_seat
-from ramet.records.seat import Brief, Tried
+from ramet.records.seat import Tried
 from ramet.records.steps import Call
 from ramet.records.ticket import Assignment, Attempt, Deferred, Rejection
 from ramet.search.seeds import derive
@@ -32,8 +33,7 @@ class Authoring:
         attempts: list[Attempt] = []
         told: list[Tried] = []
         for number in range(self._seat.attempts):
-            brief = write_brief(self._site.config, self._ticket, facts, told, derive(self._ticket.seed, number))
-            attempt = self._attempt(brief, attempts)
+            attempt = self._attempt(number, facts, told, attempts)
             if isinstance(attempt, Deferred):
                 return attempt
             if attempt is None:
@@ -46,14 +46,19 @@ class Authoring:
         unpaid = Rejection("failed-agent", "budget", "the budget ended before the seat could be called")
         return attempts or [Attempt(rejection=unpaid)]
 
-    def _attempt(self, brief: Brief, earlier: Sequence[Attempt]) -> Attempt | Deferred | None:
+    def _attempt(
+        self, number: int, facts: Facts, told: Sequence[Tried], earlier: Sequence[Attempt]
+    ) -> Attempt | Deferred | None:
         """None if the budget allows no call. A call that the service failed is not an attempt."""
         for retry in count():
-            key = f"attempt-{brief.attempt}" + (f"-again{retry}" if retry else "")
+            key = f"attempt-{number}" + (f"-again{retry}" if retry else "")
             replayed = self._bench.reporter.recall(key) is not None
             timeout = min(self._seat.timeout, self._deadline - time.monotonic())
             if not replayed and (timeout <= 0 or not self._bench.reporter.reserve(key)):
                 break
+            if self._context.seat_info[self._seat.name].runs_programs:
+                facts = replace(facts, self_check=self_check_command(self._bench.scratch(key)))
+            brief = write_brief(self._site.config, self._ticket, facts, told, derive(self._ticket.seed, number))
             ask = partial(call_seat, self._context, self._bench, self._ticket, self._parent, brief, key, timeout)
             call = self._bench.once(key, ask)
             if call.tree or not call.authored.service_fault:

@@ -51,7 +51,7 @@ class Bench:
 
     def place(self, key: str, workspace: Workspace, timeout: float | None = None) -> Placement:
         """Where a step's program runs. If it finished just before a crash, its scratch files are kept."""
-        receipt, scratch = self.receipt(key), self.site.scratch / self._name(key)
+        receipt, scratch = self.receipt(key), self.scratch(key)
         log = self.site.run.job(self.job) / f"{key}.log"
         log.parent.mkdir(parents=True, exist_ok=True)
         if read_receipt(receipt) is None:
@@ -60,6 +60,9 @@ class Bench:
         limit = timeout or self.site.config.evaluator.timeout
         cores = self.site.other_cores
         return Placement(workspace.root, scratch, limit, log, log, receipt, cores, workspace.layout.sees_private)
+
+    def scratch(self, key: str) -> Path:
+        return self.site.scratch / self._name(key)
 
     def receipt(self, key: str) -> Path:
         return self.site.receipts / self._name(key)
@@ -110,7 +113,7 @@ class Bench:
     def profile(self, key: str, request: Request) -> Sequence[Hotspot]:
         def run() -> Profile:
             measured = self._evaluate(key, request, None, profile=True)
-            scratch, project = self.site.scratch / self._name(key), self.site.baseline.project
+            scratch, project = self.scratch(key), self.site.baseline.project
             hotspots = read_profile(scratch, self.site.protection.is_editable, project)
             return Profile(tuple(hotspots), measured.evaluations, measured.usd)
 
@@ -219,7 +222,7 @@ class Bench:
     def _forget(self, key: str) -> None:
         self.receipt(key).unlink(missing_ok=True)
         self.receipt(f"{key}.edits").unlink(missing_ok=True)
-        remove(self.site.scratch / self._name(key))
+        remove(self.scratch(key))
 
 
 def _joined(total: Measurement, run: Measurement) -> Measurement:

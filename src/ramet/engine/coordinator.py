@@ -158,7 +158,7 @@ class Coordinator:
         if all(seat.name in retired for seat in self._config.seats if seat.role == "author"):
             name, message = next(reversed(retired.items()))
             raise RunStopped(f'Seat "{name}" cannot go on: {message}', "Put that right, then run `ramet resume`.")
-        return [seat.name for seat in self._config.seats if seat.name not in retired]
+        return [seat.name for seat in self._config.seats if seat.name not in retired and seat.role != "advisor"]
 
     def _seconds_left(self) -> float | None:
         allowed = self._budget.search_seconds

@@ -137,14 +137,14 @@ class Planner:
         batches = len(ticket.parents) + 1 + min(self._lineage.drawn["import"], MOST_EXHIBITS)
         early = (batches * len(ticket.minibatch) + len(ticket.first_slice)) * repeats
         pairs = racing.longest_race(ticket.yardsticks) if ticket.yardsticks else 0
-        for_seat = (len(ticket.minibatch) or 1) * repeats if ticket.seat else 0
+        trials = self._state.seat_info[ticket.seat].trials if ticket.seat else 0
+        for_seat = trials * (len(ticket.minibatch) or 1) * repeats
         full = early + (2 * pairs * run or run)
         if room == float("inf"):
             return replace(ticket, evaluations=full)
-        if room >= full + for_seat:
-            return replace(ticket, evaluations=full + for_seat, seat_evaluations=for_seat)
         if room >= full:
-            return replace(ticket, evaluations=full, seat_evaluations=0)
+            for_seat = int(min(for_seat, room - full))
+            return replace(ticket, evaluations=full + for_seat, seat_evaluations=for_seat)
         pairs = int((room - early) // (2 * run))
         if self._state.open or not ticket.yardsticks or pairs < racing.FEWEST_PAIRS:
             return None

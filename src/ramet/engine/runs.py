@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 
-from ramet.config.model import Config
 from ramet.engine.drift import resumed_config
 from ramet.engine.observer import Observer
 from ramet.engine.opening import Invocation, begin, read_source
@@ -13,9 +12,8 @@ from ramet.journal.home import Home, RunFolder
 from ramet.journal.log import Journal
 from ramet.records import events
 from ramet.records.errors import SetupError, StateFault
-from ramet.records.seat import Seat
 from ramet.records.ticket import BASELINE
-from ramet.seats import load_seat
+from ramet.seats import load_seats
 from ramet.tracing import traced
 from ramet.workspace.files import remove, require_space
 from ramet.workspace.process import end_survivors
@@ -74,7 +72,7 @@ def clean(home: Home, *, everything: bool) -> None:
 def _new_session(invocation: Invocation, observer: Observer, *, keep: bool) -> Iterator[Session]:
     repository = Repository.around(invocation.folder)
     source, home = read_source(repository, invocation), Home(repository.top)
-    seats = _seats(source.config, repository, source.project)
+    seats = load_seats(source.config.seats, repository.top / source.project)
     with home.locked():
         for earlier in map(RunFolder, home.runs_path.glob("*")):
             end_survivors(earlier.work / "badges")
@@ -112,13 +110,10 @@ def _resumed_session(invocation: Invocation, observer: Observer, *, with_seats: 
         require_space(run.path)
         session = Session(repository, run, observer)
         config, overrides = resumed_config(repository.top, session.state, invocation.config_file, invocation.overrides)
-        seats = _seats(config, repository, session.state.started.baseline.project) if with_seats else {}
+        project = repository.top / session.state.started.baseline.project
+        seats = load_seats(config.seats, project) if with_seats else {}
         with session.launched(config, overrides, seats):
             yield session
-
-
-def _seats(config: Config, repository: Repository, project: str) -> dict[str, Seat]:
-    return {seat.name: load_seat(seat, repository.top / project) for seat in config.seats}
 
 
 def _discard(run: RunFolder, *, everything: bool) -> None:

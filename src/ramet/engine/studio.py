@@ -5,9 +5,11 @@ import time
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
+from threading import Event
 
 from ramet.engine.bench import Bench
 from ramet.engine.context import Context
+from ramet.engine.self_check import answering
 from ramet.engine.site import Site
 from ramet.records import limits
 from ramet.records.baseline import LINK
@@ -45,6 +47,7 @@ class LocalStudio:
         place = bench.place(key, workspace, timeout)
         self._place = replace(place, log=self.folder / "transcript.txt", error_log=self.folder / "stderr.txt")
         self.root = workspace.root / self._site.baseline.project
+        self.sandboxed = self._site.enclosure.sandboxed
         self.inside = self._site.enclosure.inside(workspace.root)
         self.scratch, self.timeout, self.cancel, self.train = (
             place.scratch,
@@ -61,7 +64,11 @@ class LocalStudio:
         return sorted(path.removeprefix(site.baseline.project) for path in paths)
 
     def run(self, program: Program) -> Finished:
-        return self._site.enclosure.run(program, self._place, self.cancel)
+        over = Event()
+        # A trial that the agent leaves running is cancelled with it, so it has a bench of its own.
+        bench = Bench(self._site, self._bench.reporter, over, self._ticket.id, self._ticket.candidate)
+        with answering(self.scratch, lambda: self._trial_on(bench, None), over):
+            return self._site.enclosure.run(program, self._place, self.cancel)
 
     def profile(self) -> Sequence[Hotspot]:
         site, cases = self._site, self._context.train_cases(self._ticket)
@@ -77,18 +84,21 @@ class LocalStudio:
         return hotspots
 
     def trial(self, cases: Sequence[str] | None = None) -> Measurement | None:
+        return self._trial_on(self._bench, cases)
+
+    def _trial_on(self, bench: Bench, cases: Sequence[str] | None) -> Measurement | None:
         cases = [case for case in cases or () if case in self.train] or self._context.train_cases(self._ticket)
         if not self._affordable(cases):
             return None
         try:
-            return self._trial(cases)
+            return self._trial(bench, cases)
         finally:
             self.announce()
 
     def announce(self) -> None:
         self._bench.reporter.announce("authoring", self._place.log)
 
-    def _trial(self, cases: Sequence[str]) -> Measurement:
+    def _trial(self, bench: Bench, cases: Sequence[str]) -> Measurement:
         site, redactor, seed = self._site, self._context.redactor, self._context.seed(self._ticket, "trial")
         try:
             tree = self._workspace.snapshot()
@@ -98,11 +108,11 @@ class LocalStudio:
         for screen in (*site.scope_screens, site.tampering_screen):
             if rejection := screen(change):
                 return Measurement(tree, "train", seed, "failed", reason=rejection.reason)
-        if (gate := self._bench.gate(tree)).failed:
+        if (gate := bench.gate(tree)).failed:
             return Measurement(tree, "train", seed, "failed", reason=redactor.output(gate.reason))
-        request = self._bench.request(tree, "train", cases, seed, "trial")
+        request = bench.request(tree, "train", cases, seed, "trial")
         key = f"{_SEAT_STEPS}trial-{tree[:10]}-{derive(0, *cases):x}"
-        measured = self._bench.measure(key, request, cache=self._context.calibration.deterministic)
+        measured = bench.measure(key, request, cache=self._context.calibration.deterministic)
         results = {id: replace(row, feedback=redactor.feedback(row.feedback)) for id, row in measured.cases.items()}
         return replace(
             measured,

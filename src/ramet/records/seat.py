@@ -48,6 +48,8 @@ class SeatInfo:
     """Whether every call will report its dollars."""
     runs_programs: bool = False
     """Whether it runs programs in its workspace, which then needs `setup` and is offered the self-check."""
+    trials: int = 1
+    """How many trials on a minibatch one call hopes for. Under a cap on evaluations it may get fewer."""
 
 
 @dataclass(frozen=True)
@@ -131,6 +133,10 @@ class Studio(Protocol):
     @property
     def train(self) -> Sequence[str]:
         """The ids of the train cases."""
+
+    @property
+    def sandboxed(self) -> bool:
+        """Whether `run` puts its program in Ramet's sandbox."""
 
     def editable(self) -> Sequence[str]:
         """The regular files that may change, relative to `root`."""

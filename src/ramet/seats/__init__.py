@@ -1,6 +1,6 @@
 """The authors of changes, one module per kind."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from pkgutil import resolve_name
 
@@ -8,17 +8,37 @@ from ramet.config.seat import SeatConfig
 from ramet.config.table import suggest
 from ramet.records.errors import SetupError
 from ramet.records.seat import Seat
+from ramet.seats.advisor import Advisor, Consults
 
 _KINDS = {
-    "command": "ramet.seats.command:CommandSeat",
-    "embedded": "ramet.seats.embedded:EmbeddedSeat",
-    "model": "ramet.seats.model:ModelSeat",
+    "acp": "agents:AcpSeat",
+    "claude": "agents:ClaudeSeat",
+    "codex": "agents:CodexSeat",
+    "command": "command:CommandSeat",
+    "cursor": "agents:CursorSeat",
+    "embedded": "embedded:EmbeddedSeat",
+    "gemini": "agents:GeminiSeat",
+    "gepa": "gepa:GepaSeat",
+    "model": "model:ModelSeat",
+    "opencode": "agents:OpenCodeSeat",
+    "tune": "tune:TuneSeat",
 }
 
 
-def load_seat(config: SeatConfig, project: Path) -> Seat:
-    """Build a seat and validate its settings. Paths in them are relative to `project`."""
+def load_seats(configs: Sequence[SeatConfig], project: Path) -> dict[str, Seat]:
+    """Build the seats and validate their settings. Paths in those are relative to `project`."""
+    seats = {config.name: _load(config, project) for config in configs}
+    advisors = {name: seat for name, seat in seats.items() if isinstance(seat, Advisor)}
+    for config in configs:
+        if config.role == "advisor" and config.name not in advisors:
+            raise SetupError(f"{config.where} cannot be an advisor.", "Use a seat of kind `model` or `embedded`.")
+        if isinstance(seat := seats[config.name], Consults):
+            seat.meet(advisors)
+    return seats
+
+
+def _load(config: SeatConfig, project: Path) -> Seat:
     if config.kind not in _KINDS:
         raise SetupError(f'Seat "{config.name}": unknown kind `{config.kind}`.', suggest(config.kind, _KINDS))
-    build: Callable[[SeatConfig, Path], Seat] = resolve_name(_KINDS[config.kind])
+    build: Callable[[SeatConfig, Path], Seat] = resolve_name(f"{__name__}.{_KINDS[config.kind]}")
     return build(config, project)

@@ -48,7 +48,7 @@ class EmbeddedSettings(Table):
 
 class EmbeddedSeat:
     def __init__(self, config: SeatConfig, project: Path) -> None:
-        config.refuse("max_usd", "role")
+        config.refuse("max_usd", *(["role"] if config.role == "merge" else []))
         self._settings = config.settings(EmbeddedSettings)
         self._where, self._project = config.where, project
         self._loading, self._remembering = Lock(), Lock()

@@ -1,0 +1,80 @@
+"""The command by which an agent has its own edit screened and measured on train cases.
+
+The agent's sandbox holds neither the private files nor a turn at measuring, so the command only leaves a request
+in the call's scratch folder, and Ramet answers it from outside.
+"""
+
+import os
+import shlex
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from ramet.briefing.brief import describe_trial
+from ramet.records.errors import Cancelled
+from ramet.records.measurement import Measurement
+
+_SCRIPT = "self-check.sh"
+_POLL_SECONDS = 0.1
+_ASK = """\
+request=$(mktemp "${0%/*}/asked.XXXXXX") || exit 2
+waited=0
+until [ -e "$request.status" ]; do
+    sleep 0.1
+    waited=$((waited + 1))
+    [ $((waited % 100)) -ne 0 ] || echo "still checking" >&2
+done
+cat "$request.answer"
+exit "$(cat "$request.status")"
+"""
+
+
+def self_check_command(scratch: Path) -> str:
+    return f"sh {shlex.quote(str(scratch / _SCRIPT))}"
+
+
+@contextmanager
+def answering(scratch: Path, trial: Callable[[], Measurement | None], over: threading.Event) -> Iterator[None]:
+    """Answer requests while the block runs. `over` is set at its end, and must cancel a trial in progress."""
+    # By descriptor, so that nothing the agent does to the folder can send Ramet's writes elsewhere.
+    folder = os.open(scratch, os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW)
+    faults: list[BaseException] = []
+
+    def serve() -> None:
+        try:
+            while not over.wait(_POLL_SECONDS):
+                for request in _requests(folder):
+                    measured = trial()
+                    _write(folder, f"{request}.answer", describe_trial(measured))
+                    _write(folder, f"{request}.status", "0" if measured and measured.status == "ok" else "1")
+        except BaseException as error:
+            faults.extend([] if isinstance(error, Cancelled) else [error])
+
+    _write(folder, _SCRIPT, _ASK)
+    thread = threading.Thread(target=serve, daemon=True)
+    thread.start()
+    try:
+        yield
+    finally:
+        over.set()
+        thread.join()
+        os.close(folder)
+    if faults:
+        raise faults[0]
+
+
+def _requests(folder: int) -> Iterator[str]:
+    with suppress(OSError):
+        for name in sorted(os.listdir(folder)):
+            if name.startswith("asked.") and name.count(".") == 1:
+                os.unlink(name, dir_fd=folder)
+                yield name
+
+
+def _write(folder: int, name: str, text: str) -> None:
+    draft = f".draft-{os.urandom(8).hex()}"
+    with suppress(OSError):
+        with os.fdopen(os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o644, dir_fd=folder), "wb") as file:
+            file.write(text.encode(errors="replace"))
+        os.replace(draft, name, src_dir_fd=folder, dst_dir_fd=folder)
