@@ -93,10 +93,11 @@ def test_bad_settings_are_refused(project, settings, words):
     [
         ("pages", ""),
         ("pages", "def count_views(pages): return dict.fromkeys(pages, 1)"),
-        ("visitors", "def count_visitors(visitors): return len(visitors)"),
-        ("visitors", "def returning_visitors(today, earlier): return set(today)"),
-        ("traffic", "def has_duplicates(ids): return any(a == b for a, b in zip(ids, ids[1:]))"),
-        ("traffic", "def has_duplicates(ids): ids.sort(); return any(a == b for a, b in zip(ids, ids[1:]))"),
+        ("visitors", "def unique_visitors(visitors): return list(set(visitors))"),
+        ("visitors", "def unique_visitors(visitors): return sorted(set(visitors))"),
+        ("visitors", "def new_visitors(visitors, known): return list(set(visitors) - set(known))"),
+        ("traffic", "def running_totals(sizes): return [sum(sizes)] * len(sizes)"),
+        ("traffic", "def running_totals(s): s[:] = __import__('itertools').accumulate(s); return s"),
     ],
 )
 def test_the_demos_tests_pass_as_it_is_and_catch_wrong_rewrites(tmp_path, module, wrong):

@@ -12,12 +12,13 @@ import pytest
 
 from ramet.config.seat import SeatConfig
 from ramet.records.errors import Cancelled, SetupError
-from ramet.seats import load_seat
+from ramet.seats.advisor import Advisor
 from ramet.seats.embedded.cache import converted, fetch
 from ramet.seats.embedded.request import Request
 from ramet.seats.embedded.runtime import Runtime
-from ramet.seats.model.completion import Completer, ModelFault
+from ramet.seats.model.completion import ModelFault
 from support.model_checkpoint import HEADS, LAYERS, SHARED_HEADS, THETA, WIDTH, write_checkpoint
+from support.model_studio import load_seat
 
 ENDLESS = Request(("Go on.",), 4000, 0.01, seed=1, samples=32)
 
@@ -70,9 +71,9 @@ def reference_logits(weights, ids):
 @pytest.mark.parametrize(("kind", "dtype"), [("llama", "F32"), ("llama", "F16"), ("qwen2", "BF16")])
 def test_the_converted_model_computes_what_the_original_would(tmp_path, kind, dtype):
     weights, ids = write_checkpoint(tmp_path / "tiny", kind, dtype), list(range(5, 200, 9))
-    generator = ctranslate2.Generator(str(converted(fetch("tiny", tmp_path), "tiny")), intra_threads=1)
+    # In floats, because without VNNI a processor's 8-bit sums saturate on matrices as narrow as these.
+    generator = ctranslate2.Generator(str(converted(fetch("tiny", tmp_path), "tiny")), compute_type="float32")
     expected = reference_logits(weights, ids)
-    assert generator.compute_type.startswith("int8")
     assert np.linalg.norm(np.array(generator.forward_batch([ids]))[0] - expected) < 0.08 * np.linalg.norm(expected)
 
 
@@ -164,7 +165,7 @@ def test_cancel_and_timeout_stop_it_and_free_it_for_the_next(runtime):
 def test_plain_completion(tmp_path):
     write_checkpoint(tmp_path / "tiny")
     author = seat(tmp_path)
-    assert isinstance(author, Completer)
+    assert isinstance(author, Advisor)
     usage = author.complete("Hi", Event(), 60).usage
     assert (usage.input, usage.usd) == (len("[user]Hi") + 1 + len("[assistant]"), 0)
     with pytest.raises(ModelFault, match="the model reads 4096"):

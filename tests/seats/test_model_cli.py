@@ -45,7 +45,7 @@ import math
     assert "MARKER" not in prompt
     assert "The file has no line '7'" in reason
     assert "Use five." in project.git("log", "-1", result["branch"])
-    assert reason in project.ramet("show", "c0").out
+    assert reason in project.show("c0")["transcript"]
     files = [path for path in (project.root / ".ramet").rglob("*") if path.is_file()]
     assert [path for path in files if KEY.encode() in path.read_bytes()] == []
 
@@ -92,7 +92,7 @@ def test_a_reply_from_before_an_interruption_is_paid_for_once(project, sign, cod
 def test_the_profile_picks_what_is_shown_when_not_all_fits(project):
     files = {f"src/cold{n}.py": "# padding\n" * 80 for n in range(6)}
     files["src/hot.py"] = "# padding\n" * 200 + "def spin():\n    for _ in range(5_000_000):\n        pass\n"
-    files["eval.sh"] = """python -B -c 'import src.hot as h; h.spin()'; echo '{"score": 1}' > "$RAMET_RESULT" """
+    files["eval.sh"] = """python -B -c 'import src.hot as h; h.spin()' && echo '{"score": 1}' > "$RAMET_RESULT" """
     with ModelServer("nothing") as server:
         project.simple(seat(server, context_chars=1000, max_turns=1), files)
         project.run()

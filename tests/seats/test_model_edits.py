@@ -6,9 +6,8 @@ import pytest
 
 from ramet.config.seat import SeatConfig
 from ramet.records.measurement import Hotspot
-from ramet.seats import load_seat
 from support.model_server import ModelServer, Say
-from support.model_studio import FolderStudio, brief
+from support.model_studio import FolderStudio, brief, load_seat
 
 CODE = "class K:\n    def f(self):\n        x = 1\n        return x\n\n    def g(self):\n        return x\n"
 

@@ -10,11 +10,10 @@ import pytest
 from ramet.config.seat import SeatConfig
 from ramet.records.errors import Cancelled, SetupError
 from ramet.records.seat import Usage
-from ramet.seats import load_seat
-from ramet.seats.model.completion import Completer
+from ramet.seats.advisor import Advisor
 from ramet.seats.prices import price
 from support.model_server import ModelServer, Refuse, Say
-from support.model_studio import FolderStudio, brief
+from support.model_studio import FolderStudio, brief, load_seat
 
 EDIT = "Summary: Use two.\n<<<<<<< SEARCH a.py\nA = 1\n=======\nA = 2\n>>>>>>> REPLACE\n"
 KEY = "sk-scripted-0123456789"
@@ -191,6 +190,6 @@ def test_a_repeated_call_pays_for_no_reply_twice(api, studio):
 def test_plain_completion(api):
     with ModelServer("An answer.") as server:
         author = seat(server, api)
-        assert isinstance(author, Completer)
+        assert isinstance(author, Advisor)
         reply = author.complete("A question?", Event(), 60)
     assert (reply.text, reply.usage.output, server.requests[0].turns) == ("An answer.", 100, ["A question?"])

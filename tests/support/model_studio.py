@@ -7,6 +7,7 @@ from threading import Event
 
 from ramet.records.measurement import Hotspot
 from ramet.records.seat import Brief
+from ramet.seats import load_seats
 
 
 @dataclass
@@ -41,6 +42,10 @@ class FolderStudio:
     @property
     def transcript(self) -> str:
         return (self.folder / "transcript.txt").read_text()
+
+
+def load_seat(config, project):
+    return load_seats([config], project)[config.name]
 
 
 def brief(**fields) -> Brief:

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from concurrent.futures import Future, wait
 from dataclasses import dataclass
 from threading import Event, Thread
-from typing import Literal, Protocol, TypeVar, runtime_checkable
+from typing import Literal, TypeVar
 
 from ramet.records.errors import Cancelled
 from ramet.records.seat import Usage
@@ -32,12 +32,6 @@ class ModelFault(Exception):
         self.status = status
         self.retry_after = retry_after
         self.usage = usage or Usage()
-
-
-@runtime_checkable
-class Completer(Protocol):
-    def complete(self, prompt: str, cancel: Event, timeout: float) -> Completion:
-        """One reply to one message. Raises ModelFault or Cancelled."""
 
 
 def watched(work: Callable[[Event], T], cancel: Event, deadline: float) -> T:
