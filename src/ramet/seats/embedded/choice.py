@@ -15,9 +15,9 @@ from ramet.targets.syntax import tokens
 
 _LONGEST = 400
 """Tokens of syntax, about 50 lines. A small model loses its way in more, and takes minutes to do so."""
-_PATIENCE = 0.5
+_PATIENCE = 0.7
 """What is left of a function's weight after each attempt on it that failed."""
-_COLD = 0.001
+_COLD = 0.0001
 """The weight of all the functions that a profile does not show, together."""
 _NAMED = 10
 """How much more a function weighs if the goal or lens names it."""
@@ -43,9 +43,9 @@ def choose(brief: Brief, studio: Studio, by_time: bool) -> Choice | None:
     if len(choices) <= 1:
         return next(iter(choices), None)
     heat = _heat(choices, studio)
-    if not by_time:
-        # Whatever the goal, only a function that runs can serve it.
-        heat = [float(share > 0) for share in heat]
+    # A sample costs many seconds, so a function's weight falls fast with its share of the time.
+    # For any other goal, all that counts is that the function runs.
+    heat = [share**2 if by_time else float(share > 0) for share in heat]
     failures: Counter[str] = Counter()
     for tried in (*brief.history, *brief.rejected):
         failures[tried.focus] = 0 if tried.outcome == "accepted" else failures[tried.focus] + 1
