@@ -8,10 +8,12 @@ import subprocess
 import sys
 import textwrap
 import time
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
+import psutil
 import pytest
 import tomlkit
 
@@ -40,6 +42,21 @@ def by_ticket(*scripts):
     """A seat command that runs the nth script for ticket n, and nothing for later tickets."""
     arms = "".join(f"{number}) {script}\n;;\n" for number, script in enumerate(scripts))
     return f"case $RAMET_TICKET in\n{arms}esac"
+
+
+def await_note(name):
+    """Shell that waits until a file of this name is in the notes folder."""
+    return f'until [ -e "$NOTES/{name}" ]; do sleep 0.02; done'
+
+
+def processes_with(marker):
+    """The live processes whose command line or environment holds the marker."""
+    found = []
+    for process in psutil.process_iter():
+        with suppress(psutil.Error):
+            if process.status() != psutil.STATUS_ZOMBIE and marker in f"{process.cmdline()} {process.environ()}":
+                found.append(process)
+    return found
 
 
 def wait_for(condition, seconds=60):
@@ -118,6 +135,7 @@ class Project:
             "scope": {"edit": ["src/**"]},
             "budget": {"proposals": 1},
             "search": {"workers": 1},
+            "proof": {"pairs": 7},
         }
         seats = [{"command": s} if isinstance(s, str) else s for s in tables.pop("seats", [seat])]
         tables["seats"] = [
@@ -174,6 +192,9 @@ class Project:
     def log(self):
         return self.ramet("log", "--json").json["candidates"]
 
+    def rows(self):
+        return {row["id"]: row for row in self.log()}
+
     def outcomes(self):
         return {row["id"]: row["outcome"] for row in self.log()}
 
@@ -189,6 +210,13 @@ class Project:
     @property
     def run_folder(self):
         return max((self.root / ".ramet/runs").iterdir())
+
+    def prompt(self, id, attempt=0):
+        return (self.run_folder / "jobs" / id / f"attempt-{attempt}" / "prompt.md").read_text()
+
+    def survivors(self):
+        """Whatever is still alive of the processes that Ramet started here."""
+        return processes_with(str(self.home))
 
     def end_children(self):
         for child in self.children:
