@@ -14,7 +14,7 @@ from ramet.engine.site import Site
 from ramet.records import limits
 from ramet.records.baseline import LINK
 from ramet.records.errors import RametError
-from ramet.records.measurement import Hotspot, Measurement
+from ramet.records.measurement import Hotspot, Measurement, Metrics
 from ramet.records.process import Finished, Program
 from ramet.records.seat import Authored, Brief, Seat
 from ramet.records.steps import Call
@@ -49,12 +49,8 @@ class LocalStudio:
         self.root = workspace.root / self._site.baseline.project
         self.sandboxed = self._site.enclosure.sandboxed
         self.inside = self._site.enclosure.inside(workspace.root)
-        self.scratch, self.timeout, self.cancel, self.train = (
-            place.scratch,
-            timeout,
-            bench.cancel,
-            context.cases.train,
-        )
+        self.scratch, self.timeout, self.cancel = place.scratch, timeout, bench.cancel
+        self.train = context.cases.train
 
     def editable(self) -> Sequence[str]:
         site = self._site
@@ -82,6 +78,11 @@ class LocalStudio:
         site.profiles[self._parent.tree] = hotspots = self._bench.profile(_SEAT_STEPS + "profile", request)
         self.announce()
         return hotspots
+
+    def merit(self, metrics: Metrics) -> float:
+        goals = self._context.goals
+        within = goals.excess(metrics) <= goals.excess(self._parent.metrics)
+        return goals.merits(metrics)[0] if within else float("-inf")
 
     def trial(self, cases: Sequence[str] | None = None) -> Measurement | None:
         return self._trial_on(self._bench, cases)

@@ -6,7 +6,7 @@ from pathlib import Path
 from threading import Event
 from typing import Literal, Protocol
 
-from ramet.records.measurement import Hotspot, Measurement
+from ramet.records.measurement import Hotspot, Measurement, Metrics
 from ramet.records.process import Finished, Program
 
 
@@ -146,6 +146,9 @@ class Studio(Protocol):
 
     def profile(self) -> Sequence[Hotspot]:
         """The parent's editable Python functions by time spent, highest first. Empty if there is no profile."""
+
+    def merit(self, metrics: Metrics) -> float:
+        """The first objective's value, signed so that larger is better. Minus infinity beyond a hard limit."""
 
     def trial(self, cases: Sequence[str] | None = None) -> Measurement | None:
         """Screen the edit as it stands and measure it on train cases. None once no trial is left."""

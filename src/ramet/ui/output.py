@@ -69,7 +69,11 @@ def emit(document: Mapping[str, Any], lines: Iterable[RenderableType], as_json: 
         return
     out = console()
     for line in lines:
-        out.print(line, soft_wrap=isinstance(line, Text))
+        if isinstance(line, Text) or out.is_terminal:
+            out.print(line, soft_wrap=isinstance(line, Text))
+        else:  # a table pads its last column
+            for row in out.render_lines(line, pad=False):
+                out.print("".join(segment.text for segment in row).rstrip(), soft_wrap=True)
 
 
 def print_error(error: RametError) -> None:

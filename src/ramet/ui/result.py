@@ -111,11 +111,11 @@ def _account(state: RunState, summary: Document) -> Iterator[RenderableType]:
         yield table
     yield from (text(f"warning: {warning}", "yellow") for warning in dict.fromkeys(summary["warnings"]))
     if state.not_enforced:
-        yield text(f"Not enforced, because {describe_gaps(state)}", "yellow")
+        yield text(f"warning: {describe_gaps(state)}", "yellow")
 
 
 def describe_gaps(state: RunState) -> str:
-    return f"{state.not_enforced[0]}. So {'; '.join(state.not_enforced[1:])}."
+    return f"{state.not_enforced[0]}. Not enforced: {'; '.join(state.not_enforced[1:])}."
 
 
 def _next_steps(state: RunState, summary: Document, where: str) -> Iterator[RenderableType]:
