@@ -27,12 +27,13 @@ import sys
 import tempfile
 import time
 import traceback
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from typing import Any, BinaryIO
 
 __all__ = ["Candidate", "CandidateError"]
 
-_WITHHELD = ("RAMET_RESULT", "RAMET_CASES", "RAMET_CASE", "RAMET_SPLIT", "RAMET_PRIVATE")
+# With the seed, a candidate could make the problem for itself and solve it before the clock starts.
+_WITHHELD = ("RAMET_RESULT", "RAMET_CASES", "RAMET_CASE", "RAMET_SPLIT", "RAMET_PRIVATE", "RAMET_SEED")
 _LENGTH = struct.Struct("!Q")
 _LARGEST_REPLY = 1 << 30
 
@@ -70,6 +71,9 @@ class Candidate:
 
     def close(self) -> None:
         if self._child.returncode is None:
+            if "RAMET_PROFILE" in os.environ:  # the child saves its profile as it exits
+                with contextlib.suppress(OSError, subprocess.TimeoutExpired):
+                    self._child.communicate(timeout=2)
             with contextlib.suppress(OSError):
                 os.killpg(self._child.pid, signal.SIGKILL)
             with contextlib.suppress(BrokenPipeError):
@@ -147,17 +151,18 @@ def _serve() -> None:
     requests, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(2, 1)  # the evaluator's own standard output may carry the result
-    setup = pickle.loads(_receive(requests))
-    sys.path[:] = setup["path"]
+    request = _receive(requests)
+    setup = pickle.loads(request)
     if not _confine_by_kernel(setup):
-        _confine_by_audit(setup["hidden"])
+        _confine_by_audit(setup)
+    sys.path[:] = setup["path"]  # only now, so that no file of the candidate's is imported unconfined
     module = None
-    while True:
+    while request:
         try:
             if module is None:
                 module, value = importlib.import_module(setup["module"]), None
             else:
-                function, arguments, keywords = pickle.loads(_receive(requests))
+                function, arguments, keywords = pickle.loads(request)
                 value = getattr(module, function)(*arguments, **keywords)
             reply = pickle.dumps((True, _plain(value)), 5)
         except BaseException:
@@ -165,14 +170,13 @@ def _serve() -> None:
         sys.stdout.flush()
         replies.write(_LENGTH.pack(len(reply)) + reply)
         replies.flush()
-        if module is None:
-            return
+        request = _receive(requests) if module else b""
 
 
 def _receive(requests: BinaryIO) -> bytes:
-    if not (header := requests.read(_LENGTH.size)):
-        os._exit(0)
-    return requests.read(_LENGTH.unpack(header)[0])
+    """Empty once the evaluator has gone."""
+    header = requests.read(_LENGTH.size)
+    return header and requests.read(_LENGTH.unpack(header)[0])
 
 
 def _plain(value: Any) -> Any:
@@ -194,6 +198,7 @@ def _confine_by_kernel(setup: dict[str, Any]) -> bool:
     import ctypes
 
     create, add_rule, restrict, no_new_privileges = 444, 445, 446, 38
+    capabilities_version = 0x20080522
     write_file, read_file, truncate, signal_scope = 1 << 1, 1 << 2, 1 << 14, 1 << 1
     libc, number = ctypes.CDLL(None), ctypes.c_long
     version = libc.syscall(number(create), None, number(0), number(1))
@@ -203,14 +208,16 @@ def _confine_by_kernel(setup: dict[str, Any]) -> bool:
     everything = write_file | read_file | make_and_remove | truncate * (version >= 3)
     attributes = struct.pack("QQQ", everything, 0, signal_scope * (version >= 6))
     ruleset = libc.syscall(number(create), attributes, number(len(attributes)), number(0))
-    readable = [*_all_but("/", {*setup["hidden"], *setup["covered"]})]
-    readable += [path for root in setup["uncovered"] for path in _all_but(root, set(setup["hidden"]))]
+    closed = {*setup["hidden"], *setup["covered"]}
+    readable = [path for root in ("/", *setup["uncovered"]) for path in _all_but(root, closed)]
     for paths, access in ((readable, read_file), (setup["writable"], everything)):
         for path in paths:
             with contextlib.suppress(OSError):
                 target = os.open(path, os.O_PATH | os.O_NOFOLLOW)
                 libc.syscall(number(add_rule), number(ruleset), number(1), struct.pack("=Qi", access, target), None)
                 os.close(target)
+    # Root's capabilities would let it read the evaluator's process in spite of Landlock.
+    libc.capset(ctypes.create_string_buffer(struct.pack("Ii", capabilities_version, 0)), bytes(24))
     libc.prctl(no_new_privileges, number(1), number(0), number(0), number(0))
     return bool(ruleset >= 0 and libc.syscall(number(restrict), number(ruleset), number(0)) == 0)
 
@@ -234,14 +241,14 @@ def _ancestors(path: str) -> Iterator[str]:
         yield path
 
 
-def _confine_by_audit(hidden: Iterable[str]) -> None:
+def _confine_by_audit(setup: dict[str, Any]) -> None:
     """The fallback binds Python's own file functions only, so native code or a new process gets past it."""
-    secrets = frozenset(hidden)
+    closed = dict.fromkeys(setup["uncovered"], False) | dict.fromkeys([*setup["hidden"], *setup["covered"]], True)
 
     def refuse(event: str, arguments: tuple[Any, ...]) -> None:
         if event == "open" and not isinstance(arguments[0], int):
             path = os.path.realpath(os.fsdecode(arguments[0]))
-            if path in secrets or not secrets.isdisjoint(_ancestors(path)):
+            if next((closed[nearest] for nearest in (path, *_ancestors(path)) if nearest in closed), False):
                 raise PermissionError(13, "Permission denied", path)
 
     sys.addaudithook(refuse)
