@@ -1,0 +1,78 @@
+"""What an agent's output has said so far, in terms that all agents share."""
+
+import math
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
+from functools import lru_cache
+from typing import Any
+
+from ramet.records.seat import Usage
+from ramet.seats.prices import price
+
+Event = dict[str, Any]
+MALFORMED = (AttributeError, LookupError, TypeError, ValueError, ArithmeticError)
+"""What reading an event of an unexpected shape raises. Such an event is passed over."""
+
+
+@dataclass(frozen=True)
+class Fault:
+    message: str
+    http_status: int | None = None
+    retry_after: float | None = None
+    own: bool = False
+    """The agent reached one of its own limits, so the service is not to blame."""
+
+
+@dataclass
+class Account:
+    replies: dict[str, Usage] = field(default_factory=dict)
+    """By the reply's id. They count for a call that never reports its totals."""
+    totals: Usage | None = None
+    turns: int = 0
+    summary: str = ""
+    fault: Fault | None = None
+    """Cleared if the agent recovers."""
+    began: bool = False
+    """Whether the model has answered at all."""
+    closed: bool = False
+    """Whether the agent has nothing more to do."""
+    resets_at: float | None = None
+    """When a limit that the agent has met lifts, in seconds since the epoch."""
+
+    def count(self, id: str, usage: Usage) -> None:
+        """A reply may be reported several times as it grows."""
+        if size(usage) > size(self.replies.get(id, Usage())):
+            self.replies[id], self.began = usage, True
+
+    @property
+    def usage(self) -> Usage:
+        counted = total(self.replies.values())
+        if self.totals is None or size(self.totals) < size(counted):
+            return counted
+        # Replies are priced one by one, as the provider does; only a long single prompt has the higher rate.
+        return counted if self.totals.usd is None and size(self.totals) == size(counted) else self.totals
+
+
+def tokens(fresh: object, cache_read: object, cache_write: object, output: object) -> Usage:
+    fresh_count, read, written, out = (int(amount(number) or 0) for number in (fresh, cache_read, cache_write, output))
+    return Usage(fresh_count, read, written, out)
+
+
+def amount(value: object) -> float | None:
+    return float(value) if isinstance(value, int | float) and math.isfinite(value) and 0 <= value < 1e12 else None
+
+
+def size(usage: Usage) -> int:
+    return usage.input + usage.cache_read + usage.cache_write + usage.output
+
+
+def total(parts: Iterable[Usage]) -> Usage:
+    """Dollars are unknown unless they are known for every part."""
+    listed = list(parts)
+    summed = sum(listed, Usage())
+    return summed if all(part.usd is not None for part in listed) else replace(summed, usd=None)
+
+
+@lru_cache(maxsize=1024)
+def priced(model: str | None, usage: Usage, base_url: str | None = None) -> Usage:
+    return replace(usage, usd=price(model, usage, base_url)) if model and size(usage) else usage

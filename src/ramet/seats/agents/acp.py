@@ -1,0 +1,113 @@
+"""The `acp` seat: any agent that speaks the Agent Client Protocol on its standard input and output."""
+
+import re
+import shlex
+import shutil
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from dataclasses import replace
+from pathlib import Path
+
+from ramet.config.seat import SeatConfig
+from ramet.records.errors import SetupError
+from ramet.records.process import Program
+from ramet.records.seat import SeatInfo, Usage
+from ramet.seats.agents.account import Account, Event, Fault, amount, tokens
+from ramet.seats.agents.seat import AgentSeat, Invocation, Visit, empty_visit
+from ramet.seats.agents.supervision import Brake
+from ramet.workspace.environment import blank, inherited, secrets_in
+
+_AUTHENTICATION_REQUIRED = -32000
+
+
+class AcpSeat(AgentSeat):
+    title = "the agent"
+    install = "Install the agent, or correct the seat's `command`, which must start it in ACP mode."
+    sign_in = "Log in to the agent and list its folder in `writable`, or name its key in `env`"
+    unsupported = ("max_turns", "base_url", "system_prompt")
+
+    def __init__(self, config: SeatConfig, project: Path) -> None:
+        super().__init__(config, project)
+        example = 'Give the command that starts the agent, such as command = "gemini --acp".'
+        if not self.settings.command:
+            raise SetupError(f"{config.where}: `command` is missing.", example)
+        try:
+            self._words = shlex.split(self.settings.command)
+        except ValueError as error:
+            raise SetupError(f"{config.where}: `command` cannot be split into words: {error}.", example) from None
+
+    @property
+    def executable(self) -> str:
+        name = self._words[0]
+        if found := shutil.which(self.project / Path(name).expanduser() if "/" in name else name):
+            return str(Path(found).absolute())
+        raise SetupError(f"{self.config.where}: the program `{name}` was not found.", self.install)
+
+    @property
+    def key(self) -> str | None:
+        return next((name for name in self.settings.env if re.search("API_?KEY", name)), None)
+
+    def invocation(self, visit: Visit) -> Invocation:
+        env = {f"XDG_{kind}_HOME": str(visit.state / kind.lower()) for kind in ("CACHE", "STATE")}
+        return Invocation(self._words[1:], env)
+
+    def version(self) -> str:
+        return ""  # the agent tells it when a session opens
+
+    def inspect(self) -> SeatInfo:
+        from ramet.seats.agents.acp_client import Conversation
+
+        with empty_visit() as visit, closing(Brake(visit.state)) as brake:
+            invocation = self.invocation(visit)
+            conversation = Conversation(visit.state, self.project, self.settings, None, brake)
+            with conversation.held([self.executable, *invocation.arguments]) as argv:
+                program = Program(brake.fitted_to(argv), env=invocation.env)
+                finished = self.run_apart(program, replace(visit, project=self.project))
+        if refusal := conversation.refusal:
+            cause = blank(f"{self.config.where}: {refusal.cause}", secrets_in(inherited(self.settings.env)))
+            raise SetupError(cause, refusal.fix or f"{self.sign_in}.")
+        if not conversation.opened:
+            raise self.broken("the agent opened no session and", finished)
+        return SeatInfo(conversation.version, conversation.model, "api-key" if self.key else "unknown")
+
+    @contextmanager
+    def attending(self, program: Program, visit: Visit, brake: Brake) -> Iterator[Program]:
+        from ramet.seats.agents.acp_client import Conversation
+
+        with Conversation(visit.state, visit.project, self.settings, visit.prompt, brake).held(program.argv) as argv:
+            yield replace(program, argv=argv)
+
+    def hear(self, event: Event, account: Account) -> None:
+        if event.get("method") == "session/update":
+            _hear_update(event["params"]["update"], account)
+        elif error := event.get("error"):
+            code = error["code"]
+            status = 401 if code == _AUTHENTICATION_REQUIRED else code if 400 <= code < 600 else None
+            message = f"{error['message']} {error.get('data') or ''}".strip()
+            account.closed, account.fault = True, Fault(message, status)
+        elif reason := event["result"]["stopReason"]:
+            account.closed = True
+            account.fault = None if reason == "end_turn" else Fault(f"it stopped early ({reason})", own=True)
+            account.totals = replace(_tokens(event["result"]["usage"]), usd=account.usage.usd)
+
+
+def _hear_update(update: Event, account: Account) -> None:
+    match update["sessionUpdate"]:
+        case "agent_message_chunk":
+            account.began, account.summary = True, account.summary + update["content"]["text"]
+        case "tool_call":
+            account.began, account.summary = True, ""
+        case "usage_update" if update["cost"]["currency"] == "USD":
+            # Agents count tokens for only some of their requests, so a cost is never worked out from those.
+            account.totals = replace(account.usage, usd=amount(update["cost"]["amount"]) or None)
+
+
+def _tokens(counts: Event) -> Usage:
+    """Agents differ on whether input includes cached tokens and output includes thoughts. The total tells."""
+    read, written, thoughts = (counts.get(f"{name}Tokens") or 0 for name in ("cachedRead", "cachedWrite", "thought"))
+    given, output = counts["inputTokens"], counts["outputTokens"]
+    beyond = counts["totalTokens"] - given - output
+    cache_is_apart = beyond >= read + written
+    thoughts_are_apart = beyond - (read + written) * cache_is_apart >= thoughts
+    fresh = given if cache_is_apart else given - read - written
+    return tokens(fresh, read, written, output + thoughts * thoughts_are_apart)

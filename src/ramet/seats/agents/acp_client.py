@@ -1,0 +1,150 @@
+"""Ramet's side of an Agent Client Protocol session.
+
+The agent runs in the sandbox like any other, and is reached through two named pipes. All that it says also goes to
+its standard output, so that the transcript alone tells how a call ended.
+"""
+
+import asyncio
+import json
+import os
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+from acp import PROTOCOL_VERSION, RequestError
+from acp.connection import Connection
+
+from ramet.config.table import suggest
+from ramet.records import limits
+from ramet.records.errors import SetupError
+from ramet.seats.agents.account import MALFORMED, Event
+from ramet.seats.agents.settings import AgentSettings
+from ramet.seats.agents.supervision import Brake, named_pipe
+
+_PIPED = 'input=$1 output=$2; shift 2; "$@" < "$input" | tee "$output"'
+_PARTING_SECONDS = 3
+
+
+class Conversation:
+    """Opens a session with the seat's model and effort, and gives it the prompt if there is one."""
+
+    def __init__(self, folder: Path, project: Path, settings: AgentSettings, prompt: str | None, brake: Brake) -> None:
+        self._input, self._output = folder / "to-agent", folder / "from-agent"
+        self._project, self._settings, self._prompt, self._brake = project, settings, prompt, brake
+        self.version = self.model = ""
+        self.opened = False
+        self.refusal: SetupError | None = None
+
+    @contextmanager
+    def held(self, argv: Sequence[str]) -> Iterator[list[str]]:
+        """Converse while the block runs the command that this yields."""
+        loop = asyncio.new_event_loop()
+        task = loop.create_task(self._converse(named_pipe(self._input), named_pipe(self._output)))
+        thread = threading.Thread(target=loop.run_until_complete, args=(asyncio.wait([task]),), daemon=True)
+        thread.start()
+        try:
+            yield ["/bin/sh", "-c", _PIPED, "sh", str(self._input), str(self._output), *argv]
+        finally:
+            loop.call_soon_threadsafe(task.cancel)
+            thread.join()
+            loop.close()
+        if not task.cancelled():
+            task.result()
+
+    async def _converse(self, to_agent: int, from_agent: int) -> None:
+        loop, reader = asyncio.get_running_loop(), asyncio.StreamReader(limits.LOG_BYTES)
+        incoming, _ = await loop.connect_read_pipe(
+            lambda: asyncio.StreamReaderProtocol(reader), os.fdopen(from_agent, "rb", buffering=0)
+        )
+        connection = Connection(_answer, _Pipes(reader, to_agent))
+        try:
+            with suppress(ConnectionError):
+                await self._talk(connection)
+            await connection.close()
+            if self._prompt is not None:  # time to save its state, now that its input has ended
+                await asyncio.sleep(_PARTING_SECONDS)
+        finally:
+            self._brake.pull()
+            incoming.close()
+            await connection.close()
+
+    async def _talk(self, connection: Connection) -> None:
+        try:
+            session = await self._open(connection)
+            self.opened = True
+            if self._prompt is not None:
+                prompt = [{"type": "text", "text": self._prompt.encode(errors="replace").decode()}]
+                await connection.send_request("session/prompt", {"sessionId": session, "prompt": prompt})
+        except RequestError as error:
+            self.refusal = SetupError(f"the agent answered: {error} {error.data or ''}".strip())
+        except SetupError as error:
+            self.refusal = error
+        except MALFORMED:
+            self.refusal = SetupError("the agent's answer does not follow the protocol.", "Update the agent.")
+
+    async def _open(self, connection: Connection) -> str:
+        client = {"name": "ramet", "version": version("ramet")}
+        greeting = {"protocolVersion": PROTOCOL_VERSION, "clientCapabilities": {}, "clientInfo": client}
+        agent = (await connection.send_request("initialize", greeting)).get("agentInfo") or {}
+        self.version = f"{agent.get('name', '')} {agent.get('version', '')}".strip()
+        session = await connection.send_request("session/new", {"cwd": str(self._project), "mcpServers": []})
+        id, options = str(session["sessionId"]), session.get("configOptions") or []
+        wanted = (("model", "model", self._settings.model), ("effort", "thought_level", self._settings.effort))
+        for key, category, value in wanted:
+            option = next((option for option in options if option.get("category") == category), None)
+            if key == "model" and option:
+                self.model = str(option.get("currentValue", ""))
+            if value is not None:
+                choice = {"sessionId": id, "configId": _offering(option, key, value), "value": value}
+                answer = await connection.send_request("session/set_config_option", choice)
+                options = (answer or {}).get("configOptions") or options  # the efforts depend on the model
+        return id
+
+
+def _offering(option: Event | None, key: str, value: str) -> str:
+    """The id of the option, if it offers this value."""
+    if option is None:
+        fix = f"Remove `{key}` from that seat, and choose it with the agent's own option in `command`."
+        raise SetupError(f"the agent offers no choice of {key} over ACP.", fix)
+    values = [choice["value"] for entry in option["options"] for choice in entry.get("options", [entry])]
+    if value not in values:
+        raise SetupError(f"the agent offers no {key} `{value}`.", suggest(value, values))
+    return str(option["id"])
+
+
+async def _answer(method: str, params: Any, is_notification: bool) -> Any:
+    """Ramet offers no files or terminals, and allows whatever is asked: the sandbox and the screens set the limits."""
+    if is_notification:
+        return None
+    if method != "session/request_permission":
+        raise RequestError.method_not_found(method)
+    offered = {option["kind"]: option["optionId"] for option in reversed(params["options"])}
+    choice = offered.get("allow_once", offered.get("allow_always"))
+    return {"outcome": {"outcome": "cancelled"} if choice is None else {"outcome": "selected", "optionId": choice}}
+
+
+class _Pipes:
+    """The library's transport over the named pipes. Lines that are not messages are left to the transcript."""
+
+    def __init__(self, reader: asyncio.StreamReader, to_agent: int) -> None:
+        self._reader, self._to_agent = reader, os.fdopen(to_agent, "wb", buffering=0)
+        self._turn = asyncio.Lock()
+
+    async def send(self, message: Event) -> None:
+        data = json.dumps(message).encode() + b"\n"
+        async with self._turn:
+            while data := data[self._to_agent.write(data) or 0 :]:
+                await asyncio.sleep(0.01)  # the pipe is full
+
+    async def receive(self) -> Event | None:
+        while not self._reader.at_eof():
+            with suppress(ValueError, RecursionError):
+                if isinstance(message := json.loads(await self._reader.readline()), dict):
+                    return message
+        return None
+
+    async def close(self) -> None:
+        self._to_agent.close()

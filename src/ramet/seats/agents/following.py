@@ -1,0 +1,66 @@
+"""Following an agent's records while they grow."""
+
+import json
+import os
+import stat
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from dataclasses import astuple
+from pathlib import Path
+
+from ramet.records import limits
+from ramet.records.seat import Usage
+from ramet.seats.agents.account import MALFORMED, Account, Event
+
+Listener = Callable[[Event, Account], None]
+
+TRANSCRIPT = "transcript.txt"
+_REPLIES = "replies.json"
+
+
+class Follower:
+    """Builds a call's account from its transcript, and from the session logs that give each reply's tokens."""
+
+    def __init__(self, folder: Path, hear: Listener) -> None:
+        self.account = Account()
+        self._folder, self._hear = folder, hear
+        self._read: dict[Path, int] = {}
+        # Without a transcript beside them, saved replies belong to a call that has been settled.
+        if not (folder / TRANSCRIPT).exists():
+            (folder / _REPLIES).unlink(missing_ok=True)
+        with suppress(OSError, *MALFORMED):
+            for id, numbers in json.loads((folder / _REPLIES).read_bytes()).items():
+                self.account.count(id, Usage(*numbers))
+
+    def read_transcript(self, *, to_the_end: bool = False) -> bool:
+        """Whether there was anything new."""
+        return self._feed(self._folder / TRANSCRIPT, self._hear, to_the_end)
+
+    def read_logs(self, state: Path, pattern: str, hear: Listener) -> None:
+        """The logs go with the state folder, so their counts are saved where they outlast a crash."""
+        before = dict(self.account.replies)
+        with suppress(OSError):
+            for log in sorted(state.glob(pattern)):
+                self._feed(log, hear, to_the_end=False)
+            if self.account.replies != before:
+                draft = self._folder / f"{_REPLIES}.new"
+                draft.write_text(json.dumps({id: astuple(usage) for id, usage in self.account.replies.items()}))
+                draft.replace(self._folder / _REPLIES)
+
+    def _feed(self, path: Path, hear: Listener, to_the_end: bool) -> bool:
+        start = self._read.get(path, 0)
+        for line in self._new_lines(path, to_the_end):
+            with suppress(RecursionError, *MALFORMED):
+                hear(json.loads(line.decode(errors="replace")), self.account)
+        return self._read.get(path, 0) > start
+
+    def _new_lines(self, path: Path, to_the_end: bool) -> Iterator[bytes]:
+        with suppress(OSError), os.fdopen(os.open(path, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK), "rb") as file:
+            if not stat.S_ISREG(os.fstat(file.fileno()).st_mode):
+                return
+            file.seek(self._read.get(path, 0))
+            while line := file.readline(limits.LOG_BYTES):
+                if not (line.endswith(b"\n") or to_the_end or len(line) == limits.LOG_BYTES):
+                    return
+                self._read[path] = file.tell()
+                yield line

@@ -1,0 +1,131 @@
+"""The `gemini` seat: Gemini CLI."""
+
+import json
+import re
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from ramet.records.process import Finished
+from ramet.records.seat import SeatInfo, Usage
+from ramet.seats.agents.account import Account, Event, Fault, size, tokens, total
+from ramet.seats.agents.login import user_folder
+from ramet.seats.agents.seat import AgentSeat, Invocation, Visit
+
+_GOOGLE_LOGIN, _API_KEY, _VERTEX = "oauth-personal", "gemini-api-key", "vertex-ai"
+_LOGIN_FILES = {
+    _GOOGLE_LOGIN: ("oauth_creds.json", "gemini-credentials.json"),
+    _API_KEY: ("gemini-credentials.json",),
+}
+_EXIT_UNAUTHENTICATED, _EXIT_TURN_LIMIT = 41, 53
+# After a failed request it exits with the HTTP status, of which a process can return only the low byte.
+_HTTP_STATUS_BY_EXIT = {status % 256: status for status in (400, 401, 402, 403, 404, 408, 413, 429, 500, 502, 503, 504)}
+
+
+class GeminiSeat(AgentSeat):
+    title = "Gemini CLI"
+    programs = ("gemini",)
+    install = "Install or update it: npm install -g @google/gemini-cli"
+    sign_in = "Run `gemini` and sign in"
+    keys = ("GEMINI_API_KEY", "GOOGLE_GENAI_USE_VERTEXAI")
+    efforts = ("minimal", "low", "medium", "high")
+    session_logs = ".gemini/tmp/*/chats/**/*.jsonl"
+
+    def invocation(self, visit: Visit) -> Invocation:
+        home = visit.state / ".gemini"
+        arguments = ["--output-format", "stream-json", "--approval-mode", "yolo", "--skip-trust"]
+        arguments += ["--model", self.settings.model] if self.settings.model else []
+        for folder in (str(visit.scratch), *self.settings.writable):
+            arguments += ["--include-directories", folder]
+        env = {"GEMINI_CLI_HOME": str(visit.state), "GEMINI_CLI_NO_RELAUNCH": "true", "NO_BROWSER": "true"}
+        env |= {"GEMINI_CLI_TRUST_WORKSPACE": "true"}
+        env |= {"GEMINI_SANDBOX": "false"} if visit.sandboxed else {}
+        env |= {"GOOGLE_GEMINI_BASE_URL": self.settings.base_url} if self.settings.base_url else {}
+        files = {
+            home / "settings.json": json.dumps(self._own_settings()),
+            home / "GEMINI.md": self.profile.system_prompt,
+        }
+        return Invocation(arguments, env, files, dict.fromkeys(self._logins(), home))
+
+    def inspect(self) -> SeatInfo:
+        if not self.key and not self._logins():
+            raise self.logged_out()
+        subscribed = self._method() == _GOOGLE_LOGIN
+        return SeatInfo(billing="subscription" if subscribed else "api-key", priced=self.has_list_price)
+
+    def hear(self, event: Event, account: Account) -> None:
+        match event["type"]:
+            case "message" if event["role"] == "assistant":
+                account.began, account.summary = True, account.summary + event["content"]
+            case "tool_use":
+                account.began, account.summary = True, ""
+            case "error" if event.get("severity") == "error":
+                account.fault = Fault(str(event["message"]))
+            case "result":
+                account.closed = True
+                if event["status"] == "success":
+                    account.fault = None
+                elif error := event.get("error"):
+                    account.fault = Fault(str(error["message"]), own="TurnLimit" in str(error.get("type")))
+                else:
+                    account.fault = account.fault or Fault("it reported an error")
+                used = {model: _tokens(counts, "_tokens") for model, counts in event["stats"]["models"].items()}
+                if sum(map(size, used.values())) > size(account.usage):
+                    account.totals = total(self.priced(usage, model) for model, usage in used.items() if size(usage))
+
+    def hear_log(self, event: Event, account: Account) -> None:
+        if event["type"] == "gemini":
+            account.count(str(event["id"]), self.priced(_tokens(event["tokens"]), event.get("model")))
+
+    def conclude(self, account: Account, finished: Finished) -> None:
+        if finished.ending != "exited":
+            return
+        if finished.code == _EXIT_UNAUTHENTICATED and not account.fault:
+            account.fault = Fault(f"authentication failed: {finished.tail(500)}")
+        elif finished.code == _EXIT_TURN_LIMIT:
+            account.fault = Fault("stopped at the seat's `max_turns`", own=True)
+        elif account.fault:
+            delay = re.search(rb"retryDelayMs: (\d{1,12})", finished.stderr)
+            wait = int(delay[1]) / 1000 if delay else None
+            account.fault = replace(
+                account.fault, http_status=_HTTP_STATUS_BY_EXIT.get(finished.code), retry_after=wait
+            )
+
+    def _own_settings(self) -> dict[str, Any]:
+        settings: dict[str, Any] = {
+            "security": {"auth": {"selectedType": self._method()}},
+            "general": {"maxAttempts": 1, "enableAutoUpdate": False, "enableAutoUpdateNotification": False},
+            "privacy": {"usageStatisticsEnabled": False},
+            "billing": {"overageStrategy": "never"},
+            "model": {"maxSessionTurns": self.settings.max_turns or -1},
+        }
+        if self.settings.effort:
+            thinking = {"generateContentConfig": {"thinkingConfig": {"thinkingLevel": self.settings.effort.upper()}}}
+            override = {"match": {"model": self.settings.model or "chat-base"}, "modelConfig": thinking}
+            settings["modelConfigs"] = {"customOverrides": [override]}
+        return settings
+
+    def _method(self) -> str:
+        if self.key:
+            return _API_KEY if self.key == "GEMINI_API_KEY" else _VERTEX
+        with suppress(OSError):  # the file may hold comments, so it is not JSON
+            text = (_user_folder() / "settings.json").read_text(errors="replace")
+            if chosen := re.search(r'"selectedType"\s*:\s*"([^"]+)"', text):
+                return chosen[1]
+        return _GOOGLE_LOGIN
+
+    def _logins(self) -> list[Path]:
+        files = () if self.key else (_user_folder() / name for name in _LOGIN_FILES.get(self._method(), ()))
+        return [file for file in files if file.is_file()]
+
+
+def _user_folder() -> Path:
+    return user_folder("GEMINI_CLI_HOME", "") / ".gemini"
+
+
+def _tokens(counts: Event, suffix: str = "") -> Usage:
+    """Thoughts are billed as output, and are counted only in the total."""
+    prompt = counts[f"input{suffix}"] + counts.get("tool", 0)
+    output = max(counts[f"output{suffix}"], counts[f"total{suffix}"] - prompt)
+    return tokens(prompt - counts["cached"], counts["cached"], 0, output)

@@ -1,0 +1,137 @@
+"""The `opencode` seat: OpenCode."""
+
+import json
+import re
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from ramet.config.seat import SeatConfig
+from ramet.config.table import suggest
+from ramet.records.errors import SetupError
+from ramet.records.seat import SeatInfo
+from ramet.seats.agents.account import Account, Event, Fault, amount, tokens
+from ramet.seats.agents.login import read_login, user_folder
+from ramet.seats.agents.resets import retry_after
+from ramet.seats.agents.seat import AgentSeat, Invocation, Visit
+
+_QUIET = {
+    "OPENCODE_DISABLE_AUTOUPDATE": "1",
+    "OPENCODE_DISABLE_LSP_DOWNLOAD": "1",
+    "OPENCODE_DISABLE_MODELS_FETCH": "1",
+    "OPENCODE_EXPERIMENTAL_BASH_DEFAULT_TIMEOUT_MS": "600000",
+}
+_OWN_LIMITS = ("ContextOverflowError", "MessageOutputLengthError")
+
+
+class OpenCodeSeat(AgentSeat):
+    title = "OpenCode"
+    programs = ("opencode",)
+    install = "Install or update it: npm install -g opencode-ai"
+    sign_in = "Run `opencode auth login`, or name the provider's key in `env`"
+
+    def __init__(self, config: SeatConfig, project: Path) -> None:
+        super().__init__(config, project)
+        self._provider, _, self._model = (self.settings.model or "").partition("/")
+        if not (self._provider and self._model):
+            # Left to itself it would pick a provider, and so who is paid and who sees the code.
+            raise SetupError(
+                f"{config.where} needs a `model`, as PROVIDER/MODEL.", "Give one of those that `opencode models` lists."
+            )
+
+    def invocation(self, visit: Visit) -> Invocation:
+        # It would take its folder from $PWD, and spend a request on a title. Only its log tells of retries.
+        arguments = ["run", "--format", "json", "--auto", "--pure", "--dir", str(visit.project), "--title", "ramet"]
+        arguments += ["--print-logs", "--log-level", "ERROR", "--model", f"{self._provider}/{self._model}"]
+        arguments += ["--variant", self.settings.effort] if self.settings.effort else []
+        system_prompt = visit.state / "system-prompt.md"
+        env = {f"XDG_{kind}_HOME": str(visit.state / kind.lower()) for kind in ("CACHE", "CONFIG", "DATA", "STATE")}
+        env |= _QUIET | {"OPENCODE_CONFIG_CONTENT": json.dumps(self._own_settings(system_prompt))}
+        users = _user_files()
+        return Invocation(
+            arguments,
+            env | {name: str(path) for name, path in users.items()},
+            files={system_prompt: self.profile.system_prompt},
+            logins={_login(): visit.state / "data/opencode"} if self._stored_login else {},
+            readable=list(users.values()),
+        )
+
+    def inspect(self) -> SeatInfo:
+        listed = self._listed_model()
+        variants = listed.get("variants") or {}
+        if self.settings.effort and self.settings.effort not in variants:
+            fix = suggest(self.settings.effort, variants) if variants else "Remove `effort` from that seat."
+            raise SetupError(f"{self.config.where}: {self.settings.model} has no effort `{self.settings.effort}`.", fix)
+        priced = bool(amount(listed.get("cost", {}).get("output"))) or self.has_list_price
+        if self._stored_login.get("type") == "oauth":
+            return SeatInfo(billing="subscription", priced=priced)
+        return SeatInfo(billing="api-key" if self.key or self._stored_login else "unknown", priced=priced)
+
+    def hear(self, event: Event, account: Account) -> None:
+        match event["type"]:
+            case "step_start":
+                account.closed, account.fault = False, None
+            case "text":
+                account.summary = str(event["part"]["text"])
+            case "step_finish":
+                part, counts = event["part"], event["part"]["tokens"]
+                output = counts["output"] + counts["reasoning"]
+                usage = tokens(counts["input"], counts["cache"]["read"], counts["cache"]["write"], output)
+                # It gives 0 for a subscription, and for a model whose price it does not know.
+                usd = amount(part.get("cost"))
+                account.count(str(part["id"]), replace(usage, usd=usd) if usd else self.priced(usage))
+                account.turns += 1
+                account.closed = part["reason"] not in ("tool-calls", "unknown")
+            case "error":
+                name, data = event["error"]["name"], event["error"].get("data", {})
+                status = 401 if name == "ProviderAuthError" else int(data.get("statusCode") or 0) or None
+                wait = retry_after(data.get("responseHeaders", {}).get("retry-after"))
+                account.fault = Fault(str(data.get("message") or name), status, wait, own=name in _OWN_LIMITS)
+                account.closed = True
+
+    @property
+    def key(self) -> str | None:
+        """Each provider has a variable of its own."""
+        return next((name for name in self.settings.env if re.search("KEY|TOKEN", name)), None)
+
+    @property
+    def _stored_login(self) -> dict[str, Any]:
+        login = None if self.key else read_login(_login()).get(self._provider)
+        return login if isinstance(login, dict) else {}
+
+    def _own_settings(self, system_prompt: Path) -> dict[str, Any]:
+        # What a subagent spends is missing from the output, so there are none.
+        settings: dict[str, Any] = {"share": "disabled", "snapshot": False, "permission": {"task": "deny"}}
+        settings |= {"instructions": [str(system_prompt)]} if self.profile.system_prompt else {}
+        if self.settings.base_url:
+            options = {"baseURL": self.settings.base_url} | ({"apiKey": f"{{env:{self.key}}}"} if self.key else {})
+            settings["provider"] = {self._provider: {"options": options, "models": {self._model: {}}}}
+        return settings
+
+    def _listed_model(self) -> dict[str, Any]:
+        """It lists only the models of providers that it can reach, each name followed by its details."""
+        finished = self.probe("models", self._provider, "--verbose", "--pure")
+        if b"Provider not found" in finished.stderr:
+            raise SetupError(
+                f"{self.config.where}: OpenCode is not logged in to `{self._provider}`.", f"{self.sign_in}."
+            )
+        if not finished.ok:
+            raise self.broken("`opencode models`", finished)
+        listing = dict(re.findall(r"(?ms)^(\S+)\n(\{\n.*?^\})$", finished.stdout.decode(errors="replace")))
+        with suppress(KeyError, ValueError):
+            return dict(json.loads(listing[f"{self._provider}/{self._model}"]))
+        cause = f"{self.config.where}: OpenCode does not list the model {self.settings.model}."
+        raise SetupError(cause, suggest(self.settings.model or "", listing))
+
+
+def _login() -> Path:
+    return user_folder("XDG_DATA_HOME", ".local/share") / "opencode/auth.json"
+
+
+def _user_files() -> dict[str, Path]:
+    """The user's own providers, and the list of models as the user's OpenCode last fetched it."""
+    config, cache = user_folder("XDG_CONFIG_HOME", ".config"), user_folder("XDG_CACHE_HOME", ".cache")
+    places = [("OPENCODE_CONFIG", config / "opencode" / name) for name in ("opencode.json", "opencode.jsonc")]
+    places.append(("OPENCODE_MODELS_PATH", cache / "opencode/models.json"))
+    return {name: path.resolve() for name, path in places if path.is_file()}

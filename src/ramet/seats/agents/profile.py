@@ -1,0 +1,54 @@
+"""A seat's profile: a system prompt, standing instructions and files to consult."""
+
+import shutil
+import tomllib
+from dataclasses import dataclass
+from pathlib import Path
+
+from pydantic import Field
+
+from ramet.config.seat import Text
+from ramet.config.table import Table, validate
+from ramet.records.errors import SetupError
+
+
+class _ProfileFile(Table):
+    system_prompt: str = ""
+    instructions: str = ""
+    resources: list[Text] = Field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Profile:
+    system_prompt: str = ""
+    instructions: str = ""
+    resources: tuple[Path, ...] = ()
+
+    def prompt(self, brief: str, folder: Path) -> str:
+        """Copy the resources to `folder`, and put the profile before the brief, whose rules have the last word."""
+        parts = [f"# Standing instructions\n\n{self.instructions.strip()}"] if self.instructions.strip() else []
+        if self.resources:
+            copies = (shutil.copyfile(resource, folder / resource.name) for resource in self.resources)
+            parts.append("# Files to consult\n\n" + "\n".join(f"- {copy}" for copy in copies))
+        return "\n\n".join([*parts, brief])
+
+
+def load_profile(path: Path, seat: str) -> Profile:
+    where = f"{seat}: the profile {path}"
+    try:
+        data = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+    except OSError as error:
+        fix = "Correct the seat's `profile`, which is relative to the project's folder."
+        raise SetupError(f"{where} cannot be read: {error.strerror}.", fix) from None
+    except ValueError as error:
+        fix = "Write it as TOML, with any of `system_prompt`, `instructions` and `resources`."
+        raise SetupError(f"{where} is not TOML: {error}.", fix) from None
+    file = validate(_ProfileFile, data, where)
+    resources = tuple(path.parent / Path(name).expanduser() for name in file.resources)
+    names = [resource.name for resource in resources]
+    for resource in resources:
+        if not resource.is_file():
+            raise SetupError(f"{where} lists {resource}, which is not a file.", "List files, relative to the profile.")
+        if names.count(resource.name) > 1:
+            raise SetupError(f"{where} lists two files named {resource.name}.", "Rename one of them.")
+    return Profile(file.system_prompt, file.instructions, resources)

@@ -1,0 +1,265 @@
+"""What all agent seats do. An adapter says how its agent is started, logged in and understood."""
+
+import os
+import re
+import shutil
+import tempfile
+import time
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack, closing, contextmanager
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import ClassVar
+
+from ramet.config.seat import SeatConfig
+from ramet.config.table import suggest
+from ramet.records.errors import SetupError
+from ramet.records.process import Finished, Program
+from ramet.records.seat import Authored, Brief, SeatInfo, Studio, Usage
+from ramet.seats.agents.account import Account, Event, Fault, priced
+from ramet.seats.agents.following import Follower
+from ramet.seats.agents.login import SharedLogin
+from ramet.seats.agents.profile import Profile, load_profile
+from ramet.seats.agents.settings import AgentSettings
+from ramet.seats.agents.supervision import Brake, repeatedly
+from ramet.seats.agents.verdict import judge, last_words
+from ramet.workspace import process
+from ramet.workspace.environment import blank, child_environment, inherited, secrets_in
+from ramet.workspace.sandbox import credentials
+
+_PROBE_SECONDS = 60
+_LINGER_SECONDS = 3
+
+
+@dataclass(frozen=True)
+class Visit:
+    """The circumstances of one start of the agent."""
+
+    state: Path
+    """A new folder for the agent's own files."""
+    project: Path
+    """As the agent sees it."""
+    scratch: Path
+    sandboxed: bool = False
+    prompt: str = ""
+
+
+@dataclass(frozen=True)
+class Invocation:
+    arguments: Sequence[str]
+    env: Mapping[str, str] = field(default_factory=dict)
+    files: Mapping[Path, str] = field(default_factory=dict)
+    """To write before the agent starts."""
+    logins: Mapping[Path, Path] = field(default_factory=dict)
+    """The user's login files, each with the folder in which the agent will look for it."""
+    readable: Sequence[Path] = ()
+
+
+class AgentSeat(ABC):
+    title: ClassVar[str]
+    programs: ClassVar[Sequence[str]]
+    """The command's names, in order of preference."""
+    install: ClassVar[str]
+    sign_in: ClassVar[str]
+    keys: ClassVar[Sequence[str]] = ()
+    """Variables that stand in for the login if the seat's `env` names one."""
+    efforts: ClassVar[Sequence[str] | None] = None
+    unsupported: ClassVar[Sequence[str]] = ("command",)
+    session_logs: ClassVar[str] = ""
+    """A pattern for the files in the state folder that `hear_log` understands."""
+
+    def __init__(self, config: SeatConfig, project: Path) -> None:
+        self.config, self.project = config, project
+        self.settings = settings = config.settings(AgentSettings)
+        self.profile = Profile()
+        if settings.profile:
+            self.profile = load_profile(project / Path(settings.profile).expanduser(), config.where)
+        given = settings.model_fields_set | ({"system_prompt"} if self.profile.system_prompt else set())
+        if key := next((key for key in self.unsupported if key in given), None):
+            place = "that seat's profile" if key == "system_prompt" else "that seat"
+            raise SetupError(f"{config.where} cannot honour `{key}`.", f"Remove `{key}` from {place}.")
+        if settings.effort and self.efforts and settings.effort not in self.efforts:
+            cause = f"{config.where}: {self.title} has no effort `{settings.effort}`."
+            raise SetupError(cause, suggest(settings.effort, self.efforts))
+
+    @abstractmethod
+    def invocation(self, visit: Visit) -> Invocation: ...
+
+    @abstractmethod
+    def inspect(self) -> SeatInfo:
+        """Find out how calls will be billed and whether they will be priced, or raise SetupError."""
+
+    @abstractmethod
+    def hear(self, event: Event, account: Account) -> None:
+        """Take in one line of the agent's output."""
+
+    def hear_log(self, event: Event, account: Account) -> None:
+        """Take in one line of a session log."""
+        raise NotImplementedError
+
+    def conclude(self, account: Account, finished: Finished) -> None:
+        """Take in what only the exit status or standard error says."""
+        return
+
+    @contextmanager
+    def attending(self, program: Program, visit: Visit, brake: Brake) -> Iterator[Program]:
+        """Hand the agent its prompt, and stay with it while the block runs."""
+        yield replace(program, stdin=visit.prompt.encode(errors="replace"))
+
+    def launch(self) -> SeatInfo:
+        if self.key and not os.environ.get(self.key):
+            raise SetupError(
+                f"{self.config.where}: `env` names {self.key}, which is not set.",
+                f"Set it, or remove it from `env` to use your {self.title} login.",
+            )
+        version, info = self.version(), self.inspect()
+        model = self.settings.model or info.model
+        return replace(info, version=info.version or version, model=model, runs_programs=True)
+
+    def author(self, brief: Brief, studio: Studio) -> Authored:
+        # New names, because after a crash the scratch folder holds whatever the agent left in it.
+        state, resources = (Path(tempfile.mkdtemp(prefix=name, dir=studio.scratch)) for name in ("state-", "files-"))
+        visit = Visit(
+            state, studio.inside, studio.scratch, studio.sandboxed, self.profile.prompt(brief.text, resources)
+        )
+        if visit.prompt != brief.text:
+            (studio.folder / "prompt.md").write_text(visit.prompt, errors="replace")
+        invocation, follower = self.invocation(visit), Follower(studio.folder, self.hear)
+        with _prepared(invocation) as logins, closing(Brake(state)) as brake:
+            watch = _Watch(self, follower, state, logins, brake)
+            with self.attending(self._program(invocation), visit, brake) as program, repeatedly(watch.look):
+                finished = studio.run(replace(program, argv=brake.fitted_to(program.argv)))
+        watch.read(to_the_end=True)
+        account = follower.account
+        self.conclude(account, finished)
+        if watch.cap and not (account.closed and account.fault is None):
+            account.fault = Fault(f"stopped at the seat's `{watch.cap}`", own=True)
+        authored = judge(account, finished, self.title, stopped=brake.pulled)
+        if authored.status != "denied":
+            return authored
+        if any(login.changed for login in logins):  # another process refreshed the token that this one held
+            return replace(authored, status="unavailable")
+        return replace(authored, error=f"{authored.error}\n{self._advice()}")
+
+    def salvage(self, folder: Path) -> Usage | None:
+        follower = Follower(folder, self.hear)
+        follower.read_transcript(to_the_end=True)
+        usage = follower.account.usage
+        return None if usage == Usage() else usage
+
+    @property
+    def key(self) -> str | None:
+        return next((name for name in self.keys if name in self.settings.env), None)
+
+    @property
+    def executable(self) -> str:
+        if found := next(filter(None, map(shutil.which, self.programs)), None):
+            return str(Path(found).absolute())
+        raise SetupError(f"{self.config.where}: the program `{self.programs[0]}` was not found.", self.install)
+
+    def priced(self, usage: Usage, model: str | None = None) -> Usage:
+        return priced(model or self.settings.model, usage, self.settings.base_url)
+
+    @property
+    def has_list_price(self) -> bool:
+        return self.priced(Usage(input=1)).usd is not None
+
+    def logged_out(self) -> SetupError:
+        key = f', or name a key: env = ["{self.keys[0]}"]' if self.keys else ""
+        return SetupError(f"{self.config.where}: {self.title} is not logged in.", f"{self.sign_in}{key}.")
+
+    def broken(self, doing: str, finished: Finished) -> SetupError:
+        said = last_words(finished.stderr) or last_words(finished.stdout)
+        cause = f"{self.config.where}: {doing} {finished.describe()}" + (f":\n{said}" if said else ".")
+        return SetupError(blank(cause, secrets_in(inherited(self.settings.env))), self.install)
+
+    def probe(self, *arguments: str) -> Finished:
+        """Ask the agent's program about itself, set up as for a call but in an empty folder."""
+        with empty_visit() as visit:
+            invocation = self.invocation(visit)
+            with _prepared(invocation):
+                return self.run_apart(Program([self.executable, *arguments], env=invocation.env), visit)
+
+    def run_apart(self, program: Program, visit: Visit) -> Finished:
+        env = child_environment(self.settings.env, visit.scratch, network=True) | dict(program.env)
+        return process.run(process.Command(program.argv, visit.project, env, timeout=_PROBE_SECONDS))
+
+    def version(self) -> str:
+        finished = self.probe("--version")
+        found = re.search(r"\d+\.\d+[\w.+-]*", finished.stdout.decode(errors="replace"))
+        if not finished.ok or not found:
+            raise self.broken(f"`{self.programs[0]} --version`", finished)
+        return found[0]
+
+    def _advice(self) -> str:
+        access = f"Check the key in {self.key}" if self.key else self.sign_in
+        return f"{access}, and check the seat's `model` and the account's credit."
+
+    def _program(self, invocation: Invocation) -> Program:
+        shared = [path for real, folder in invocation.logins.items() for path in (real, folder)]
+        return Program(
+            [self.executable, *invocation.arguments],
+            env=invocation.env,
+            passed=self.settings.env,
+            network=True,
+            readable=[*invocation.readable, *_hidden_installation(Path(self.executable))],
+            writable=[*map(Path, self.settings.writable), *shared],
+            idle_timeout=self.settings.idle_timeout,
+        )
+
+
+class _Watch:
+    """Keeps the login shared, and ends an agent that reaches a cap or stays after its work is over."""
+
+    def __init__(
+        self, seat: AgentSeat, follower: Follower, state: Path, logins: Sequence[SharedLogin], brake: Brake
+    ) -> None:
+        self._seat, self._follower, self._state, self._logins, self._brake = seat, follower, state, logins, brake
+        self._last_heard = time.monotonic()
+        self.cap = ""
+
+    def read(self, *, to_the_end: bool = False) -> None:
+        if self._seat.session_logs:
+            self._follower.read_logs(self._state, self._seat.session_logs, self._seat.hear_log)
+        if self._follower.read_transcript(to_the_end=to_the_end):
+            self._last_heard = time.monotonic()
+
+    def look(self) -> None:
+        for login in self._logins:
+            login.hand_back()
+        self.read()
+        account, dollars, turns = self._follower.account, self._seat.config.max_usd, self._seat.settings.max_turns
+        if account.closed:
+            if time.monotonic() > self._last_heard + _LINGER_SECONDS:
+                self._brake.pull()
+        elif dollars is not None and (account.usage.usd or 0) > dollars:
+            self.cap = "max_usd"
+        elif turns is not None and account.turns >= turns:
+            self.cap = "max_turns"
+        if self.cap:
+            self._brake.pull()
+
+
+@contextmanager
+def empty_visit() -> Iterator[Visit]:
+    with tempfile.TemporaryDirectory(prefix="ramet-agent-", ignore_cleanup_errors=True) as name:
+        state, project, scratch = folders = [Path(name, part).resolve() for part in ("state", "project", "scratch")]
+        for folder in folders:
+            folder.mkdir()
+        yield Visit(state, project, scratch)
+
+
+@contextmanager
+def _prepared(invocation: Invocation) -> Iterator[list[SharedLogin]]:
+    for path, text in invocation.files.items():
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(text, encoding="utf-8")
+    with ExitStack() as stack:
+        yield [stack.enter_context(closing(SharedLogin(real, folder))) for real, folder in invocation.logins.items()]
+
+
+def _hidden_installation(program: Path) -> list[Path]:
+    """Some installers put the program inside the login folder, which the sandbox hides."""
+    places = [(path, folder) for path in (program, program.resolve()) for folder in credentials()]
+    return [folder / path.relative_to(folder).parts[0] for path, folder in places if folder in path.parents]

@@ -1,0 +1,61 @@
+"""Watching an agent while it runs, and ending it early."""
+
+import os
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+_POLL_SECONDS = 0.1
+# The shell becomes the agent, so $$ is the agent. The signal has to come from inside the sandbox.
+_STOPPABLE = '(read _ < "$0" && kill $$ && sleep 2 && kill -9 $$) > /dev/null 2>&1 & exec "$@"'
+
+
+class Brake:
+    """Ends the agent in such a way that its call still finishes, and is recorded, like any other."""
+
+    def __init__(self, folder: Path) -> None:
+        self.pulled = False
+        self._path = folder / "brake"
+        self._pipe = named_pipe(self._path)
+
+    def fitted_to(self, argv: Sequence[str]) -> list[str]:
+        return ["/bin/sh", "-c", _STOPPABLE, str(self._path), *argv]
+
+    def pull(self) -> None:
+        if not self.pulled:
+            self.pulled = True
+            os.write(self._pipe, b"\n")
+
+    def close(self) -> None:
+        os.close(self._pipe)
+
+
+def named_pipe(path: Path) -> int:
+    """Open at both ends, so that neither side waits for the other to arrive."""
+    os.mkfifo(path, 0o600)
+    return os.open(path, os.O_RDWR | os.O_NONBLOCK)
+
+
+@contextmanager
+def repeatedly(look: Callable[[], None]) -> Iterator[None]:
+    """Call `look` from another thread until the block ends."""
+    over = threading.Event()
+    faults: list[Exception] = []
+
+    def watch() -> None:
+        try:
+            while not over.wait(_POLL_SECONDS):
+                look()
+        except Exception as error:
+            faults.append(error)
+
+    thread = threading.Thread(target=watch, daemon=True)
+    thread.start()
+    try:
+        yield
+    finally:
+        over.set()
+        thread.join()
+    if faults:
+        raise faults[0]

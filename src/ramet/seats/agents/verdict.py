@@ -1,0 +1,98 @@
+"""How a call ended. An agent's exit status, its error flag and its words can each be wrong, so all are weighed."""
+
+import re
+import time
+from dataclasses import replace
+from typing import Literal
+
+from ramet.records.process import Finished
+from ramet.records.seat import Authored
+from ramet.seats.agents.account import Account, Fault
+from ramet.seats.agents.resets import stated_wait
+
+Status = Literal["failed", "limited", "unavailable", "denied"]
+
+_HTTP_STATUS = re.compile(r'(?:\bstatus(?: code)?|\bHTTP|API Error|"code")[:= ]+([45]\d\d)\b|\(([45]\d\d)\)')
+_TOO_LONG = re.compile(r"context.(?:length|window)|prompt is too long|input token count|maximum length", re.I)
+_NO_CREDIT = re.compile(r"credit balance|insufficient.(?:quota|credit|balance)|quota exceeded\. check your plan", re.I)
+_LIMIT = re.compile(
+    r"(?:usage|rate|session|weekly|hour).limit|hit your .{0,30}limit|out of extra usage|too many requests"
+    r"|resource.(?:has been )?exhausted|exhausted your|exceeded your current quota|quota exceeded",
+    re.I,
+)
+_LOGIN = re.compile(
+    r"not (?:logged|signed) in|/login|(?:log|sign) ?in again|unauthori[sz]ed|invalid.{0,12}api.key"
+    r"|api key (?:is missing|not valid)|authentication.(?:required|failed|error)|invalid_grant",
+    re.I,
+)
+# Anchored, because an agent may well sum up its work with "Handle the rate limit".
+_NOTICE = re.compile(
+    r"(?:API Error\b|You(?:.ve| have) (?:hit|reached) your .{0,30}limit|You.re out of extra usage"
+    r"|(?:Claude (?:AI )?)?(?:usage|session|weekly|5-hour) limit reached *(?:[|.·∙]|$)"
+    r"|(?:Not logged in|Invalid API key) ·|Credit balance is too low).{0,400}\Z",
+    re.I | re.S,
+)
+_COLOURS = re.compile(r"\x1b\[[0-9;]*m")
+
+
+def judge(account: Account, finished: Finished, name: str, *, stopped: bool) -> Authored:
+    """`stopped` says that Ramet ended the agent, so that its exit status means nothing."""
+    authored = Authored(summary=account.summary, usage=account.usage, keep_edits=True)
+    fault = account.fault
+    if fault is None and _NOTICE.match(account.summary.strip()):
+        fault = Fault(account.summary)
+    if fault is None and account.closed and (finished.ok or stopped):
+        return authored
+    if fault is None:
+        complaint = last_words(finished.stderr)
+        status = _unexplained(account, finished, complaint)
+        early = " before it had finished" * finished.ok
+        error = f"{name} {finished.describe()}{early}" + (f":\n{complaint}" if complaint else "")
+    else:
+        status, error = _explained(fault, account), f"{name}: {fault.message}"
+        if fault.http_status and str(fault.http_status) not in error:
+            error += f" (HTTP {fault.http_status})"
+        authored = replace(authored, summary="" if account.summary == fault.message else account.summary)
+    wait = _wait(account, fault, error) if status in ("limited", "unavailable") else None
+    return replace(authored, status=status, error=error, retry_after=wait)
+
+
+def last_words(output: bytes) -> str:
+    """The end of what a program printed, without colours or stack frames."""
+    lines = _COLOURS.sub("", output[-20_000:].decode(errors="replace")).splitlines()
+    return "\n".join(line for line in lines if not line.startswith("    at ")).strip()[-1500:]
+
+
+def _explained(fault: Fault, account: Account) -> Status:
+    message, quoted = fault.message, _HTTP_STATUS.search(fault.message)
+    status = fault.http_status or (int(quoted[1] or quoted[2]) if quoted else 0)
+    if fault.own or status == 413 or (status != 429 and _TOO_LONG.search(message)):
+        return "failed"
+    if status == 402 or _NO_CREDIT.search(message):
+        return "denied"
+    if status == 429 or _LIMIT.search(message):
+        return "limited"
+    if status in (401, 403) or (status < 500 and _LOGIN.search(message)):
+        return "denied"
+    if 400 <= status < 500 and status not in (408, 409):
+        # If an earlier request was taken, the seat is sound and only this conversation is not.
+        return "failed" if account.began else "denied"
+    return "unavailable"
+
+
+def _unexplained(account: Account, finished: Finished, complaint: str) -> Status:
+    if finished.ending in ("timeout", "memory"):
+        return "failed"
+    if _LIMIT.search(complaint):
+        return "limited"
+    if not account.began and _LOGIN.search(complaint):
+        return "denied"
+    # Silence is most often a stalled stream, and an agent that fails at start-up has not had its try.
+    return "unavailable" if finished.ending == "idle" or not account.began else "failed"
+
+
+def _wait(account: Account, fault: Fault | None, error: str) -> float | None:
+    now = time.time()
+    if account.resets_at and account.resets_at > now:
+        return account.resets_at - now
+    return (fault.retry_after if fault else None) or stated_wait(error, now)
