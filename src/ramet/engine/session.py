@@ -25,7 +25,7 @@ from ramet.journal.log import Journal
 from ramet.journal.state import PREFLIGHT
 from ramet.records import events
 from ramet.records.errors import RametError, RunStopped, SetupError
-from ramet.records.seat import Authored, Seat, Usage
+from ramet.records.seat import Authored, Seat, Surveys, Usage
 from ramet.records.steps import Call
 from ramet.records.ticket import BASELINE
 from ramet.workspace import sandbox
@@ -99,6 +99,10 @@ class Session:
         self._site = site = Site(self._repository, self._run, self.state.started, config, sandboxed=not unavailable)
         rescue_edits(site)
         resumed = self.state.launched is not None
+        editable = [path.removeprefix(site.baseline.project) for path in site.editable]
+        for seat in seats.values():
+            if isinstance(seat, Surveys) and not resumed:
+                seat.survey(editable, alone=sum(other.role == "author" for other in config.seats) == 1)
         gaps = (f"there is no sandbox: {unavailable}", *_ONLY_THE_SANDBOX_ENFORCES) if unavailable else ()
         self._ledger.record(
             events.Launched(config.model_dump(mode="json"), dict(overrides), not unavailable, gaps, info)

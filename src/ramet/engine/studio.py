@@ -79,9 +79,12 @@ class LocalStudio:
         self.announce()
         return hotspots
 
-    def merit(self, metrics: Metrics) -> float:
+    def is_perfect(self, metrics: Metrics) -> bool:
+        return self._context.goals.is_perfect(metrics)
+
+    def merit(self, metrics: Metrics, *, limits: bool = True) -> float:
         goals = self._context.goals
-        within = goals.excess(metrics) <= goals.excess(self._parent.metrics)
+        within = not limits or goals.excess(metrics) <= goals.excess(self._parent.metrics)
         return goals.merits(metrics)[0] if within else float("-inf")
 
     def trial(self, cases: Sequence[str] | None = None) -> Measurement | None:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from threading import Event
-from typing import Literal, Protocol
+from typing import Literal, Protocol, runtime_checkable
 
 from ramet.records.measurement import Hotspot, Measurement, Metrics
 from ramet.records.process import Finished, Program
@@ -147,11 +147,22 @@ class Studio(Protocol):
     def profile(self) -> Sequence[Hotspot]:
         """The parent's editable Python functions by time spent, highest first. Empty if there is no profile."""
 
-    def merit(self, metrics: Metrics) -> float:
+    def is_perfect(self, metrics: Metrics) -> bool:
+        """Whether every objective has reached the best value that it can have."""
+
+    def merit(self, metrics: Metrics, *, limits: bool = True) -> float:
         """The first objective's value, signed so that larger is better. Minus infinity beyond a hard limit."""
 
     def trial(self, cases: Sequence[str] | None = None) -> Measurement | None:
         """Screen the edit as it stands and measure it on train cases. None once no trial is left."""
+
+
+@runtime_checkable
+class Surveys(Protocol):
+    """A seat that can only work on certain files, and says so before a run begins."""
+
+    def survey(self, editable: Sequence[str], *, alone: bool) -> None:
+        """Raise SetupError if these files of the project will not do. `alone`: no other seat writes candidates."""
 
 
 class Seat(Protocol):

@@ -12,8 +12,8 @@ from ramet.seats.model.completion import Completion
 class Advisor(Protocol):
     def launch(self) -> SeatInfo: ...
 
-    def complete(self, prompt: str, cancel: Event, timeout: float) -> Completion:
-        """Raises ModelFault."""
+    def complete(self, prompt: str, cancel: Event, timeout: float, usd: float | None = None) -> Completion:
+        """One reply that costs at most `usd`. Raises ModelFault."""
 
 
 @runtime_checkable

@@ -59,7 +59,7 @@ class EmbeddedSeat:
         self._runtime()
         return SeatInfo(f"ctranslate2 {version('ctranslate2')}", self._settings.model, "free", priced=True)
 
-    def complete(self, prompt: str, cancel: Event, timeout: float) -> Completion:
+    def complete(self, prompt: str, cancel: Event, timeout: float, usd: float | None = None) -> Completion:
         request = Request((prompt,), _COMPLETION_TOKENS, self._settings.temperature, random.getrandbits(32))
         return self._runtime().write(request, cancel, time.monotonic() + timeout)[0]
 

@@ -46,8 +46,9 @@ class ModelSeat:
             priced=rate is not None,
         )
 
-    def complete(self, prompt: str, cancel: Event, timeout: float) -> Completion:
-        return self._service.ask([prompt], self._config.max_usd, cancel, time.monotonic() + timeout)
+    def complete(self, prompt: str, cancel: Event, timeout: float, usd: float | None = None) -> Completion:
+        caps = [cap for cap in (usd, self._config.max_usd) if cap is not None]
+        return self._service.ask([prompt], min(caps, default=None), cancel, time.monotonic() + timeout)
 
     def author(self, brief: Brief, studio: Studio) -> Authored:
         context = gather(brief, studio, self._settings.context_chars)
