@@ -1,0 +1,83 @@
+"""An optimiser's questions to an advisor: within its `max_usd`, on record, and never paid for twice."""
+
+import time
+from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import Path
+
+from ramet.config.seat import SeatConfig
+from ramet.config.table import suggest
+from ramet.records.errors import SetupError
+from ramet.records.seat import Authored, SeatInfo, Studio, Usage
+from ramet.seats.advisor import Advisor
+from ramet.seats.model.completion import Completion, ModelFault
+from ramet.seats.model.record import describe, note, save_reply, saved_replies
+
+
+def named_advisor(config: SeatConfig, key: str, name: str, advisors: Mapping[str, Advisor]) -> Advisor:
+    if name not in advisors:
+        raise SetupError(
+            f'{config.where}: `{key}` is "{name}", and no `model` or `embedded` seat has that name.',
+            suggest(name, advisors) if advisors else 'Add one, with role = "advisor" if it should get no tickets.',
+        )
+    return advisors[name]
+
+
+def launch_advisor(config: SeatConfig, advisor: Advisor, version: str, trials: int) -> SeatInfo:
+    """The consulting seat's own info. It is billed as its advisor is."""
+    info = advisor.launch()
+    if config.max_usd is not None and not info.priced:
+        raise SetupError(
+            f"{config.where} cannot honour `max_usd`: the price of {info.model} is not known.",
+            "Give the seat that it consults price = {input = …, output = …}, or remove `max_usd`.",
+        )
+    return replace(info, version=version, trials=trials)
+
+
+def paid_in(folder: Path) -> Usage | None:
+    replies = saved_replies(folder)
+    return sum((reply.usage for reply in replies), Usage()) if replies else None
+
+
+class Consultation:
+    """The questions of one call. Repeated after a crash, it gets the saved replies first."""
+
+    def __init__(self, advisor: Advisor, studio: Studio, max_usd: float | None, deadline: float) -> None:
+        self._advisor, self._studio, self._max_usd, self._deadline = advisor, studio, max_usd, deadline
+        self._replies = saved_replies(studio.folder)
+        self._wasted = Usage()
+        self.asked = 0
+
+    @property
+    def usage(self) -> Usage:
+        return sum((reply.usage for reply in self._replies), self._wasted)
+
+    def ask(self, prompt: str) -> Completion | None:
+        """None when `max_usd` covers no further reply. Raises ModelFault."""
+        if self.asked == len(self._replies) and not self._buy(prompt):
+            return None
+        reply = self._replies[self.asked]
+        self.asked += 1
+        note(self._studio.folder, "Ramet", prompt)
+        note(self._studio.folder, f"Reply {self.asked} ({describe(reply.usage)})", reply.text)
+        return reply
+
+    def faulted(self, fault: ModelFault) -> Authored:
+        return Authored(fault.status, error=str(fault), usage=self.usage, retry_after=fault.retry_after)
+
+    def _buy(self, prompt: str) -> bool:
+        left = None if self._max_usd is None else round(self._max_usd - (self.usage.usd or 0.0), 9)
+        # With less than an earlier reply cost, the next would probably be cut short, and paid for in vain.
+        if left is not None and any(left < (reply.usage.usd or 0.0) for reply in self._replies):
+            return False
+        try:
+            reply = self._advisor.complete(prompt, self._studio.cancel, self._deadline - time.monotonic(), left)
+        except ModelFault as fault:
+            self._wasted += fault.usage
+            note(self._studio.folder, f"No reply ({fault.status})", str(fault))
+            if fault.status == "denied" and self._replies and left is not None:
+                return False  # The advisor is sound, so this prompt is too dear. A revoked key shows in the next call.
+            raise
+        self._replies.append(reply)
+        save_reply(self._studio.folder, len(self._replies), reply)
+        return True

@@ -1,0 +1,149 @@
+"""One call: find the constants, search their values by trials, and leave the best in the files."""
+
+import math
+import time
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from importlib.metadata import version
+from importlib.util import find_spec
+from pathlib import Path
+
+from pydantic import Field
+
+from ramet.config.seat import SeatConfig, Text
+from ramet.config.table import Table
+from ramet.records.errors import Cancelled, SetupError
+from ramet.records.seat import Authored, Brief, SeatInfo, Studio, Usage
+from ramet.seats.advisor import Advisor
+from ramet.seats.consultation import Consultation, launch_advisor, named_advisor, paid_in
+from ramet.seats.model.completion import ModelFault
+from ramet.seats.model.files import read_source, write_sources
+from ramet.seats.model.record import note
+from ramet.seats.tune.constants import Constant, Value, with_values
+from ramet.seats.tune.marks import EXAMPLE, find_marks
+from ramet.seats.tune.nomination import find_settings, question, read_picks, shortlist
+from ramet.targets.source import Source
+
+_FREE = Usage(usd=0.0)
+_CHANGES_NAMED = 4
+
+
+class TuneSettings(Table):
+    trials: int = Field(default=40, ge=2)
+    nominate: Text | None = None
+
+
+class TuneSeat:
+    def __init__(self, config: SeatConfig, project: Path) -> None:
+        self._config, self._project = config, project
+        self._settings = config.settings(TuneSettings)
+        self._advisor: Advisor | None = None
+        config.refuse("role", *(() if self._settings.nominate else ("lens", "max_usd")))
+
+    def meet(self, advisors: Mapping[str, Advisor]) -> None:
+        if name := self._settings.nominate:
+            self._advisor = named_advisor(self._config, "nominate", name, advisors)
+
+    def launch(self) -> SeatInfo:
+        if not find_spec("optuna"):
+            raise SetupError(
+                f"{self._config.where} needs optuna, which the extra `tune` installs.",
+                "Install Ramet again as 'ramet[tune]'.",
+            )
+        library, trials = f"optuna {version('optuna')}", self._settings.trials
+        if self._advisor:
+            return launch_advisor(self._config, self._advisor, library, trials)
+        return SeatInfo(library, billing="free", priced=True, trials=trials)
+
+    def survey(self, editable: Sequence[str], *, alone: bool) -> None:
+        sources = _read_all(self._project, editable)
+        constants, errors = find_marks(sources)
+        if errors:
+            raise errors[0]
+        if alone and not constants and not (self._advisor and find_settings(sources)):
+            raise SetupError(
+                f"{self._config.where} has nothing to tune: no editable file has a marked constant.",
+                f"Mark one in a comment on its line, like this: {EXAMPLE}",
+            )
+
+    def author(self, brief: Brief, studio: Studio) -> Authored:
+        deadline, sources = time.monotonic() + studio.timeout, _read_all(studio.root, studio.editable())
+        constants, errors = find_marks(sources)
+        for error in errors:  # The user's marks were checked at launch, so another seat wrote this one.
+            note(studio.folder, "A mark is passed over", str(error))
+        usage = _FREE
+        if not constants and self._advisor and (settings := shortlist(find_settings(sources), brief.seed)):
+            consultation = Consultation(self._advisor, studio, self._config.max_usd, deadline)
+            try:
+                reply = consultation.ask(question(brief, settings))
+            except ModelFault as fault:
+                return consultation.faulted(fault)
+            constants, usage = read_picks(reply.text if reply else "", settings), consultation.usage
+            if not constants:
+                return Authored("failed", error="The advisor gave no constant a usable range.", usage=usage)
+        if not constants and errors:
+            return Authored("failed", error=str(errors[0]), usage=usage)
+        if not constants:
+            return Authored(summary="No constant is marked yet", usage=usage)
+        return replace(
+            _Tuning(studio, sources, constants, deadline).run(self._settings.trials, brief.seed), usage=usage
+        )
+
+    def salvage(self, folder: Path) -> Usage | None:
+        return paid_in(folder) if self._advisor else _FREE
+
+
+class _Tuning:
+    def __init__(self, studio: Studio, sources: list[Source], constants: list[Constant], deadline: float) -> None:
+        self._studio, self._sources, self._constants, self._deadline = studio, sources, constants, deadline
+        self._count, self._limits, self._perfect, self._failure = 0, True, False, ""
+
+    def run(self, trials: int, seed: int) -> Authored:
+        from ramet.seats.tune.study import Search
+
+        ranges = (f"{c.place}: {c.name} = {c.literal} in {c.low}..{c.high}{' log' * c.log}" for c in self._constants)
+        note(self._studio.folder, "Constants", "\n".join(ranges))
+        search = Search(self._constants, self._measure)
+        search.run(trials, seed)
+        self._write(search.best)
+        if search.merits and max(search.merits.values()) == -math.inf:
+            return Authored("failed", error=f"Every trial failed. The last: {self._failure}")
+        changes = [
+            f"{constant.name} from {constant.literal} to {constant.spelt(value)}"
+            for constant, value in zip(self._constants, search.best, strict=True)
+            if value != constant.value
+        ]
+        if not changes:
+            return Authored(summary=f"No better values in {self._count} trials")
+        more = f" and {len(changes) - _CHANGES_NAMED} more" * (len(changes) > _CHANGES_NAMED)
+        return Authored(summary=f"Tune {', '.join(changes[:_CHANGES_NAMED])}{more}")
+
+    def _measure(self, point: Sequence[Value]) -> float | None:
+        studio = self._studio
+        if studio.cancel.is_set():
+            raise Cancelled
+        if self._perfect or time.monotonic() >= self._deadline:
+            return None
+        self._write(point)
+        if (measured := studio.trial()) is None:
+            return None
+        self._count += 1
+        heading = f"Trial {self._count}: {', '.join(map(str, point))}"
+        if measured.status != "ok":
+            self._failure = measured.reason
+            note(studio.folder, heading, f"failed: {measured.reason}")
+            return -math.inf
+        if self._count == 1:
+            # Limits are on the mean of all cases. If a minibatch breaks them at the start, it cannot judge them.
+            self._limits = studio.merit(measured.metrics) > -math.inf
+        merit, self._perfect = studio.merit(measured.metrics, limits=self._limits), studio.is_perfect(measured.metrics)
+        figures = ", ".join(f"{name} {value:.6g}" for name, value in measured.metrics.items())
+        note(studio.folder, heading, figures + " (beyond a limit)" * (merit == -math.inf))
+        return merit
+
+    def _write(self, point: Sequence[Value]) -> None:
+        write_sources(self._studio.root, with_values(self._sources, dict(zip(self._constants, point, strict=True))))
+
+
+def _read_all(root: Path, names: Iterable[str]) -> list[Source]:
+    return [source for name in sorted(names) if (source := read_source(root, name))]

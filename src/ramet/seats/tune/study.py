@@ -1,0 +1,72 @@
+"""The search itself: over the whole ranges first, then close to the best values found."""
+
+import math
+from collections.abc import Callable, Sequence
+
+import optuna
+from optuna.distributions import BaseDistribution, FloatDistribution, IntDistribution
+
+from ramet.seats.tune.constants import Constant, Value
+
+Point = tuple[Value, ...]
+"""A value for each constant."""
+
+_CLOSE_SHARE = 0.4
+"""Of the trials. Without them, a call that starts from tuned values would seldom come near enough to beat those."""
+_CLOSE_REACH = 0.1
+"""Of a range, to either side."""
+_ASKS_PER_TRIAL = 5
+"""Whole numbers repeat, and a small range can be used up."""
+
+
+class Search:
+    def __init__(self, constants: Sequence[Constant], measure: Callable[[Point], float | None]) -> None:
+        """`measure` gives a point's merit, minus infinity if it fails, or None when the search must end."""
+        self._constants, self._measure = constants, measure
+        self.start: Point = tuple(constant.value for constant in constants)
+        self.merits: dict[Point, float] = {}
+
+    @property
+    def best(self) -> Point:
+        """A tie goes to the earlier trial, so values change only for a gain."""
+        return max(self.merits, key=self.merits.__getitem__, default=self.start)
+
+    def run(self, trials: int, seed: int) -> None:
+        optuna.logging.set_verbosity(optuna.logging.WARNING)
+        if self._try(self.start) and self._study(1.0, trials - int(trials * _CLOSE_SHARE), seed):
+            self._study(_CLOSE_REACH, trials, seed + 1)
+
+    def _study(self, reach: float, until: int, seed: int) -> bool:
+        """Whether the search may go on."""
+        centre, wanted = self.best, until - len(self.merits)
+        space = {c.place: _around(c, value, reach) for c, value in zip(self._constants, centre, strict=True)}
+        sampler = optuna.samplers.TPESampler(seed=seed % 2**32, n_startup_trials=min(10, 2 + wanted // 3))
+        study = optuna.create_study(direction="maximize", sampler=sampler)
+        study.enqueue_trial(dict(zip(space, centre, strict=True)))
+        for _ in range(1 + wanted * _ASKS_PER_TRIAL):
+            if len(self.merits) >= until:
+                break
+            trial = study.ask(space)
+            point = tuple(constant.rounded(trial.params[constant.place]) for constant in self._constants)
+            if not self._try(point):
+                return False
+            study.tell(trial, self.merits[point])
+        return True
+
+    def _try(self, point: Point) -> bool:
+        if point not in self.merits and (merit := self._measure(point)) is not None:
+            self.merits[point] = merit
+        return point in self.merits
+
+
+def _around(constant: Constant, centre: Value, reach: float) -> BaseDistribution:
+    low, high = constant.low, constant.high
+    if reach < 1 and constant.log:
+        factor = (high / low) ** reach
+        low, high = max(low, centre / factor), min(high, centre * factor)
+    elif reach < 1:
+        step = (high - low) * reach
+        low, high = max(low, centre - step), min(high, centre + step)
+    if isinstance(constant.value, int):
+        return IntDistribution(math.floor(low), math.ceil(high), log=constant.log)
+    return FloatDistribution(low, high, log=constant.log)
