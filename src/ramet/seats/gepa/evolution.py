@@ -1,0 +1,196 @@
+"""GEPA's adapter: it measures by trials on train cases, and reflects through an advisor."""
+
+import math
+import time
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from random import Random
+from typing import Any
+
+from gepa.api import optimize
+from gepa.core.adapter import EvaluationBatch, ProposalFn
+
+from ramet.records.errors import Cancelled
+from ramet.records.measurement import WHOLE, CaseResult, mean_metrics
+from ramet.records.seat import Brief, Studio
+from ramet.seats.consultation import Consultation
+from ramet.seats.gepa.reflection import new_text, question
+from ramet.seats.model.completion import ModelFault
+from ramet.seats.model.files import write_sources
+from ramet.seats.model.record import note
+from ramet.targets.source import EditError, Source
+
+_MINIBATCH = 3
+_PANEL_SHARE = 0.2
+"""The most that comparing one text may take of a call's evaluations."""
+_IDLE_ROUNDS = 3
+
+Row = dict[str, Any]
+
+
+class _Over(BaseException):
+    """Ends the search at once. GEPA would catch an Exception in a reflection, and ask again."""
+
+
+@dataclass
+class _Known:
+    """What trials have shown of one text."""
+
+    results: dict[str, CaseResult] = field(default_factory=dict)
+    failure: str = ""
+    promising: bool = False
+    """Whether it beat its parent on a minibatch."""
+
+
+class Evolution:
+    def __init__(
+        self, brief: Brief, studio: Studio, source: Source, consultation: Consultation, limit: int, deadline: float
+    ) -> None:
+        self._brief, self._studio, self._source, self._consultation = brief, studio, source, consultation
+        self._limit, self._deadline = limit, deadline
+        self._train = list(studio.train or [WHOLE])
+        self._minibatch = min(_MINIBATCH, len(self._train))
+        size = min(len(self._train), max(1, int(limit * _PANEL_SHARE)))
+        self._panel = Random(brief.seed).sample(self._train, size)
+        self._known = {source.plain: _Known()}
+        self._idle = 0
+        self._failure = brief.rejected[-1].reason if brief.rejected and brief.rejected[-1].patch else ""
+        self.propose_new_texts: ProposalFn | None = self._reflect
+        self.evaluations = 0
+        self.fault: ModelFault | None = None
+
+    @property
+    def start_failure(self) -> str:
+        return self._known[self._source.plain].failure
+
+    def run(self) -> bool:
+        """Leave the best text in the file, and say whether it is a new one."""
+        try:
+            optimize(
+                {self._source.path: self._source.plain},
+                trainset=self._train,
+                valset=self._panel,
+                adapter=self,
+                reflection_minibatch_size=self._minibatch,
+                skip_perfect_score=False,
+                stop_callbacks=self._is_done,
+                logger=self,
+                seed=self._brief.seed,
+            )
+        except _Over as over:
+            note(self._studio.folder, f"The search ends: {over}")
+        self._write(best := self._best())
+        return best != self._source.plain
+
+    def log(self, message: str) -> None:
+        with (self._studio.folder / "gepa.log").open("a", encoding="utf-8", errors="replace") as log:
+            print(message, file=log)
+
+    def evaluate(
+        self, batch: list[str], candidate: dict[str, str], capture_traces: bool = False
+    ) -> EvaluationBatch[Row, None]:
+        known = self._known.setdefault(text := candidate[self._source.path], _Known())
+        if (missing := [case for case in dict.fromkeys(batch) if case not in known.results]) and not known.failure:
+            # GEPA takes a new text on to the panel only if it won on its minibatch.
+            known.promising = bool(known.results) and set(batch) == set(self._panel)
+            self._measure(text, missing)
+        rows = [self._row(known, case) for case in batch]
+        return EvaluationBatch([None] * len(batch), [row["merit"] for row in rows], rows if capture_traces else None)
+
+    def make_reflective_dataset(
+        self, candidate: dict[str, str], eval_batch: EvaluationBatch[Row, None], components_to_update: list[str]
+    ) -> Mapping[str, Sequence[Mapping[str, Any]]]:
+        return {self._source.path: eval_batch.trajectories or []}
+
+    def _reflect(
+        self,
+        candidate: dict[str, str],
+        reflective_dataset: Mapping[str, Sequence[Mapping[str, Any]]],
+        components_to_update: list[str],
+    ) -> dict[str, str]:
+        path = self._source.path
+        text, rows = candidate[path], reflective_dataset[path]
+        if all(row["perfect"] for row in rows):
+            return {}
+        self._require(self._minibatch)
+        try:
+            reply = self._consultation.ask(question(self._brief, path, text, rows, self._failure))
+        except ModelFault as fault:
+            # To run out of time while reflecting is how a long search normally ends.
+            in_time = time.monotonic() < self._deadline or not self._consultation.asked
+            self.fault = fault if in_time else None
+            raise _Over("the advisor gave no reply") from None
+        if reply is None:
+            raise _Over("`max_usd` is spent")
+        self._failure = "It was cut off at the limit on tokens." if reply.cut_short else ""
+        proposal = None if reply.cut_short else new_text(reply.text, text)
+        return {path: proposal} if proposal else {}
+
+    def _measure(self, text: str, cases: list[str]) -> None:
+        self._require(len(cases))
+        known = self._known[text]
+        try:
+            self._write(text)
+        except EditError as error:
+            self._failure = known.failure = str(error)
+            return
+        if (measured := self._studio.trial(cases)) is None:
+            raise _Over("the run's budget allows no more evaluations")
+        self.evaluations, self._idle = self.evaluations + len(cases), 0
+        if measured.status != "ok":
+            self._failure = known.failure = measured.reason or "It could not be measured."
+        for case, result in measured.cases.items():
+            known.results[case] = CaseResult(result.metrics, result.feedback or measured.feedback)
+        if self._merit(known) == -math.inf and (self._merit(self._known[self._source.plain]) or 0.0) > -math.inf:
+            self._failure = known.failure = f"It broke a hard limit, with {_figures(measured.metrics)}."
+        heading = f"Text {list(self._known).index(text)} on {len(cases)} of the train cases"
+        note(self._studio.folder, heading, known.failure or _figures(measured.metrics))
+
+    def _require(self, evaluations: int) -> None:
+        if self._studio.cancel.is_set():
+            raise Cancelled
+        if self.evaluations + evaluations > self._limit:
+            raise _Over("`evaluations` is spent")
+        if time.monotonic() >= self._deadline:
+            raise _Over("`timeout` is reached")
+
+    def _row(self, known: _Known, case: str) -> Row:
+        if known.failure:
+            return {"merit": -math.inf, "figures": "", "feedback": known.failure, "perfect": False}
+        result = known.results[case]
+        return {
+            "merit": self._studio.merit(result.metrics, limits=False),
+            "figures": _figures(result.metrics),
+            "feedback": result.feedback,
+            "perfect": self._studio.is_perfect(result.metrics),
+        }
+
+    def _merit(self, known: _Known, *, limits: bool = True) -> float | None:
+        """On the cases that compare texts. None unless it has a result for each."""
+        if known.failure or any(case not in known.results for case in self._panel):
+            return None
+        return self._studio.merit(mean_metrics(known.results[case].metrics for case in self._panel), limits=limits)
+
+    def _best(self) -> str:
+        """GEPA reports its best only at the end of a round, and a cap can end the search inside one."""
+        merits = {text: self._merit(known, limits=False) for text, known in self._known.items()}
+        compared = {text: merit for text, merit in merits.items() if merit is not None}
+        best = max(compared, key=compared.__getitem__, default=self._source.plain)
+        cut_off = [t for t, known in self._known.items() if known.promising and not known.failure and t not in compared]
+        return cut_off[-1] if cut_off and best == self._source.plain else best
+
+    def _is_done(self, gepa_state: object) -> bool:
+        """Asked before each round. Rounds that measure nothing new would otherwise go on for ever."""
+        self._idle += 1
+        best = self._known[self._best()]
+        perfect = all(case in best.results and self._row(best, case)["perfect"] for case in self._train)
+        idle = self._idle > _IDLE_ROUNDS + len(self._train) // self._minibatch
+        return perfect or idle or bool(self.start_failure)
+
+    def _write(self, text: str) -> None:
+        source = self._source
+        write_sources(self._studio.root, [source if text == source.plain else source.with_text(source.localise(text))])
+
+
+def _figures(metrics: Mapping[str, float]) -> str:
+    return ", ".join(f"{name} {value:.6g}" for name, value in metrics.items())

@@ -1,0 +1,77 @@
+"""One call: a GEPA search from the parent's text, within the seat's caps."""
+
+import time
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from importlib.metadata import version
+from importlib.util import find_spec
+from pathlib import Path, PurePosixPath
+
+from pydantic import Field
+
+from ramet.config.seat import SeatConfig, Text
+from ramet.config.table import Table
+from ramet.records.errors import SetupError
+from ramet.records.seat import Authored, Brief, SeatInfo, Studio, Usage
+from ramet.seats.advisor import Advisor
+from ramet.seats.consultation import Consultation, launch_advisor, named_advisor, paid_in
+from ramet.seats.model.files import read_source
+
+
+class GepaSettings(Table):
+    file: Text
+    reflect: Text
+    evaluations: int = Field(default=100, ge=10)
+
+
+class GepaSeat:
+    _advisor: Advisor
+
+    def __init__(self, config: SeatConfig, project: Path) -> None:
+        config.refuse("role")
+        self._config, self._project = config, project
+        self._settings = config.settings(GepaSettings)
+        self._file = str(PurePosixPath(self._settings.file))
+
+    def meet(self, advisors: Mapping[str, Advisor]) -> None:
+        self._advisor = named_advisor(self._config, "reflect", self._settings.reflect, advisors)
+
+    def launch(self) -> SeatInfo:
+        if not find_spec("gepa"):
+            raise SetupError(
+                f"{self._config.where} needs gepa, which the extra `gepa` installs.",
+                "Install Ramet again as 'ramet[gepa]'.",
+            )
+        return launch_advisor(self._config, self._advisor, f"gepa {version('gepa')}", self._settings.evaluations)
+
+    def survey(self, editable: Sequence[str], *, alone: bool) -> None:
+        if self._file not in editable:
+            raise SetupError(
+                f"{self._config.where}: `file` is {self._file}, which is not among the files that may change.",
+                "Give the path, relative to ramet.toml, of an existing file that `scope.edit` matches.",
+            )
+        if read_source(self._project, self._file) is None:
+            raise SetupError(
+                f"{self._config.where}: {self._file} is not text, or is over 2 MB.", "Name another `file`."
+            )
+
+    def author(self, brief: Brief, studio: Studio) -> Authored:
+        from ramet.seats.gepa.evolution import Evolution
+
+        if (source := read_source(studio.root, self._file)) is None:
+            return Authored("failed", error=f"The parent has no text file {self._file}.", usage=Usage(usd=0.0))
+        deadline = time.monotonic() + studio.timeout
+        consultation = Consultation(self._advisor, studio, self._config.max_usd, deadline)
+        evolution = Evolution(brief, studio, source, consultation, self._settings.evaluations, deadline)
+        changed = evolution.run()
+        effort = f"{consultation.asked} reflections, {evolution.evaluations} evaluations"
+        summary = f"{'Rewrite' if changed else 'No better text for'} {self._file} ({effort})"
+        if evolution.fault:
+            return replace(consultation.faulted(evolution.fault), summary=summary, keep_edits=changed)
+        usage = consultation.usage if consultation.usage != Usage() else Usage(usd=0.0)
+        if evolution.start_failure:
+            return Authored("failed", error=f"The parent cannot be measured: {evolution.start_failure}", usage=usage)
+        return Authored(summary=summary, usage=usage)
+
+    def salvage(self, folder: Path) -> Usage | None:
+        return paid_in(folder)
