@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from ramet.config.load import build_config, load_config
-from ramet.config.model import Config
+from ramet.config.model import Config, Evaluator
 from ramet.journal.state import RunState
 from ramet.records.baseline import LINK, Baseline
 from ramet.records.errors import SetupError
@@ -17,8 +17,9 @@ from ramet.workspace.patterns import Patterns
 from ramet.workspace.shell import words_of
 from ramet.workspace.store import Store
 
+_FREE = {"timeout", "parallel", "cores", "writable", "max_cost_ratio", "allow_blind"}
 _FIXED = {
-    "evaluator": {"command", "format", "check", "setup", "build", "files", "cache", "env", "network", "timed"},
+    "evaluator": set(Evaluator.model_fields) - _FREE,
     "objectives": None,
     "cases": None,
     "scope": None,

@@ -88,7 +88,8 @@ class Home:
     def locked(self) -> Iterator[None]:
         try:
             self.path.mkdir(exist_ok=True)
-            (self.path / ".gitignore").write_text("*\n")
+            if not (ignore := self.path / ".gitignore").exists() or not ignore.stat().st_size:
+                ignore.write_text("*\n")
             lock = self._lock.open("a")
         except OSError as error:
             raise SetupError(
@@ -105,11 +106,15 @@ class Home:
                         "Watch it with `ramet status`, or stop it first with Ctrl-C.",
                     )
                 time.sleep(0.02)
-            self._lock.write_text(str(os.getpid()))
+            self._sign(str(os.getpid()))
             yield
 
     def mark_live(self, run: RunFolder) -> None:
-        self._lock.write_text(f"{os.getpid()} {run.id}")
+        self._sign(f"{os.getpid()} {run.id}")
+
+    def _sign(self, holder: str) -> None:
+        with suppress(OSError):  # on a full disk, `clean` must still get the lock
+            self._lock.write_text(holder)
 
     def is_live(self, run: RunFolder) -> bool:
         with suppress(OSError), self._lock.open() as lock:

@@ -17,6 +17,7 @@ from ramet.records.process import Finished, Program
 from ramet.workspace import process, sandbox
 from ramet.workspace.environment import child_environment, inherited, secrets_in
 from ramet.workspace.files import fresh_folder, remove
+from ramet.workspace.installs import point_installs_home
 from ramet.workspace.patterns import is_within
 
 _RUNTIME = Path(__file__).parent / "runtime"
@@ -101,7 +102,11 @@ class Enclosure:
             receipt=place.receipt,
             badges=self._badges,
         )
-        finished = process.run(command, cancel)
+        try:
+            finished = process.run(command, cancel)
+        finally:
+            if not self.sandboxed and (program.network or not place.sees_private):
+                point_installs_home(self._top, self._baseline.mounts)
         remove(tmp)
         return finished
 

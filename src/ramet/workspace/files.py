@@ -3,6 +3,7 @@
 import os
 import shutil
 import stat
+import uuid
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -27,6 +28,22 @@ def remove(path: Path) -> None:
         for child in path.iterdir():
             remove(child)
         path.rmdir()
+    except RecursionError:
+        _remove_level_by_level(path)
+
+
+def _remove_level_by_level(top: Path) -> None:
+    """For folders nested beyond Python's stack and the longest path: each is moved to the top before it is read."""
+    pending = list(top.iterdir())
+    while pending:
+        if not (path := pending.pop()).is_symlink() and path.is_dir():
+            path.chmod(0o700)
+            for child in list(path.iterdir()):
+                if not child.is_symlink() and child.is_dir():
+                    child.chmod(0o700)
+                    pending.append(child.rename(top / uuid.uuid4().hex))
+        remove(path)
+    top.rmdir()
 
 
 def fresh_folder(path: Path) -> Path:

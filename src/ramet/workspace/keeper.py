@@ -241,6 +241,13 @@ def _spawn(request: Message) -> "subprocess.Popen[bytes]":
         )
 
 
+def _has_hung_up(channel: socket.socket) -> bool:
+    try:
+        return not channel.recv(1, socket.MSG_PEEK | socket.MSG_DONTWAIT)
+    except BlockingIOError:
+        return False
+
+
 def _execute(request: Message, channel: socket.socket, wakeup: int) -> Message:
     with contextlib.ExitStack() as stack:
         try:
@@ -249,6 +256,8 @@ def _execute(request: Message, channel: socket.socket, wakeup: int) -> Message:
                 badge = stack.enter_context(Path(request["badge"]).open("wb", buffering=0))
                 stack.callback(Path(request["badge"]).unlink, missing_ok=True)
                 fcntl.flock(badge, fcntl.LOCK_EX)
+            if _has_hung_up(channel):
+                return {"ending": "cancelled"}
             command = _Command(request, channel, wakeup)
         except (OSError, ValueError) as error:
             reason = str(error).encode(errors="replace")

@@ -6,6 +6,7 @@ import shlex
 _SHELL_WORDS = (
     *("!", ".", ":", "[", "{", "case", "cd", "command", "eval", "exec", "exit", "export", "for", "if", "read"),
     *("set", "source", "trap", "ulimit", "umask", "unset", "until", "wait", "while"),
+    *("echo", "false", "kill", "printf", "pwd", "test", "true"),
 )
 
 

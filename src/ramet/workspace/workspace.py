@@ -60,6 +60,7 @@ class Workspace:
         self._setup: Products = {}
         self._build: Products = {}
         self._clean_at = 0
+        self._changed: tuple[str, list[str]] = ("", [])
 
     def reset(self, tree: str, commit: str) -> None:
         """Leave the tree, the set-up's products and either its own build or the declared caches."""
@@ -75,20 +76,26 @@ class Workspace:
         products.restore(self.root, self._build)
         if self.layout.link_mounts:
             self._link_mounts()
+        if self.layout.sees_private and self.built is None:
+            self._make_newest(commit, tree)
         self._write_repository(commit)
         self._mark_clean()
 
     def keep_setup(self) -> None:
         """Its edits to tracked files are dropped, since those files are the candidates'."""
         made = self._save_products()
-        self._setup = self._build = {path: made[path] for path in made if path not in self.layout.files}
-        self.is_set_up = True
         folders = self.layout.folders
+        # Python would take such bytecode for a candidate's file of the same size, written in the same second.
+        stale = {path for path in made if "__pycache__" in path and path.partition("__pycache__")[0][:-1] in folders}
+        dropped = self.layout.files | stale
+        self._setup = self._build = {path: made[path] for path in made if path not in dropped}
+        self.is_set_up = True
         tops = [path for path in self._setup if path not in folders and path.rpartition("/")[0] in folders]
         (self.folder / "exclude").write_bytes(os.fsencode("\n".join(map(literal, tops))))
 
     def keep_build(self, tree: str) -> None:
         self._build, self.built = self._save_products(), tree
+        self._git.attempt("update-index", "-q", "--refresh")  # or the next reset would date the change after its build
         products.discard_spares(self.folder / "spares", [*self._setup.values(), *self._build.values()])
         self._mark_clean()
 
@@ -116,6 +123,17 @@ class Workspace:
                 f"the changed files are over the limit of {limits.DIFF_BYTES // limits.MEGABYTE} MB; "
                 f"the largest is {max(sizes, key=sizes.__getitem__)}"
             )
+
+    def _make_newest(self, commit: str, tree: str) -> None:
+        """Date the change after every other file, so that `make` prefers it to a product that is in the baseline."""
+        if self._changed[0] != tree:
+            fields = self._git.fields("diff-tree", "-r", "-z", "--name-status", "--diff-filter=d", commit, tree)
+            rows = zip(fields[::2], fields[1::2], strict=True)
+            self._changed = tree, [path for how, path in rows if how != "A" or path not in self.layout.files]
+        if self._changed[1]:
+            self._mark_clean()
+        for path in self._changed[1]:
+            os.utime(self.root / path, follow_symlinks=False)
 
     def _cached(self, path: str) -> bool:
         is_folder = self._build[path].spare is None
