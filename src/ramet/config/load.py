@@ -1,7 +1,9 @@
 """Finding and reading ramet.toml, and laying command-line flags over it."""
 
 import codecs
+import re
 import tomllib
+import unicodedata
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -39,10 +41,22 @@ def build_config(data: Mapping[str, Any], overrides: Overrides, where: str) -> C
 
 
 def read_toml(path: Path) -> dict[str, Any]:
+    text = read_text(path, limits.CONFIG_BYTES)
     try:
-        return tomllib.loads(read_text(path, limits.CONFIG_BYTES))
+        return tomllib.loads(text)
     except tomllib.TOMLDecodeError as error:
-        raise SetupError(f"{path.name} is not valid TOML: {error}.", "Correct it at that place.") from None
+        raise SetupError(f"{path.name} is not valid TOML: {error}.", _toml_fix(text, str(error))) from None
+    except RecursionError:
+        raise SetupError(f"{path.name} is nested too deeply.", "Flatten its lists and tables.") from None
+
+
+def _toml_fix(text: str, error: str) -> str:
+    """A no-break space or a curly quote from a web page looks right, so it has to be named."""
+    if place := re.search(r"line (\d+), column (\d+)\)$", error):
+        character = text.split("\n")[int(place[1]) - 1][int(place[2]) - 1 :][:1]
+        if not character.isascii():
+            return f"Replace the {unicodedata.name(character, 'character').lower()} there with plain ASCII."
+    return "Correct it at that place."
 
 
 def read_text(path: Path, most: int) -> str:

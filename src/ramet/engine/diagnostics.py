@@ -27,8 +27,8 @@ def examine(bench: Bench, calibration: Calibration) -> Iterator[str]:
     site, config, tests = bench.site, bench.site.config, len(calibration.cases.test)
     if 0 < tests < fewest_units(1):
         yield (
-            f"Too few test cases ({tests}): it takes {fewest_units(1)} to prove a pass/fail or uniform gain, "
-            "and with so few any other gain must be large and even."
+            f"Too few test cases ({tests}) to prove anything: it takes {fewest_units(1)} that all improve. "
+            "Add more, or use none and have the gain proven on this workload only."
         )
     project = site.baseline.project
     for path in files_named(config.evaluator.command, site.top, project, site.editable):

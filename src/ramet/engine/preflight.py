@@ -55,7 +55,7 @@ def preflight(bench: Bench, configured: Cases) -> Calibration:
         samples=tuple(run.metrics for run in runs),
         loaded_samples=tuple(run.metrics for run in loaded),
         deterministic=deterministic,
-        pass_fail=config.evaluator.format in PASS_FAIL_FORMATS or values == {0.0, 1.0},
+        pass_fail=config.evaluator.format in PASS_FAIL_FORMATS or (len(config.objectives) == 1 and values == {0, 1}),
         feedback=runs[0].cases[WHOLE].feedback if not cases else "",
         seconds_per_case=(seconds + processes * _OVERHEAD_SECONDS) / cost,
         evaluator_seconds=max(seconds, 1e-3),

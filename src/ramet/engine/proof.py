@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from ramet.engine.bench import Bench
 from ramet.engine.context import Context
-from ramet.records.measurement import Measurement, Metrics, Split, mean_scores
+from ramet.records.measurement import Measurement, Split
 from ramet.records.proof import Estimate, ProofPlan, ProofResult
 from ramet.records.ticket import BASELINE
 from ramet.search import inference
@@ -44,22 +44,21 @@ def prove(context: Context, bench: Bench, plan: ProofPlan, tree: str) -> ProofRe
 def _conclude(
     context: Context, plan: ProofPlan, before: Sequence[Measurement], after: Sequence[Measurement]
 ) -> ProofResult:
-    def units(runs: Sequence[Measurement]) -> list[Metrics]:
+    def units(runs: Sequence[Measurement], name: str) -> list[list[float]]:
         if plan.claim == "unseen-cases":
-            return list(mean_scores([run.scores for run in runs]).values())
-        return [run.metrics for run in runs]
+            return [[run.cases[case].metrics[name] for run in runs] for case in context.cases.test]
+        return [[run.metrics[name]] for run in runs]
 
-    theirs, ours = units(before), units(after)
     estimates = {}
     for objective in context.goals.objectives:
-        name = objective.name
-        values = {row[name] for run in (*before, *after) for row in run.scores.values()}
-        old, new = [row[name] for row in theirs], [row[name] for row in ours]
-        varies = len(set(zip(old, new, strict=True))) > 1
-        pass_fail = values <= {0.0, 1.0} and (plan.claim == "unseen-cases" or (varies and not context.cases))
-        estimates[name] = inference.estimate(objective, old, new, pass_fail=pass_fail)
-    doubt = _broken_limit(context, estimates) or _doubt(estimates[plan.objective], plan, len(ours))
-    return ProofResult(doubt is None, doubt or "", estimates, len(ours))
+        old, new = units(before, objective.name), units(after, objective.name)
+        binary = {value for row in (*old, *new) for value in row} <= {0.0, 1.0}
+        varies = any(row != side[0] for side in (old, new) for row in side)
+        pass_fail = binary and (plan.claim == "unseen-cases" or varies)
+        estimates[objective.name] = inference.estimate(objective, old, new, pass_fail=pass_fail)
+    count = len(context.cases.test) or plan.pairs
+    doubt = _broken_limit(context, estimates) or _doubt(estimates[plan.objective], plan, count)
+    return ProofResult(doubt is None, doubt or "", estimates, count)
 
 
 def _doubt(estimate: Estimate, plan: ProofPlan, units: int) -> str | None:
@@ -75,7 +74,7 @@ def _doubt(estimate: Estimate, plan: ProofPlan, units: int) -> str | None:
 
 
 def _broken_limit(context: Context, estimates: dict[str, Estimate]) -> str | None:
-    """ "No worse than the baseline" is broken by a loss that the proof's own interval shows."""
+    """`no_worse_than_baseline` is broken by a loss that the proof's own interval shows."""
     slack = {name: max(0.0, e.interval[1] - e.gain) if e.interval else 0.0 for name, e in estimates.items()}
     goals = replace(context.goals, baseline={name: e.baseline for name, e in estimates.items()}, slack=slack)
     broken = goals.breaches({name: estimate.value for name, estimate in estimates.items()})

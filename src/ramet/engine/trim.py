@@ -29,6 +29,8 @@ class Trimmer:
         self._yardsticks, self._out_of_time = yardsticks, out_of_time
         self._store, self._base, self._goals = context.site.store, context.site.baseline.tree, context.goals
         self._gains = self._goals.gains(self._goals.baseline, winner.metrics)
+        self._standard = winner.metrics
+        """What a deterministic removal must match. It rises when a harmful hunk goes."""
         self._hunks = split_into_hunks(self._store, self._base, winner.tree)
         self._runs_left = plan.trim_runs
 
@@ -54,8 +56,10 @@ class Trimmer:
         request = self._bench.request(tree, *self._context.cases.selection, seed, "trim")
         if (run := self._bench.measure(tree[:10], request, cache=True)).status != "ok":
             return Removal("breaks")
-        losses = self._goals.gains(run.metrics, self._winner.metrics)
+        losses = self._goals.gains(run.metrics, self._standard)
         idle = max(losses.values()) <= 0 and not self._goals.excess(run.metrics)
+        if idle:
+            self._standard, self._gains = run.metrics, self._goals.gains(self._goals.baseline, run.metrics)
         return Removal("idle" if idle else "loses", losses[self._plan.objective])
 
     def _compare_in_pairs(self, tree: str) -> Removal:

@@ -114,4 +114,12 @@ def _rows_below(header: list[str], text: str, separator: str, offset: int, name:
         table = [(offset + reader.line_num, [cell.strip() for cell in cells]) for cells in reader]
     except csv.Error as error:
         raise SetupError(f"{name}, line {offset + reader.line_num}: {error}.", "Correct the quoting.") from None
-    return [(line, dict(zip(header, cells, strict=False))) for line, cells in table if any(cells)]
+    table = [(line, cells) for line, cells in table if any(cells)]
+    for line, cells in table:
+        # Some programs leave out a row's empty last cells, so only a lone cell or a surplus is surely wrong.
+        if any(cells[len(header) :]) or len(cells) == 1 < sum(map(bool, header)):
+            raise SetupError(
+                f"{name}, line {line}: the header has {len(header)} columns and this row has {len(cells)}.",
+                f"Remove the line if it is no case, and put quotes around any text that holds {separator!r}.",
+            )
+    return [(line, dict(zip(header, cells, strict=False))) for line, cells in table]

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from statistics import fmean, stdev
+from statistics import fmean
 
 from ramet.config.model import Objective
 from ramet.records.proof import Estimate
@@ -12,7 +12,15 @@ ERROR_BUDGET = 0.025
 """The chance of any false `improved` among all the proofs of one run."""
 
 USUAL_PAIRS = 16
+USUAL_REPEATS = 8
+"""Runs of each side on the test cases, under noise: enough to tell a gain from noise that a run's cases share."""
+
 _MOST_PAIRS = 100
+_MOST_FLIPPED = 32
+_ROUNDING = 1e-9
+
+Table = Sequence[Sequence[float]]
+"""One row per unit, with a column for each time that it was run."""
 
 
 def alpha(number: int) -> float:
@@ -38,38 +46,94 @@ def detectable_gain(noise: float, pairs: int) -> float:
     return float(stdtrit(pairs - 1, 1 - alpha(1)) + stdtrit(pairs - 1, 0.9)) * noise / math.sqrt(pairs)
 
 
-def estimate(
-    objective: Objective, before: Sequence[float], after: Sequence[float], *, pass_fail: bool = False
-) -> Estimate:
+def estimate(objective: Objective, before: Table, after: Table, *, pass_fail: bool = False) -> Estimate:
     """Compare paired units, with a 95% interval and a one-sided p-value."""
-    from scipy.special import bdtrc, ndtri, stdtr, stdtrit
-
-    gains = [objective.gain(b, a) for b, a in zip(before, after, strict=True)]
-    count, gain = len(gains), fmean(gains)
-    wins, losses = sum(g > 0 for g in gains), sum(g < 0 for g in gains)
-    sign_test = float(bdtrc(wins - 1, wins + losses, 0.5)) if wins else 1.0
-    interval: tuple[float, float] | None
+    table = [list(map(objective.gain, old, new)) for old, new in zip(before, after, strict=True)]
+    gains = [_mean(row) for row in table]
+    gain, shared = _mean(gains), _shared_variance(table)
+    baseline, value = (_mean([_mean(row) for row in side]) for side in (before, after))
+    if len(gains) == 1:
+        return Estimate(baseline, value, gain, None, _sign_test(gains))
     if pass_fail:
-        # Bonett and Price's interval for paired proportions: the usual one after adding a win and a loss.
-        padded = [*gains, 1.0, -1.0]
-        centre = fmean(padded)
-        reach = float(ndtri(0.975)) * math.sqrt(fmean((g - centre) ** 2 for g in padded) / len(padded))
-        interval, p_value = ((max(-1.0, min(gain, centre - reach)), min(1.0, max(gain, centre + reach))), sign_test)
-    elif count == 1:
-        interval, p_value = None, sign_test
-    elif max(gains) - min(gains) <= 1e-9 * abs(gain):  # equal but for rounding
-        gain = gains[0]
-        interval, p_value = (gain, gain), sign_test
-    else:
-        error = stdev(gains) / math.sqrt(count)
-        reach = float(stdtrit(count - 1, 0.975)) * error
-        interval, p_value = (gain - reach, gain + reach), float(stdtr(count - 1, -gain / error))
-    return Estimate(_mean(before), _mean(after), gain, interval, p_value)
+        (low, high), p_value = _paired_proportions(gains), _sign_test(gains)
+        if shared:
+            reach, p_of_mean = _t_test(gains, shared, len(table[0]))
+            low, high, p_value = min(low, gain - reach), max(high, gain + reach), max(p_value, p_of_mean)
+        return Estimate(baseline, value, gain, (max(-1.0, low), min(1.0, high)), p_value)
+    if not shared and max(gains) - min(gains) <= _ROUNDING * abs(gain):
+        return Estimate(baseline, value, gain, (gain, gain), _sign_test(gains))
+    reach, p_value = _t_test(gains, shared, len(table[0]))
+    return Estimate(baseline, value, gain, (gain - reach, gain + reach), max(p_value, _flip_test(gains)))
 
 
 def is_proven(result: Estimate, level: float) -> bool:
     return result.interval is not None and result.interval[0] > 0 and result.p_value <= level
 
 
+def _t_test(gains: Sequence[float], shared: float, runs: int) -> tuple[float, float]:
+    """The 95% interval's half-width and the p-value, with Satterthwaite's degrees of freedom."""
+    from scipy.special import stdtr, stdtrit
+
+    own = _variance(gains) / len(gains)
+    if not (total := own + shared):  # too small to square
+        return 0.0, 0.0
+    freedom = 1 / ((own / total) ** 2 / (len(gains) - 1) + (shared / total) ** 2 / max(1, runs - 1))
+    error = math.sqrt(total)
+    return float(stdtrit(freedom, 0.975)) * error, float(stdtr(freedom, -fmean(gains) / error))
+
+
+def _shared_variance(table: Table) -> float:
+    """What noise common to all the cases of a run adds to the variance of the mean gain.
+
+    A slow moment or a lucky seed moves every case at once, so their agreement says nothing about it.
+    """
+    if len(table) == 1 or all(max(row) - min(row) <= _ROUNDING * abs(row[0]) for row in table):
+        return 0.0
+    by_run = [fmean(column) for column in zip(*table, strict=True)]
+    residual = sum(_variance([g - run for g, run in zip(row, by_run, strict=True)]) for row in table) / (len(table) - 1)
+    return max(0.0, _variance(by_run) - residual / len(table)) / len(by_run)
+
+
+def _flip_test(gains: Sequence[float]) -> float:
+    """The share of all ways to flip the gains' signs that sum to as much. It assumes no shape of noise.
+
+    With more gains than can be enumerated the t test is close to it, and decides alone.
+    """
+    import numpy as np
+
+    moved = [gain for gain in gains if gain]
+    if len(moved) > _MOST_FLIPPED:
+        return 0.0
+    halves = [np.zeros(1), np.zeros(1)]
+    for index, gain in enumerate(moved):
+        halves[index % 2] = np.concatenate([halves[index % 2], halves[index % 2] + gain])
+    # Flipping a subset leaves the total at least as large exactly when that subset sums to zero or less.
+    as_large = np.searchsorted(np.sort(halves[0]), _ROUNDING * sum(map(abs, moved)) - halves[1], side="right")
+    return float(as_large.sum() / 2 ** len(moved))
+
+
+def _sign_test(gains: Sequence[float]) -> float:
+    from scipy.special import bdtrc
+
+    wins, losses = sum(gain > 0 for gain in gains), sum(gain < 0 for gain in gains)
+    return float(bdtrc(wins - 1, wins + losses, 0.5)) if wins else 1.0
+
+
+def _paired_proportions(gains: Sequence[float]) -> tuple[float, float]:
+    """Bonett and Price's interval: the usual one after adding a win and a loss."""
+    from scipy.special import ndtri
+
+    padded, gain = [*gains, 1.0, -1.0], fmean(gains)
+    centre = fmean(padded)
+    reach = float(ndtri(0.975)) * math.sqrt(fmean((g - centre) ** 2 for g in padded) / len(padded))
+    return min(gain, centre - reach), max(gain, centre + reach)
+
+
+def _variance(values: Sequence[float]) -> float:
+    mean = fmean(values)
+    return math.fsum((value - mean) ** 2 for value in values) / (len(values) - 1)
+
+
 def _mean(values: Sequence[float]) -> float:
-    return values[0] if len(set(values)) == 1 else fmean(values)
+    """Rounding must not make the mean of equal values differ from them."""
+    return values[0] if min(values) == max(values) else fmean(values)

@@ -15,8 +15,10 @@ Verdict = Literal["win", "lose", "tie"]
 
 FEWEST_PAIRS = 2
 _MOST_PAIRS = 40
-_PROMOTE_P = 0.004
-_DROP_LOG_ODDS = -2.2
+_PROMOTE_P = 0.001
+_DROP_LOG_ODDS = -1.75
+_DECISIVE_ERRORS = 5.5
+"""A race may go on until a worthwhile gain would be this many standard errors."""
 _OUTLIER = 3.0
 _RECENT_SAMPLES = 40
 _PRIOR_WEIGHT = 3
@@ -61,7 +63,7 @@ def judge(gains: Sequence[float], yardstick: Yardstick) -> Verdict | None:
     if not any(gains):
         # Flaky pass/fail runs tie by chance, so under noise it takes a few.
         return "tie" if noise == 0 or count >= 3 else None
-    if count >= 4 and _p_value(gains, 0.0, 0) < _PROMOTE_P / 8:  # shared seeds have cancelled the noise
+    if count >= 4 and _p_value(gains, 0.0, 0) < _PROMOTE_P / 2:  # shared seeds have cancelled the noise
         return "win"
     if noise == 0:
         return "lose" if min(gains) <= 0 else "win" if count >= FEWEST_PAIRS and len(set(gains)) == 1 else None
@@ -86,7 +88,7 @@ def _p_value(gains: Sequence[float], noise: float, weight: int) -> float:
 
 def longest_race(yardsticks: Mapping[str, Yardstick]) -> int:
     ratio = max((stick.noise / stick.worthwhile for stick in yardsticks.values() if stick.noise), default=0)
-    return min(_MOST_PAIRS, max(6, math.ceil((4.6 * ratio) ** 2) + 2))
+    return min(_MOST_PAIRS, max(6, math.ceil((_DECISIVE_ERRORS * ratio) ** 2) + 2))
 
 
 def spread(samples: Sequence[float]) -> float:

@@ -44,9 +44,9 @@ def last_line(output: Output) -> str:
     return as_text(lines[-1]).strip()
 
 
-def number(name: str, value: object) -> float:
+def number(name: str, value: object, where: str = "") -> float:
     if not isinstance(value, int | float) or not -_LARGEST < value < _LARGEST or math.isnan(value):
-        raise BadResult(f"`{name}` is {value!r:.60}, not a finite number")
+        raise BadResult(f"`{name}`{where} is {value!r:.60}, not a finite number")
     return float(value)
 
 
@@ -77,7 +77,7 @@ def _case(row: dict[str, Any], case: str, output: Output) -> CaseResult:
     for name in output.objectives:
         if name not in row:
             raise BadResult(f"the result{where} has no `{name}`; it has: {', '.join(list(row)[:10]) or 'nothing'}")
-    return CaseResult({name: number(name + where, row[name]) for name in output.objectives}, _feedback(row))
+    return CaseResult({name: number(name, row[name], where) for name in output.objectives}, _feedback(row))
 
 
 def _feedback(row: dict[str, Any]) -> str:

@@ -1,0 +1,261 @@
+"""How often Ramet claims a gain that is not there, and misses one that is.
+
+    python benchmarks/false_gains.py [--runs 1000] [--first-seed 0] [SCENARIO ...]
+
+Preflight's sampling, the planner, the budget, races, acceptance, trim and proof are Ramet's own code. Processes,
+git and the seat are simulated: a tree is a set of edits, and an evaluation is a draw from a seeded generator.
+Both sides of a pair get independent noise, so a shared seed is of no help. docs/proof.md has the figures.
+"""
+
+import argparse
+import math
+import random
+from collections import Counter
+from collections.abc import Callable
+from contextlib import nullcontext
+from dataclasses import dataclass, replace
+from threading import Event
+from types import SimpleNamespace
+from unittest.mock import patch
+
+from ramet.config.model import Config
+from ramet.engine import diagnostics, trim
+from ramet.engine.bench import Bench
+from ramet.engine.budget import Budget
+from ramet.engine.conclusion import plan_proof
+from ramet.engine.contest import Contest, Lost
+from ramet.engine.context import Context
+from ramet.engine.ledger import Desk, Ledger
+from ramet.engine.planner import Planner
+from ramet.engine.preflight import preflight
+from ramet.engine.proof import prove
+from ramet.engine.settlement import assign, settle
+from ramet.evaluation.cases import configured_cases
+from ramet.journal.log import Entry
+from ramet.journal.state import PREFLIGHT
+from ramet.records import events
+from ramet.records.measurement import CaseResult, Measurement
+from ramet.records.seat import SeatInfo
+from ramet.records.ticket import BASELINE, Attempt, Outcome
+
+MEAN, DEVIATION, PROPOSALS, WORKERS = 100.0, 5.0, 40, 4
+EVALUATIONS_IN_A_RUN = 300
+"""Drift reaches its full size after this many."""
+
+
+def normal(rng):
+    return rng.gauss(0, DEVIATION)
+
+
+def heavy_tailed(rng):
+    """Student's t with two degrees of freedom, whose variance is infinite."""
+    return normal(rng) / math.sqrt(rng.expovariate(1))
+
+
+def two_speeds(rng):
+    """A machine that is in one of two states."""
+    return rng.choice((-DEVIATION, DEVIATION)) + normal(rng) / 20
+
+
+@dataclass(frozen=True)
+class Scenario:
+    noise: Callable[[random.Random], float] = normal
+    """Drawn once per evaluator run, so all its cases share it."""
+    drift: float = 0.0
+    gain: float = 0.0
+    """That of one proposal, at a random place among the no-ops."""
+    test_cases: int = 0
+    """Each has normal noise of its own as well."""
+    search: bool = True
+    """Without the search, one edit goes straight to the proof."""
+
+
+SCENARIOS = {
+    "no-op": Scenario(),
+    "no-op-heavy-tails": Scenario(heavy_tailed),
+    "no-op-drift": Scenario(drift=0.2),
+    "gain-10": Scenario(gain=10),
+    "gain-10-heavy-tails": Scenario(heavy_tailed, gain=10),
+    "gain-10-drift": Scenario(drift=0.2, gain=10),
+    "gain-5": Scenario(gain=5),
+    "gain-20": Scenario(gain=20),
+    "proof-no-op": Scenario(search=False),
+    "proof-no-op-two-speeds": Scenario(two_speeds, search=False),
+    "proof-no-op-cases": Scenario(test_cases=20, search=False),
+    "proof-gain-10-cases": Scenario(gain=10, test_cases=20, search=False),
+}
+
+
+def tree_of(edits):
+    return " ".join(["base", *sorted(set(edits))])
+
+
+def edits_in(tree):
+    return tree.split()[1:]
+
+
+class Machine:
+    def __init__(self, scenario, rng):
+        self._scenario, self._rng, self._clock = scenario, rng, 0
+        self.useful_edit = f"c{rng.randrange(PROPOSALS) if scenario.search else 0}"
+
+    def true_gain(self, tree):
+        return self._scenario.gain * (self.useful_edit in edits_in(tree))
+
+    def measure(self, request):
+        scenario, rng = self._scenario, self._rng
+        self._clock += 1
+        pace = 1 + scenario.drift * self._clock / EVALUATIONS_IN_A_RUN
+        score = (MEAN + self.true_gain(request.tree) + scenario.noise(rng)) * pace
+        cases = {case: CaseResult({"score": score + (normal(rng) if case else 0.0)}) for case in request.cases}
+        return Measurement(request.tree, request.split, request.seed, cases=cases, seconds=1.0, evaluations=len(cases))
+
+
+class SimulatedBench(Bench):
+    def evaluate(self, key, request, workspace=None):
+        measured = self.site.machine.measure(request)
+        self.reporter.record(key, measured)
+        return measured
+
+    def turn(self):
+        return nullcontext()
+
+
+class MemoryJournal:
+    def __init__(self, started):
+        self._first, self._count = Entry(1, 0.0, started), 1
+
+    def read(self):
+        return [self._first]
+
+    def append(self, event):
+        self._count += 1
+        return Entry(self._count, 0.0, event)
+
+
+def configure(scenario, seed):
+    """The defaults, but for the budget."""
+    cases = {"train": ["t"], "test": [f"u{n}" for n in range(scenario.test_cases)]} if scenario.test_cases else {}
+    return Config.model_validate(
+        {
+            "goal": "Raise the score.",
+            "evaluator": {"command": "simulated"},
+            "scope": {"edit": ["*"]},
+            "cases": cases,
+            "seats": [{"name": "seat", "kind": "command", "command": "simulated"}],
+            "budget": {"proposals": PROPOSALS},
+            "search": {"seed": seed, "workers": WORKERS},
+        }
+    )
+
+
+class Run:
+    def __init__(self, scenario, seed, name):
+        config, baseline = configure(scenario, seed), SimpleNamespace(tree=tree_of([]), commit=BASELINE)
+        stored, seats = config.model_dump(mode="json"), {"seat": SeatInfo(billing="free")}
+        cases = configured_cases(config.cases, None)
+        started = events.RunStarted("simulated", "", stored, None, {}, baseline, cases, (), {}, seed)
+        self.ledger = Ledger(MemoryJournal(started), lambda *_: None)
+        self.state, self.machine = self.ledger.state, Machine(scenario, random.Random(f"{name} {seed}"))
+        self.site = SimpleNamespace(
+            config=config,
+            baseline=baseline,
+            machine=self.machine,
+            store=None,
+            evaluator=SimpleNamespace(format=SimpleNamespace(per_case=True)),
+            benches=SimpleNamespace(lend=nullcontext),
+        )
+        self.ledger.record(events.Launched(stored, {}, True, (), seats))
+        self.ledger.record(events.Calibrated(preflight(self.bench(PREFLIGHT, BASELINE), cases)))
+        self.context = Context(self.site, self.state.calibration, self.state.goals, {}, seats)
+
+    def bench(self, job, candidate):
+        return SimulatedBench(self.site, Desk(self.ledger, job), Event(), job, candidate)
+
+    def search(self):
+        """Several tickets are open at once, so the lead changes under some, and merges and rematches follow."""
+        state, planner = self.state, Planner(self.state, Budget(self.state))
+        while True:
+            while len(state.open) < WORKERS and (ticket := planner.draw(["seat"])):
+                self.ledger.record(events.TicketDrawn(ticket))
+            if not state.open:
+                return
+            ticket = next(iter(state.open.values()))
+            self.ledger.record(settle(state, ticket, self.work(assign(state, ticket, None))))
+
+    def work(self, assignment):
+        ticket = assignment.ticket
+        inherited = [edit for parent in assignment.parents for edit in edits_in(parent.tree)]
+        tree = ticket.tree or tree_of([*inherited, *([ticket.id] if ticket.seat else [])])
+        try:
+            outcome = Contest(self.context, self.bench(ticket.id, ticket.candidate), assignment, tree).run(None)
+        except Lost as lost:
+            outcome = Outcome(lost.rejection.status, lost.rejection.reason, tree=tree)
+        return replace(outcome, attempts=(Attempt(tree=tree),), commit=ticket.candidate)
+
+    def conclude(self):
+        """The trimmed leader and its proof."""
+        leader = self.state.lineage.population[self.state.lineage.leader]
+        plan, sticks = plan_proof(self.state, leader.id), self.state.yardsticks(leader.id)
+        tree = trim.Trimmer(self.context, self.bench("trim", leader.id), leader, plan, sticks, lambda: False).run().tree
+        return tree, prove(self.context, self.bench("proof", leader.id), plan, tree)
+
+    def prove_one_edit(self):
+        tree = tree_of(["c0"])
+        return tree, prove(self.context, self.bench("proof", "c0"), plan_proof(self.state, BASELINE), tree)
+
+
+def hunks_of(store, base, tree):
+    return [SimpleNamespace(file=SimpleNamespace(path=edit), whole=True, old=(), new=()) for edit in edits_in(tree)]
+
+
+def check_blindness(bench, calibration):
+    """The real check breaks files. Here it only costs its evaluation."""
+    bench.measure("broken", bench.request(tree_of(["broken"]), *calibration.cases.selection, 0, "preflight"))
+    return ()
+
+
+@patch.object(diagnostics, "examine", check_blindness)
+@patch.object(trim, "split_into_hunks", hunks_of)
+@patch.object(trim, "tree_with", lambda store, base, hunks: tree_of(hunk.file.path for hunk in hunks))
+def simulate(name, seeds):
+    """Counts over all the runs."""
+    scenario, tally = SCENARIOS[name], Counter()
+    for seed in seeds:
+        run = Run(scenario, seed, name)
+        if scenario.search:
+            run.search()
+        if not scenario.search or run.state.lineage.leader != BASELINE:
+            tree, result = run.conclude() if scenario.search else run.prove_one_edit()
+            truth, (low, high) = run.machine.true_gain(tree), result.estimates["score"].interval
+            tally.update(proofs=1, covered=low <= truth <= high)
+            tally.update({"proven" if truth else "false": result.improved})
+        tally.update(runs=1, evaluations=run.state.spend.total.evaluations)
+    return tally
+
+
+def describe(name, tally):
+    scenario, runs = SCENARIOS[name], tally["runs"]
+    proven = f"{tally['proven'] / runs:.1%}" if scenario.gain else ""
+    moving = scenario.drift and scenario.gain  # the true gain grows with the drift, so there is no one value to cover
+    covered = f"{tally['covered'] / tally['proofs']:.1%}" if tally["proofs"] and not moving else ""
+    cells = (name, f"{tally['false'] / runs:.1%}", proven, tally["proofs"], covered, round(tally["evaluations"] / runs))
+    return f"| {' | '.join(map(str, cells))} |"
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("scenarios", nargs="*", metavar="SCENARIO", help=", ".join(SCENARIOS))
+    parser.add_argument("--runs", type=int, default=1000)
+    parser.add_argument("--first-seed", type=int, default=0)
+    options = parser.parse_args()
+    if options.runs < 1 or not set(options.scenarios) <= set(SCENARIOS):
+        parser.error(f"give at least one run, and scenarios among: {', '.join(SCENARIOS)}")
+    print("| Scenario | False `improved` | True gain proven | Proofs | Interval covers | Evaluations a run |")
+    print("|---" * 6 + "|")
+    for name in options.scenarios or SCENARIOS:
+        print(describe(name, simulate(name, range(options.first_seed, options.first_seed + options.runs))), flush=True)
+
+
+if __name__ == "__main__":
+    main()
