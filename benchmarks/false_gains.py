@@ -230,6 +230,7 @@ def simulate(name, seeds):
             truth, (low, high) = run.machine.true_gain(tree), result.estimates["score"].interval
             tally.update(proofs=1, covered=low <= truth <= high)
             tally.update({"proven" if truth else "false": result.improved})
+            tally.update(padded=bool(truth and result.improved and len(edits_in(tree)) > 1))
         tally.update(runs=1, evaluations=run.state.spend.total.evaluations)
     return tally
 
@@ -237,9 +238,11 @@ def simulate(name, seeds):
 def describe(name, tally):
     scenario, runs = SCENARIOS[name], tally["runs"]
     proven = f"{tally['proven'] / runs:.1%}" if scenario.gain else ""
+    padded = f"{tally['padded'] / tally['proven']:.1%}" if tally["proven"] and scenario.search else ""
     moving = scenario.drift and scenario.gain  # the true gain grows with the drift, so there is no one value to cover
     covered = f"{tally['covered'] / tally['proofs']:.1%}" if tally["proofs"] and not moving else ""
-    cells = (name, f"{tally['false'] / runs:.1%}", proven, tally["proofs"], covered, round(tally["evaluations"] / runs))
+    false, evaluations = f"{tally['false'] / runs:.1%}", round(tally["evaluations"] / runs)
+    cells = (name, false, proven, padded, tally["proofs"], covered, evaluations)
     return f"| {' | '.join(map(str, cells))} |"
 
 
@@ -251,8 +254,8 @@ def main():
     options = parser.parse_args()
     if options.runs < 1 or not set(options.scenarios) <= set(SCENARIOS):
         parser.error(f"give at least one run, and scenarios among: {', '.join(SCENARIOS)}")
-    print("| Scenario | False `improved` | True gain proven | Proofs | Interval covers | Evaluations a run |")
-    print("|---" * 6 + "|")
+    print("| Scenario | False `improved` | Gain proven | With an idle edit | Proofs | Interval covers | Evaluations |")
+    print("|---" * 7 + "|")
     for name in options.scenarios or SCENARIOS:
         print(describe(name, simulate(name, range(options.first_seed, options.first_seed + options.runs))), flush=True)
 

@@ -65,7 +65,7 @@ with open(os.environ["NOTES"] + "/" + split, "a") as note:
 if "fail-on-" + split in text:
     sys.exit(open("cases.jsonl").read())
 worse = "worse-on-" + split in text
-score = (1 if split == "train" else 7771) + text.count("better") - 100 * worse + int(text.split()[0])
+score = (1 if split == "train" else 19 * 409) + text.count("better") - 100 * worse + int(text.split()[0])
 everything = "\\n".join(f"{id}\\n{row['question']}" for id, row in rows.items())
 cases = {id: {"score": score, "feedback": rows[id]["question"] + "\\n" + everything} for id in rows}
 json.dump({"cases": cases, "feedback": everything}, open(os.environ["RAMET_RESULT"], "w"))

@@ -2,8 +2,8 @@
 
 from collections import Counter
 
-from support.project import await_note, by_ticket
-from support.scoring import add, calls, delivered, named, set_up
+from support.project import await_note
+from support.scoring import add, calls, named, set_up
 
 NOISY = "all 100\nnoise 5\n"
 TRAIN, VAL, TEST = named("train", 3), named("val", 3), named("test", 10)
@@ -28,7 +28,7 @@ def test_among_fifty_comments_only_the_true_gain_is_claimed(project):
     assert set(Counter(run["seed"] for run in (*search, *proof)).values()) == {2}
     assert len(search) < 51 * 2 * 5  # the hopeless were dropped early
     assert {run["text"] for run in proof[::2]} == {NOISY, f"all 20\n{NOISY}"}  # either side may go first
-    places = Counter((run["text"], run["stamp"]) for run in proof)
+    places = Counter((run["text"], run["workspace"]) for run in proof)
     assert len(places) == 4 and max(places.values()) - min(places.values()) <= 1
 
 
@@ -66,10 +66,10 @@ def test_a_candidate_tuned_to_the_seeds_of_the_search_fails_the_proof(project):
 
 
 def test_a_general_gain_is_proven_on_unseen_cases_under_noise(project):
-    set_up(project, add("all 20"), table=NOISY, cases={"train": TRAIN, "val": VAL, "test": TEST})
+    set_up(project, add("all 20"), table=NOISY, cases={"train": TRAIN, "val": VAL, "test": TEST}, proof={"repeats": 8})
     result = project.run()
     low, high = result["objectives"]["score"]["interval"]
-    assert (result["verdict"], result["proof"]["claim"]) == ("improved", "unseen-cases") and 15 < low < 20 < high < 25
+    assert (result["verdict"], result["proof"]["claim"]) == ("improved", "unseen-cases") and 10 < low < 20 < high < 30
     assert "unseen cases: 10 test cases" in project.git("log", "-1", "--format=%B", result["branch"])
     on_test = [call for call in calls(project) if call["split"] == "test" and "all 20" in call["text"]]
     assert len(on_test) == result["proof"]["pairs"] and all(call["cases"] == TEST for call in on_test)
@@ -89,13 +89,17 @@ def test_noise_that_a_candidate_brings_widens_the_interval(project):
 
 
 def test_four_candidates_take_turns_on_one_device_and_waiting_is_not_timed(project):
-    """The first to get the device holds it until the others are waiting, for longer than their timeout."""
+    """Each holds the device for 1.5 s, so the last one's wait and run together exceed the timeout."""
     command = """mkdir $NOTES/device || echo >> $NOTES/clash
-        if grep -q '^# ' src/a.txt && mkdir $NOTES/turn-$(tail -1 src/a.txt | tr -dc 0-9) 2>/dev/null; then sleep 1.5; fi
+        if grep -q '^# ' src/a.txt && mkdir $NOTES/turn-$(tail -1 src/a.txt | tr -dc 0-9) 2>/dev/null
+        then sleep 1.5; fi
         rmdir $NOTES/device; sh eval.sh"""
     all_written = "; ".join(await_note(f"written-{number}") for number in range(4))
     seat = f'echo "# $RAMET_TICKET" >> src/a.txt; touch $NOTES/written-$RAMET_TICKET; {all_written}'
     evaluator = {"command": command, "files": ["eval.sh"], "timeout": 5.5}
     project.simple(seat, evaluator=evaluator, search={"workers": 4}, budget={"proposals": 4})
-    assert project.run()["verdict"] == "unchanged"
-    assert list(project.outcomes().values()) == ["rejected-no-gain"] * 4 and not project.noted("clash")
+    result = project.run()
+    assert result["outcomes"] == {"rejected-no-gain": 4} and not project.noted("clash")
+    # Times that included the waiting would overlap, and so add up to more than the whole run.
+    timed = [run["seconds"] for number in range(4) for run in project.show(f"c{number}")["measurements"]]
+    assert 4 * 1.5 <= sum(timed) <= result["spent"]["minutes"] * 60

@@ -14,7 +14,8 @@ for key, value in (line.split() for line in text.splitlines() if line and line[0
 seed, split = os.environ["RAMET_SEED"], os.environ["RAMET_SPLIT"]
 cases = json.load(open(os.environ["RAMET_CASES"])) if "RAMET_CASES" in os.environ else None
 with open(os.environ["NOTES"] + "/calls", "a") as calls:
-    print(json.dumps({"split": split, "seed": seed, "cases": cases, "text": text, "stamp": os.stat(".").st_ino}), file=calls)
+    call = {"split": split, "seed": seed, "cases": cases, "text": text, "workspace": os.stat(".").st_ino}
+    print(json.dumps(call), file=calls)
 time.sleep(table.get("sleep", 0))
 
 

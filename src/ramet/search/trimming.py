@@ -48,13 +48,18 @@ def tolerance(gain: float, value: float, noise: float) -> float:
 
 
 def is_idle(losses: Sequence[float], allowed: float) -> bool | None:
-    """True once the loss is shown to be within `allowed`, False once that is out of reach, else None."""
+    """True once the loss is shown to be within `allowed`, False once that is out of reach, else None.
+
+    `allowed` only makes room for noise: a loss that is beyond doubt keeps a hunk, however small it is.
+    """
     from scipy.special import stdtrit
 
     count = len(losses)
     if count < 2:
         return None
     mean, error = fmean(losses), stdev(losses) / math.sqrt(count)
+    if count >= _FEWEST_PAIRS and mean > float(stdtrit(count - 1, 0.999)) * error:
+        return False
     if count >= _FEWEST_PAIRS and mean + float(stdtrit(count - 1, 0.95)) * error <= allowed:
         return True
     return False if mean - error > allowed or count >= MOST_PAIRS else None
