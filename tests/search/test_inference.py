@@ -50,4 +50,4 @@ def test_noise_that_the_cases_of_a_run_share_is_not_taken_for_agreement(own):
         shared = [rng.gauss(0, 1) for _ in range(inference.USUAL_REPEATS)]
         results.append(of_gains([[shift + rng.gauss(0, own) for shift in shared] for _ in range(12)]))
     assert sum(inference.is_proven(result, inference.alpha(1)) for result in results) <= 0.025 * 500
-    assert sum(result.interval[0] <= 0 <= result.interval[1] for result in results) >= 0.92 * 500
+    assert sum(result.interval[0] <= 0 <= result.interval[1] for result in results) >= 0.93 * 500

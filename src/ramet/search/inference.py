@@ -17,6 +17,7 @@ USUAL_REPEATS = 8
 
 _MOST_PAIRS = 100
 _MOST_FLIPPED = 32
+_FEWEST_RUNS_TO_TEST = 4
 _ROUNDING = 1e-9
 
 Table = Sequence[Sequence[float]]
@@ -50,19 +51,19 @@ def estimate(objective: Objective, before: Table, after: Table, *, pass_fail: bo
     """Compare paired units, with a 95% interval and a one-sided p-value."""
     table = [list(map(objective.gain, old, new)) for old, new in zip(before, after, strict=True)]
     gains = [_mean(row) for row in table]
-    gain, shared = _mean(gains), _shared_variance(table)
+    gain, noisy = _mean(gains), any(map(_differ, table))
     baseline, value = (_mean([_mean(row) for row in side]) for side in (before, after))
     if len(gains) == 1:
         return Estimate(baseline, value, gain, None, _sign_test(gains))
     if pass_fail:
         (low, high), p_value = _paired_proportions(gains), _sign_test(gains)
-        if shared:
-            reach, p_of_mean = _t_test(gains, shared, len(table[0]))
+        if noisy:
+            reach, p_of_mean = _test_mean(table, gains)
             low, high, p_value = min(low, gain - reach), max(high, gain + reach), max(p_value, p_of_mean)
         return Estimate(baseline, value, gain, (max(-1.0, low), min(1.0, high)), p_value)
-    if not shared and max(gains) - min(gains) <= _ROUNDING * abs(gain):
+    if not noisy and not _differ(gains):
         return Estimate(baseline, value, gain, (gain, gain), _sign_test(gains))
-    reach, p_value = _t_test(gains, shared, len(table[0]))
+    reach, p_value = _test_mean(table, gains)
     return Estimate(baseline, value, gain, (gain - reach, gain + reach), max(p_value, _flip_test(gains)))
 
 
@@ -70,28 +71,32 @@ def is_proven(result: Estimate, level: float) -> bool:
     return result.interval is not None and result.interval[0] > 0 and result.p_value <= level
 
 
-def _t_test(gains: Sequence[float], shared: float, runs: int) -> tuple[float, float]:
-    """The 95% interval's half-width and the p-value, with Satterthwaite's degrees of freedom."""
+def _test_mean(table: Table, gains: Sequence[float]) -> tuple[float, float]:
+    """The half-width of the mean gain's 95% interval, and its p-value.
+
+    A slow moment or a lucky seed moves every case of a run at once, so their agreement says nothing about it.
+    That shared noise is a variance component of its own, with Satterthwaite's degrees of freedom.
+    """
+    gain, units, runs = fmean(gains), len(table), len(table[0])
+    own = _variance(gains) / units
+    if not any(map(_differ, table)):
+        return _t_test(gain, own, units - 1)
+    by_run = [fmean(column) for column in zip(*table, strict=True)]
+    residual = sum(_variance([g - run for g, run in zip(row, by_run, strict=True)]) for row in table) / (units - 1)
+    shared = max(0.0, _variance(by_run) - residual / units) / runs
+    part = shared and shared / (own + shared)
+    tests = [_t_test(gain, own + shared, 1 / ((1 - part) ** 2 / (units - 1) + part**2 / (runs - 1)))]
+    if runs >= _FEWEST_RUNS_TO_TEST:  # the component is a rough estimate, so the runs must agree by themselves too
+        tests.append(_t_test(gain, _variance(by_run) / runs, runs - 1))
+    return max(reach for reach, _ in tests), max(p_value for _, p_value in tests)
+
+
+def _t_test(mean: float, variance: float, freedom: float) -> tuple[float, float]:
     from scipy.special import stdtr, stdtrit
 
-    own = _variance(gains) / len(gains)
-    if not (total := own + shared):  # too small to square
-        return 0.0, 0.0
-    freedom = 1 / ((own / total) ** 2 / (len(gains) - 1) + (shared / total) ** 2 / max(1, runs - 1))
-    error = math.sqrt(total)
-    return float(stdtrit(freedom, 0.975)) * error, float(stdtr(freedom, -fmean(gains) / error))
-
-
-def _shared_variance(table: Table) -> float:
-    """What noise common to all the cases of a run adds to the variance of the mean gain.
-
-    A slow moment or a lucky seed moves every case at once, so their agreement says nothing about it.
-    """
-    if len(table) == 1 or all(max(row) - min(row) <= _ROUNDING * abs(row[0]) for row in table):
-        return 0.0
-    by_run = [fmean(column) for column in zip(*table, strict=True)]
-    residual = sum(_variance([g - run for g, run in zip(row, by_run, strict=True)]) for row in table) / (len(table) - 1)
-    return max(0.0, _variance(by_run) - residual / len(table)) / len(by_run)
+    if not (error := math.sqrt(variance)):
+        return 0.0, float(mean <= 0)
+    return float(stdtrit(freedom, 0.975)) * error, float(stdtr(freedom, -mean / error))
 
 
 def _flip_test(gains: Sequence[float]) -> float:
@@ -127,6 +132,10 @@ def _paired_proportions(gains: Sequence[float]) -> tuple[float, float]:
     centre = fmean(padded)
     reach = float(ndtri(0.975)) * math.sqrt(fmean((g - centre) ** 2 for g in padded) / len(padded))
     return min(gain, centre - reach), max(gain, centre + reach)
+
+
+def _differ(values: Sequence[float]) -> bool:
+    return max(values) - min(values) > _ROUNDING * abs(values[0])
 
 
 def _variance(values: Sequence[float]) -> float:
