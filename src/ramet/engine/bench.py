@@ -38,16 +38,21 @@ class Bench:
         """The step's recorded result, or else its new one, made durable."""
         if (known := self.reporter.recall(key)) is not None:
             return cast(S, known)
-        step = make()
+        try:
+            step = make()
+        finally:
+            self._require_space(key)
+        self.reporter.record(key, step)
+        self._forget(key)
+        return step
+
+    def _require_space(self, key: str) -> None:
         try:
             require_space(self.site.run.path)
             require_space(self.site.scratch)
         except RunStopped:
-            self._forget(key)  # whatever it says may be the full disk's doing
+            self._forget(key)  # whatever its receipt says may be the full disk's doing
             raise
-        self.reporter.record(key, step)
-        self._forget(key)
-        return step
 
     def place(self, key: str, workspace: Workspace, timeout: float | None = None) -> Placement:
         """Where a step's program runs. If it finished just before a crash, its scratch files are kept."""
