@@ -1,33 +1,28 @@
 """Writing a ticket's prompt."""
 
-import re
 from collections.abc import Sequence
-from dataclasses import dataclass
-from functools import cache
+from dataclasses import dataclass, field, replace
 
-from jinja2 import Environment, PackageLoader, StrictUndefined, Template
-
+from ramet.briefing.findings import Finding, TrainResult
+from ramet.briefing.templating import Templates, figures
 from ramet.config.model import Config
-from ramet.records.measurement import Measurement, Metrics
+from ramet.config.seat import SeatConfig
+from ramet.records.errors import SetupError
+from ramet.records.measurement import Measurement
 from ramet.records.seat import Brief, Tried
-from ramet.records.ticket import Ticket
+from ramet.records.target import Place
+from ramet.records.ticket import BASELINE, Recollection, Ticket
 
-_PATCH_CHARACTERS = 12_000
-
-
-@dataclass(frozen=True)
-class TrainResult:
-    case: str
-    metrics: Metrics
-    feedback: str = ""
+_SCALES = (1, 0.6, 0.35, 0.2, 0.1, 0.05, 0.02, 0)
+_CUT = "\n[cut]\n"
 
 
 @dataclass(frozen=True)
 class Exhibit:
-    """Another candidate, shown by its diff against the baseline and its train results."""
+    """Another candidate, shown by its diff or its version of the target, and its train results."""
 
     name: str
-    patch: str
+    text: str
     results: Sequence[TrainResult]
 
 
@@ -37,18 +32,68 @@ class Facts:
 
     results: Sequence[TrainResult] = ()
     feedback: str = ""
+    findings: Sequence[Finding] = ()
     history: Sequence[Tried] = ()
+    memory: Recollection = field(default_factory=Recollection)
     to_merge: Sequence[Exhibit] = ()
-    evidence: Sequence[Exhibit] = ()
+    earlier_parents: Sequence[Exhibit] = ()
+    place: Place | None = None
     protected: Sequence[str] = ()
     self_check: str = ""
+    evidence_index: str = ""
 
 
-def write_brief(config: Config, ticket: Ticket, facts: Facts, rejected: Sequence[Tried], seed: int) -> Brief:
+def write_brief(
+    templates: Templates, config: Config, ticket: Ticket, facts: Facts, rejected: Sequence[Tried], seed: int
+) -> Brief:
     assert ticket.seat is not None and ticket.number is not None
-    lens = config.seat(ticket.seat).lens
-    text = _template().render(config=config, facts=facts, rejected=rejected, lens=lens)
-    return Brief(ticket.number, len(rejected), seed, config.goal, text, lens, tuple(rejected), tuple(facts.history))
+    seat = config.seat(ticket.seat)
+    for scale in _SCALES:
+        if len(text := _render(templates, config, ticket, facts, rejected, scale)) <= seat.brief_chars:
+            break
+    else:  # the goal is at the start and the rules are at the end
+        half = (seat.brief_chars - len(_CUT)) // 2
+        text = text[:half] + _CUT + text[-half:]
+    told = (tuple(rejected), tuple(facts.history))
+    return Brief(ticket.number, len(rejected), seed, config.goal, text, seat.lens, *told, facts.place)
+
+
+def try_briefs(templates: Templates, config: Config) -> None:
+    """Refuse a broken template, or a budget that leaves no room for the goal and rules, before a seat is paid."""
+    blank = Ticket("c0", "c0", "mutate", (BASELINE,), BASELINE, generation=1, seed=0, horizon=0, move="cache")
+    for seat in config.seats:
+        for operator in ("mutate", "structural", "crossover", "synergy"):
+            ticket = replace(blank, seat=seat.name, operator=operator)
+            if (size := len(_render(templates, config, ticket, Facts(), (), 0))) > seat.brief_chars:
+                raise SetupError(
+                    f"{seat.where}: the goal, lens and rules alone take {size} characters.",
+                    f"Raise its `brief_chars` from {seat.brief_chars}, or shorten them.",
+                )
+
+
+def _render(
+    templates: Templates, config: Config, ticket: Ticket, facts: Facts, rejected: Sequence[Tried], scale: float
+) -> str:
+    assert ticket.seat is not None
+    seat = config.seat(ticket.seat)
+    return templates.render(
+        "brief",
+        scale,
+        config=config,
+        seat=seat,
+        ticket=ticket,
+        task=_task(ticket, seat),
+        confined=ticket.is_confined,
+        facts=facts,
+        findings=[finding for finding in facts.findings if seat.slice in ("all", finding.area)],
+        rejected=rejected,
+    )
+
+
+def _task(ticket: Ticket, seat: SeatConfig) -> str:
+    if ticket.operator == "crossover" and ticket.target is None:
+        return "union"
+    return "solo" if seat.role == "solo" else ticket.operator
 
 
 def describe_trial(measured: Measurement | None) -> str:
@@ -58,36 +103,7 @@ def describe_trial(measured: Measurement | None) -> str:
     if measured.status != "ok":
         return f"FAILED: {measured.reason}\n"
     rows = [
-        f"{f'case {case}: ' if case else ''}{_figures(row.metrics)}\n{row.feedback}".strip()
+        f"{f'case {case}: ' if case else ''}{figures(row.metrics)}\n{row.feedback}".strip()
         for case, row in measured.cases.items()
     ]
     return "\n".join(filter(None, ["PASSED", *rows, measured.feedback])) + "\n"
-
-
-@cache
-def _template() -> Template:
-    environment = Environment(
-        loader=PackageLoader("ramet.briefing"), undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
-    )
-    environment.filters |= {"fenced": _fenced, "capped": _capped, "figures": _figures, "one_line": _one_line}
-    return environment.get_template("brief.md.jinja")
-
-
-def _fenced(text: str, language: str = "") -> str:
-    """A code block that the text inside cannot close."""
-    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
-    return f"{fence}{language}\n{text.rstrip()}\n{fence}"
-
-
-def _capped(patch: str) -> str:
-    cut = len(patch) - _PATCH_CHARACTERS
-    return f"{patch[:_PATCH_CHARACTERS]}\n[cut: {cut} more characters]" if cut > 0 else patch
-
-
-def _figures(metrics: Metrics) -> str:
-    return ", ".join(f"{name} = {value:.6g}" for name, value in metrics.items())
-
-
-def _one_line(text: str) -> str:
-    line = " ".join(text.split())
-    return line if len(line) <= 240 else line[:240] + " [cut]"

@@ -1,5 +1,6 @@
 """The tables of ramet.toml. docs/config.md describes each key."""
 
+import posixpath
 import re
 from collections import Counter
 from collections.abc import Iterable
@@ -29,6 +30,12 @@ def _pattern(pattern: str) -> str:
     except ValueError:
         raise ValueError(f"{pattern!r} is not a valid pattern.\nWrite it as in .gitignore.") from None
     return pattern
+
+
+def _plain_id(id: str) -> str:
+    if not re.fullmatch(r"\w[\w.-]{0,79}", id):
+        raise ValueError(f"{id!r} is not a plain name.\nUse letters, digits, dots, dashes and underscores.")
+    return id
 
 
 def _repeated(names: Iterable[str]) -> str | None:
@@ -140,7 +147,33 @@ class Search(Table):
     minibatch: int = Field(default=3, ge=1)
     val_slice: int = Field(default=0, ge=0)
     merge: bool = True
-    activation: bool = False
+    allocation: Literal["bandit", "weights", "turns"] | None = None
+    portfolio: float = Field(default=0, ge=0, le=1)
+    parents: list[Text] = Field(default_factory=list)
+    smoke: bool = False
+    smoke_case: CaseId | None = None
+    smoke_must_pass: bool = False
+    aim: bool = True
+    memory: bool = True
+    structural: float = Field(default=0.1, ge=0, le=1)
+    patience: int | None = Field(default=None, ge=1)
+
+    @property
+    def smokes(self) -> bool:
+        return self.smoke or self.smoke_must_pass or self.smoke_case is not None
+
+
+class TargetEntry(Table):
+    id: Annotated[str, AfterValidator(_plain_id)]
+    file: Annotated[Text, AfterValidator(posixpath.normpath)]
+    function: Text | None = None
+    description: str = ""
+    hint: str = ""
+
+
+class Briefing(Table):
+    templates: Text | None = None
+    analysts: list[Text] = Field(default_factory=list)
 
 
 class Proof(Table):
@@ -166,6 +199,8 @@ class Config(Table):
     search: Search = Field(default_factory=Search)
     proof: Proof = Field(default_factory=Proof)
     sandbox: Sandbox = Field(default_factory=Sandbox)
+    targets: list[TargetEntry] = Field(default_factory=list)
+    brief: Briefing = Field(default_factory=Briefing)
 
     @model_validator(mode="before")
     @classmethod
@@ -188,9 +223,39 @@ class Config(Table):
             )
         if self.cases.split and not self.cases.sources and format_name != "junit":
             raise ValueError("`cases.split` has no cases to split.\nAdd `ids`, `count`, `command` or `file`.")
+        if twice := _repeated(target.id for target in self.targets):
+            raise ValueError(f"two targets have the id {twice!r}.\nGive each an `id` of its own.")
+        return self
+
+    @model_validator(mode="after")
+    def _check_seats(self) -> Self:
         if all(seat.role != "author" for seat in self.seats):
             raise ValueError("every seat has a `role` other than author.\nAdd a seat that writes candidates.")
+        for seat in self.seats:
+            if seat.weight is not None and (self.allocation != "weights" or seat.role != "author"):
+                raise ValueError(
+                    f'seat "{seat.name}" has a `weight`, which only authors use, under `search.allocation = "weights"`.'
+                    "\nRemove one of those settings."
+                )
+            if seat.role == "solo" and not self.search.portfolio:
+                raise ValueError(
+                    f'seat "{seat.name}" has the role solo, which is part of a portfolio.\nSet `search.portfolio`.'
+                )
+        models = [seat.name for seat in self.seats if seat.kind in ("model", "embedded")]
+        if unknown := [name for name in self.brief.analysts if name not in models]:
+            raise ValueError(f"the analyst {unknown[0]!r} is not a `model` or `embedded` seat.\nName one that is.")
         return self
+
+    @property
+    def allocation(self) -> str:
+        weighted = any(seat.weight is not None for seat in self.seats)
+        return self.search.allocation or ("weights" if weighted else "bandit")
+
+    @property
+    def advisor(self) -> str | None:
+        """The seat that answers Ramet's own questions, if any can."""
+        able = [seat for seat in self.seats if seat.role == "advisor" or seat.kind == "model"]
+        return min(able, key=lambda seat: seat.role != "advisor").name if able else None
 
     @property
     def timed(self) -> bool:

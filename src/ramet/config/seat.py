@@ -51,8 +51,11 @@ class SeatConfig(Table):
     retries: int = Field(default=5, ge=0)
     max_wait: float = Field(default=6 * 3600, ge=0)
     lens: str = ""
-    role: Literal["author", "merge", "advisor"] = "author"
+    role: Literal["author", "merge", "solo", "advisor"] = "author"
     weight: float | None = Field(default=None, gt=0)
+    activation: bool = False
+    slice: Literal["all", "mechanics", "prompts"] = "all"
+    brief_chars: int = Field(default=40_000, ge=2000)
 
     @model_validator(mode="before")
     @classmethod

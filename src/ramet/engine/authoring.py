@@ -10,13 +10,16 @@ from itertools import count
 from ramet.briefing.brief import Facts, write_brief
 from ramet.engine.bench import Bench
 from ramet.engine.context import Context
-from ramet.engine.screens import screen
+from ramet.engine.evidence import INDEX, lay_out_evidence
+from ramet.engine.screens import Screening
 from ramet.engine.self_check import self_check_command
-from ramet.engine.studio import call_seat
+from ramet.engine.studio import call_seat, evidence_folder
 from ramet.records.seat import Tried
 from ramet.records.steps import Call
+from ramet.records.target import Place
 from ramet.records.ticket import Assignment, Attempt, Deferred, Rejection
 from ramet.search.seeds import derive
+from ramet.workspace.files import remove
 
 
 class Authoring:
@@ -25,6 +28,7 @@ class Authoring:
         self._context, self._site, self._bench = context, context.site, bench
         self._ticket, self._parent = assignment.ticket, assignment.parents[0]
         self._seat = self._site.config.seat(assignment.ticket.seat)
+        self._recent = assignment.recent
         left = assignment.seconds_left
         self._deadline = float("inf") if left is None else time.monotonic() + left
 
@@ -56,20 +60,27 @@ class Authoring:
             timeout = min(self._seat.timeout, self._deadline - time.monotonic())
             if not replayed and (timeout <= 0 or not self._bench.reporter.reserve(key)):
                 break
-            if self._context.seat_info[self._seat.name].runs_programs:
-                facts = replace(facts, self_check=self_check_command(self._bench.scratch(key)))
-            brief = write_brief(self._site.config, self._ticket, facts, told, derive(self._ticket.seed, number))
-            ask = partial(call_seat, self._context, self._bench, self._ticket, self._parent, brief, key, timeout)
-            call = self._bench.once(key, ask)
+            call = self._bench.once(key, partial(self._call, key, facts, told, timeout))
             if call.tree or not call.authored.service_fault:
-                attempt = self._screened(call, key, earlier)
+                attempt = self._screened(call, key, facts.place, earlier)
                 if attempt.rejection is None or not call.authored.service_fault:
                     return attempt
             if not replayed:
                 return Deferred(call.authored)
         return None
 
-    def _screened(self, call: Call, key: str, earlier: Sequence[Attempt]) -> Attempt:
+    def _call(self, key: str, facts: Facts, told: Sequence[Tried], timeout: float) -> Call:
+        site, ticket, scratch = self._site, self._ticket, self._bench.scratch(key)
+        evidence = evidence_folder(scratch)
+        if self._context.seat_info[self._seat.name].runs_programs:
+            lay_out_evidence(self._context, ticket.id, self._recent, evidence)
+            facts = replace(facts, self_check=self_check_command(scratch), evidence_index=str(evidence / INDEX))
+        brief = write_brief(site.templates, site.config, ticket, facts, told, derive(ticket.seed, len(told)))
+        call = call_seat(self._context, self._bench, ticket, self._parent, brief, key, timeout)
+        remove(evidence)
+        return call
+
+    def _screened(self, call: Call, key: str, place: Place | None, earlier: Sequence[Attempt]) -> Attempt:
         authored, site = call.authored, self._site
         folder = site.run.job(self._ticket.id) / key
         attempt = Attempt(authored.summary, authored.focus, call.tree, str(folder.relative_to(site.run.path)))
@@ -83,7 +94,7 @@ class Authoring:
         for secret in site.secrets:
             patch = patch.replace(secret.encode(errors="replace"), b"[secret]")
         (folder / "change.patch").write_bytes(patch)
-        rejection = screen(self._context, self._bench, self._ticket, self._parent, call, earlier)
-        if rejection and rejection.stage == "secret":
-            attempt = replace(attempt, tree=None)
-        return replace(attempt, patch_hash=hashlib.sha256(patch).hexdigest(), rejection=rejection)
+        attempt = replace(attempt, patch_hash=hashlib.sha256(patch).hexdigest())
+        screening = Screening(self._context, self._bench, self._ticket, self._parent)
+        attempt = screening.authored(attempt, place, call.activation, earlier)
+        return replace(attempt, tree=None) if attempt.rejection and attempt.rejection.stage == "secret" else attempt

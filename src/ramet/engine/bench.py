@@ -9,6 +9,7 @@ from threading import Event
 from typing import TypeVar, cast
 
 from ramet.engine.site import Site
+from ramet.evaluation.activation import shows
 from ramet.evaluation.evaluator import Request, Stage, read_profile
 from ramet.journal.state import PREFLIGHT
 from ramet.records.errors import Cancelled, RunStopped, SetupError
@@ -54,10 +55,10 @@ class Bench:
             self._forget(key)  # whatever its receipt says may be the full disk's doing
             raise
 
-    def place(self, key: str, workspace: Workspace, timeout: float | None = None) -> Placement:
+    def place(self, key: str, workspace: Workspace, timeout: float | None = None, held_out: bool = False) -> Placement:
         """Where a step's program runs. If it finished just before a crash, its scratch files are kept."""
         receipt, scratch = self.receipt(key), self.scratch(key)
-        log = self.site.run.job(self.job) / f"{key}.log"
+        log = self.site.run.job(self.job) / ("held-out" if held_out else "") / f"{key}.log"
         log.parent.mkdir(parents=True, exist_ok=True)
         if read_receipt(receipt) is None:
             fresh_folder(scratch)
@@ -123,6 +124,9 @@ class Bench:
             return Profile(tuple(hotspots), measured.evaluations, measured.usd)
 
         return self.once(key, run).hotspots
+
+    def has_measured(self, key: str) -> bool:
+        return self.reporter.recall(key) is not None
 
     def request(self, tree: str, split: Split, cases: Sequence[str], seed: int, phase: str) -> Request:
         return Request(tree, split, tuple(cases), seed, self.candidate, phase)
@@ -205,9 +209,11 @@ class Bench:
         with self.turn() as cores, lent as workspace:
             if failure := self.prepare(workspace, request.tree):
                 return Measurement(request.tree, request.split, request.seed, "failed", reason=failure)
-            place = replace(self.place(key, workspace), cores=cores)
+            place = replace(self.place(key, workspace, held_out=request.split != "train"), cores=cores)
             self.reporter.announce(request.phase, place.log)
             measured = site.evaluator.evaluate(request, place, self.cancel, profile=profile)
+        if request.sign and measured.status == "ok":
+            measured = replace(measured, sign_status=shows(request.sign, site.enclosure, place, self.cancel))
         return replace(measured, log=str(place.log.relative_to(site.run.path))) if place.log.exists() else measured
 
     @traced("wait", lambda self, *_: {"candidate_id": self.candidate, "phase": "retry"})
@@ -238,4 +244,5 @@ def _joined(total: Measurement, run: Measurement) -> Measurement:
         seconds=total.seconds + run.seconds,
         evaluations=total.evaluations + run.evaluations,
         usd=add_usd(total.usd, run.usd),
+        sign_status=0 if total.sign_status == 0 else run.sign_status,
     )

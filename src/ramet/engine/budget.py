@@ -127,20 +127,29 @@ class Budget:
         dearest = self._state.lineage.records[seat].dearest_call
         return None if stated is None and dearest is None else max(stated or 0.0, dearest or 0.0)
 
-    def may_call(self, ticket: Ticket) -> bool:
-        """Whether a ticket may make one more call."""
+    def for_call(self, ticket: Ticket) -> float | None:
+        """What a ticket's next call reserves, or None if there is no room for one."""
         spent = self._state.spend.by_job[ticket.id]
         if self.limits.usd is None or spent.call_usd == 0:
-            return True
-        if self._in_order:
-            return spent.call_usd + ticket.call_usd <= ticket.calls * ticket.call_usd + 1e-9
-        return self.usd_left() >= max(ticket.call_usd, spent.dearest_call)
+            fits = True
+        elif self._in_order:
+            fits = spent.call_usd + ticket.call_usd <= ticket.calls * ticket.call_usd + 1e-9
+        else:
+            fits = self.usd_left() >= max(ticket.call_usd, spent.dearest_call or 0.0)
+        return ticket.call_usd if fits else None
+
+    def for_advice(self, seat: str) -> float | None:
+        """The same for a question, which no ticket has set anything aside for."""
+        usd = self._state.config.seat(seat).max_usd or self._state.spend.by_seat[seat].dearest_advice
+        return usd if self.usd_left() > usd or self._state.seat_info[seat].billing == "free" else None
 
     def _still_promised(self, ticket: Ticket) -> float:
         spend = self._state.spend
         spent = spend.by_job[ticket.id]
+        reserved = [reservation for (job, _), reservation in spend.reservations.items() if job == ticket.id]
+        advice = sum(reservation.usd for reservation in reserved if reservation.advice)
         if self._in_order:
-            return ticket.usd - spent.charged
-        calling = spent.call_usd == 0 or any(job == ticket.id for job, _ in spend.reservations)
+            return ticket.usd - (spent.charged - spent.advice_usd) + advice
+        calling = spent.call_usd == 0 or any(not reservation.advice for reservation in reserved)
         measuring = max(0, ticket.evaluations - spent.evaluations) * self._calibration.usd_per_case
-        return measuring + calling * ticket.call_usd
+        return measuring + calling * ticket.call_usd + advice

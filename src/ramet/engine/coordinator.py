@@ -8,6 +8,7 @@ from contextlib import suppress
 from ramet.engine.budget import Budget, run_cost
 from ramet.engine.ledger import Ledger
 from ramet.engine.planner import Planner
+from ramet.engine.remembering import Remembering
 from ramet.engine.seat_health import SeatHealth
 from ramet.engine.settlement import assign, settle
 from ramet.engine.site import Site
@@ -28,8 +29,9 @@ class Coordinator:
     def __init__(self, site: Site, ledger: Ledger, budget: Budget, executor: Executor) -> None:
         self._site, self._ledger, self._budget, self._executor = site, ledger, budget, executor
         self._state, self._config = ledger.state, ledger.state.config
-        self._planner = Planner(self._state, budget)
         self._health = SeatHealth(ledger)
+        self._planner = Planner(self._state, budget, self._health.retired)
+        self._memory = Remembering(site.memory_folder, self._state)
         self._in_order = self._config.search.order == "ticket"
         self._inbox: queue.SimpleQueue[tuple[str, Result]] = queue.SimpleQueue()
         self._running: dict[str, float] = {}
@@ -62,7 +64,7 @@ class Coordinator:
             seats = [seat for seat in self._live_seats() if self._in_order or self._health.is_ready(seat)]
             if (ticket := self._draw(seats)) is None:
                 break
-            self._ledger.record(events.TicketDrawn(ticket))
+            self._ledger.record(events.TicketDrawn(self._memory.brief(ticket)))
             self._start_waiting()
 
     def _has_room(self) -> bool:
@@ -92,7 +94,7 @@ class Coordinator:
         self._running[ticket.id] = time.time()
         if ticket.seat:
             self._health.began(ticket.seat)
-        assignment = assign(self._state, ticket, left and left - self._seconds_to_judge())
+        assignment = assign(self._state, ticket, self._memory.recall(ticket), left and left - self._seconds_to_judge())
         self._executor.submit(assignment, lambda result: self._inbox.put((ticket.id, result)))
 
     def _collect(self) -> None:
@@ -118,7 +120,7 @@ class Coordinator:
             self._health.ended(ticket.seat)
             heard = self._heard.setdefault(ticket.id, set())
             for key, step in list(self._state.steps[ticket.id].items()):
-                if isinstance(step, Call) and key not in heard:
+                if isinstance(step, Call) and step.advice is None and key not in heard:
                     heard.add(key)
                     useful = step.tree not in (None, self._state.lineage.population[ticket.parents[0]].tree)
                     self._health.heard(self._config.seat(ticket.seat), step.authored, started_at, useful)
@@ -141,9 +143,13 @@ class Coordinator:
         due = next(iter(self._state.open if self._in_order else self._ended), None)
         if due is None or due not in self._ended:
             return False
-        self._heard.pop(due, None)
-        self._ledger.record(settle(self._state, self._state.open[due], self._ended.pop(due)))
+        self._settle(self._state.open[due], self._ended.pop(due))
         return True
+
+    def _settle(self, ticket: Ticket, outcome: Outcome) -> None:
+        self._heard.pop(ticket.id, None)
+        self._ledger.record(settled := settle(self._state, ticket, outcome))
+        self._memory.note(ticket, settled.outcome)
 
     def _abandon_open_tickets(self) -> None:
         while not self._inbox.empty():
@@ -151,7 +157,7 @@ class Coordinator:
                 self._collect()
         for id in list(self._state.open):
             outcome = self._ended.pop(id, None) or Outcome(self._blame(id), "the time budget ended first")
-            self._ledger.record(settle(self._state, self._state.open[id], outcome))
+            self._settle(self._state.open[id], outcome)
 
     def _live_seats(self) -> list[str]:
         retired = self._health.retired

@@ -23,7 +23,7 @@ _FIXED = {
     "objectives": None,
     "cases": None,
     "scope": None,
-    "search": {"order", "seed"},
+    "search": {"order", "seed", "parents", "smoke", "smoke_case", "smoke_must_pass"},
 }
 _SCRIPTS = (".py", ".sh", ".js", ".mjs", ".ts", ".rb")
 

@@ -6,6 +6,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
+from ramet.engine.budget import Budget
 from ramet.journal.log import Journal
 from ramet.journal.state import RunState
 from ramet.records import events
@@ -58,11 +59,9 @@ class Ledger:
 class Desk:
     """The Reporter of a job that runs in the coordinator's process."""
 
-    def __init__(
-        self, ledger: Ledger, job: str, ticket: Ticket | None = None, may_call: Callable[[Ticket], bool] = bool
-    ) -> None:
+    def __init__(self, ledger: Ledger, job: str, ticket: Ticket | None = None, budget: Budget | None = None) -> None:
         self._ledger, self._state = ledger, ledger.state
-        self._job, self._ticket, self._may_call = job, ticket, may_call
+        self._job, self._ticket, self._budget = job, ticket, budget
         # In ticket order a worker sees only what was settled at its draw, however much has finished since.
         in_order = ticket and self._state.config.search.order == "ticket"
         self._horizon = ticket.horizon if ticket and in_order else None
@@ -74,13 +73,15 @@ class Desk:
     def record(self, key: str, step: Step) -> None:
         self._ledger.record(events.StepDone(self._job, key, step))
 
-    def reserve(self, key: str) -> bool:
-        assert self._ticket and self._ticket.seat
+    def reserve(self, key: str, advisor: str | None = None) -> bool:
+        assert self._ticket and self._ticket.seat and self._budget
         with self._ledger.lock:
             if (self._job, key) not in self._state.spend.reservations:
-                if not self._may_call(self._ticket):
+                usd = self._budget.for_advice(advisor) if advisor else self._budget.for_call(self._ticket)
+                if usd is None:
                     return False
-                self._ledger.record(events.CallReserved(self._job, key, self._ticket.seat, self._ticket.call_usd))
+                seat = advisor or self._ticket.seat
+                self._ledger.record(events.CallReserved(self._job, key, seat, usd, advice=bool(advisor)))
         return True
 
     def evaluations(self, prefix: str) -> int:

@@ -11,6 +11,7 @@ from ramet import __version__
 from ramet.config.load import FILE_NAME, find_config, load_config
 from ramet.config.model import Config
 from ramet.engine.drift import fingerprint_inputs
+from ramet.engine.earlier import import_parents
 from ramet.evaluation.cases import configured_cases
 from ramet.evaluation.formats import load_format
 from ramet.journal.home import RunFolder
@@ -67,7 +68,8 @@ def begin(repository: Repository, run: RunFolder, source: Source, overrides: Map
     baseline = capture(repository, store, config, source.project, source.file)
     files = store.paths(baseline.tree)
     evaluator_files = evaluator_patterns(config, top, source.project, {*files, *baseline.private})
-    _require_editable_files(config, baseline, Protection(config, baseline, evaluator_files), files)
+    protection = Protection(config, baseline, evaluator_files)
+    _require_editable_files(config, baseline, protection, files)
     config_file = source.file.relative_to(top) if source.file and source.file.is_relative_to(top) else source.file
     started = RunStarted(
         run=run.id,
@@ -81,6 +83,9 @@ def begin(repository: Repository, run: RunFolder, source: Source, overrides: Map
         inputs=fingerprint_inputs(top, config, baseline),
         # A candidate cannot be tuned to the proof's seeds if nobody knows them; but ticket order must repeat.
         salt=config.search.seed if config.search.order == "ticket" else secrets.randbits(31),
+        earlier_parents=tuple(
+            import_parents(config.search.parents, repository, store, baseline, protection.is_editable)
+        ),
     )
     draft = run.path / "journal.draft"
     with closing(Journal(draft, create=True)) as journal:

@@ -1,34 +1,38 @@
 """Drawing the next ticket. A draw reads the state and changes nothing."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
+from typing import Literal
 
 from ramet.engine.budget import Budget, run_cost
+from ramet.engine.proposals import Proposal, Proposer
 from ramet.engine.settlement import MOST_EXHIBITS
 from ramet.journal.state import RunState
-from ramet.records.ticket import BASELINE, Operator, Ticket
+from ramet.records.ticket import BASELINE, Kind, Operator, Ticket
 from ramet.search import pairing, racing, seeds
 from ramet.search.frontier import Frontier
 
-_PREFIXES = {"merge": "m", "import": "p", "rematch": "r", "release": "q"}
+_PREFIXES = {"proposal": "c", "merge": "m", "import": "p", "rematch": "r", "release": "q"}
 
 
 class Planner:
-    def __init__(self, state: RunState, budget: Budget) -> None:
+    def __init__(self, state: RunState, budget: Budget, retired: Collection[str]) -> None:
         assert state.calibration is not None
         self._state, self._budget, self._calibration = state, budget, state.calibration
         self._config, self._lineage, self._cases = state.config, state.lineage, state.cases
+        self._proposer = Proposer(state, retired)
         self._frontier: tuple[object, Frontier] | None = None
         self.obstacle = ""
         """Which limit stopped the last draw."""
 
     def draw(self, seats: Sequence[str], *, proposals: bool = True) -> Ticket | None:
         """Work that is owed comes first, then what costs no seat call, then a proposal for one of `seats`."""
-        self.obstacle = "proposals" if not self._budget.proposals_left else "minutes"
-        for ticket in self._wanted(seats if proposals and self._budget.proposals_left else ()):
+        exhausted = self._exhausted()
+        self.obstacle = exhausted or ("targets" if proposals else "minutes")
+        for ticket in self._wanted(seats if proposals and not exhausted else ()):
             if funded := self._funded(ticket):
                 return funded
-            if ticket.operator == "rematch":
+            if ticket.kind == "rematch":
                 break
         return None
 
@@ -39,32 +43,42 @@ class Planner:
             self._frontier = (version, self._state.frontier())
         return self._frontier[1]
 
+    def _exhausted(self) -> str | None:
+        patience = self._config.search.patience
+        if not self._budget.proposals_left:
+            return "proposals"
+        return "patience" if patience and self._lineage.plateau >= patience else None
+
     def _wanted(self, seats: Sequence[str]) -> Iterator[Ticket]:
         lineage = self._lineage
-        running = {ticket.operator for ticket in self._state.open.values()}
+        running = {ticket.kind for ticket in self._state.open.values()}
         if lineage.contenders and "rematch" not in running:
             yield self._again("rematch", lineage.contenders[0], lineage.leader)
         if lineage.released:
             yield self._again("release", lineage.released[0], lineage.candidates[lineage.released[0]].parents[0])
         for earlier in self._state.started.earlier_parents[lineage.drawn["import"] :][:1]:
-            yield replace(self._ticket("import", (BASELINE,)), tree=earlier.tree, origin=earlier.origin)
+            yield replace(self._ticket("import", "import", (BASELINE,)), tree=earlier.tree, origin=earlier.origin)
         if "import" in running:  # the first proposals should start from the earlier parents, not beside them
             return
-        if not running & {"merge", "rematch"} and (pair := self._pair_to_merge()):
+        lines_are_apart = seats and self._proposer.portfolio_seats()
+        if not lines_are_apart and not running & {"merge", "rematch"} and (pair := self._pair_to_merge()):
             yield self._merge(pair)
-        yield from self._proposals(seats)
+        if seats:
+            yield from map(self._proposal, self._proposer.choices(seats, self.frontier()))
 
-    def _proposals(self, seats: Sequence[str]) -> Iterator[Ticket]:
-        number, search = self._lineage.proposals, self._config.search
-        rng = seeds.generator(search.seed, "parent", number)
-        for seat in sorted(seats, key=lambda name: (self._state.tickets_by_seat[name], seats.index(name))):
-            if group := self._conflict_to_resolve():
-                ticket = self._ticket("crossover", group)
-            else:
-                ticket = self._ticket("mutate", (self.frontier().draw(rng),))
-            batch = seeds.minibatch(self._cases.train, search.minibatch, number, search.seed)
-            first_slice = self._cases.val[: search.val_slice] if search.val_slice < len(self._cases.val) else ()
-            yield replace(ticket, number=number, seat=seat, minibatch=batch, first_slice=first_slice)
+    def _proposal(self, proposal: Proposal) -> Ticket:
+        number, search, val = self._lineage.proposals, self._config.search, self._cases.val
+        aim = proposal.target.id if proposal.target else None
+        return replace(
+            self._ticket("proposal", proposal.operator, proposal.parents, aim=aim),
+            number=number,
+            seat=proposal.seat,
+            target=proposal.target,
+            move=proposal.move,
+            plateau=proposal.plateau,
+            minibatch=seeds.minibatch(self._cases.train, search.minibatch, number, search.seed),
+            first_slice=val[: search.val_slice] if search.val_slice < len(val) else (),
+        )
 
     def _pair_to_merge(self) -> tuple[str, str] | None:
         lineage = self._lineage
@@ -79,25 +93,25 @@ class Planner:
         return pair if pair and (pair[0] == lineage.leader or paced) else None
 
     def _merge(self, pair: tuple[str, str]) -> Ticket:
-        ticket = self._ticket("merge", pair)
+        targets = {self._lineage.population[id].target for id in pair}
+        ticket = self._ticket("merge", "synergy" if len(targets - {None}) == 2 else "merge", pair)
         if len(self._cases.selection[1]) <= 5:
             return ticket
         one, other = (self._lineage.population[id] for id in ticket.parents)
         rng = seeds.generator(ticket.seed)
         return replace(ticket, first_slice=pairing.telling_cases(one, other, self._state.goals, rng))
 
-    def _conflict_to_resolve(self) -> tuple[str, ...] | None:
-        members = set(self.frontier().members)
-        return next((pair for pair in self._lineage.conflicts if members.issuperset(pair)), None)
-
-    def _again(self, operator: Operator, id: str, rival: str) -> Ticket:
+    def _again(self, kind: Literal["rematch", "release"], id: str, rival: str) -> Ticket:
         candidate = self._lineage.candidates[id]
-        ticket = self._ticket(operator, candidate.parents, rival)
-        return replace(ticket, candidate=id, tree=candidate.tree)
+        return replace(self._ticket(kind, kind, candidate.parents, rival), candidate=id, tree=candidate.tree)
 
-    def _ticket(self, operator: Operator, parents: Sequence[str], rival: str | None = None) -> Ticket:
+    def _ticket(
+        self, kind: Kind, operator: Operator, parents: Sequence[str], rival: str | None = None, aim: str | None = None
+    ) -> Ticket:
         lineage, goals = self._lineage, self._state.goals
-        id = f"{_PREFIXES[operator]}{lineage.drawn[operator]}" if operator in _PREFIXES else f"c{lineage.proposals}"
+        id = f"{_PREFIXES[kind]}{lineage.drawn[kind]}"
+        generation = 1 + max(lineage.population[parent].generation for parent in parents)
+        label = f"gen-{generation}/{aim or 'all'}/{operator}"
         best_first = sorted(
             parents, key=lambda id: (id == lineage.leader, goals.rank(lineage.population[id].metrics)), reverse=True
         )
@@ -108,7 +122,8 @@ class Planner:
             operator,
             tuple(best_first),
             rival,
-            generation=1 + max(lineage.population[parent].generation for parent in parents),
+            generation,
+            label=f"{label}-{lineage.labels[label] + 1}",
             seed=seeds.derive(self._config.search.seed, "ticket", id),
             horizon=lineage.settled,
             yardsticks=self._state.yardsticks(rival),
@@ -132,10 +147,18 @@ class Planner:
             calls = int(max(1, min(self._config.seat(ticket.seat).attempts, usd_for_calls / call_usd)))
         return replace(sized, call_usd=call_usd, calls=calls, usd=calls * call_usd + sized.evaluations * price)
 
+    def _prefilter_cases(self, ticket: Ticket) -> int:
+        if ticket.seat is None:
+            return 0
+        seat = self._config.seat(ticket.seat)
+        probes = 2 * (len(ticket.minibatch) or 1) * seat.activation
+        return seat.attempts * (bool(self._calibration.smoke_case) + probes)
+
     def _sized(self, ticket: Ticket, room: float) -> Ticket | None:
         repeats, run = self._config.cases.repeats, run_cost(self._config, self._cases)
         batches = len(ticket.parents) + 1 + min(self._lineage.drawn["import"], MOST_EXHIBITS)
         early = (batches * len(ticket.minibatch) + len(ticket.first_slice)) * repeats
+        early += self._prefilter_cases(ticket) * repeats
         pairs = racing.longest_race(ticket.yardsticks) if ticket.yardsticks else 0
         trials = self._state.seat_info[ticket.seat].trials if ticket.seat else 0
         for_seat = trials * (len(ticket.minibatch) or 1) * repeats

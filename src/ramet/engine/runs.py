@@ -3,11 +3,13 @@
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 
+from ramet.config.table import suggest
 from ramet.engine.drift import resumed_config
 from ramet.engine.observer import Observer
 from ramet.engine.opening import Invocation, begin, read_source
 from ramet.engine.session import Session
 from ramet.engine.site import clear_site
+from ramet.engine.survey import Suggestion
 from ramet.journal.home import Home, RunFolder
 from ramet.journal.log import Journal
 from ramet.records import events
@@ -31,6 +33,15 @@ def examine(invocation: Invocation, observer: Observer) -> None:
     """Preflight alone, leaving no run behind."""
     with _new_session(invocation, observer, keep=False) as session:
         session.calibrate()
+
+
+def propose_targets(invocation: Invocation, observer: Observer, seat: str | None) -> list[Suggestion]:
+    names = [each.name for each in read_source(Repository.around(invocation.folder), invocation).config.seats]
+    if seat is not None and seat not in names:
+        raise SetupError(f"There is no seat {seat!r}.", suggest(seat, names))
+    with _new_session(invocation, observer, keep=False) as session:
+        session.calibrate()
+        return session.propose_targets(seat)
 
 
 @traced("run")

@@ -6,6 +6,7 @@ from dataclasses import replace
 from threading import Event
 from typing import Any
 
+from ramet.briefing.brief import try_briefs
 from ramet.config.model import Config
 from ramet.engine.bench import Bench
 from ramet.engine.budget import Budget, refuse_unpriced_seats
@@ -17,9 +18,12 @@ from ramet.engine.executor import ThreadExecutor
 from ramet.engine.forecast import forecast
 from ramet.engine.ledger import Desk, Ledger
 from ramet.engine.observer import Files, Observer, heartbeat
+from ramet.engine.prefilters import choose_smoke_case
 from ramet.engine.preflight import preflight
 from ramet.engine.site import Site, clear_site
 from ramet.engine.studio import rescue_edits
+from ramet.engine.survey import Suggestion, by_asking, by_profile
+from ramet.engine.tracking import missing_targets, refuse_unusable_targets
 from ramet.journal.home import RunFolder
 from ramet.journal.log import Journal
 from ramet.journal.state import PREFLIGHT
@@ -28,6 +32,7 @@ from ramet.records.errors import RametError, RunStopped, SetupError
 from ramet.records.seat import Authored, Seat, Surveys, Usage
 from ramet.records.steps import Call
 from ramet.records.ticket import BASELINE
+from ramet.seats import launch
 from ramet.workspace import sandbox
 from ramet.workspace.files import require_space
 from ramet.workspace.process import end_survivors, read_receipt
@@ -60,7 +65,10 @@ class Session:
         if self.state.calibration is None:
             desk = Desk(self._ledger, PREFLIGHT)
             bench = Bench(self._site, desk, Event(), PREFLIGHT, BASELINE)
-            self._ledger.record(events.Calibrated(preflight(bench, self.state.cases)))
+            found = preflight(bench, self.state.cases)
+            warnings = (*found.warnings, *missing_targets(self._site))
+            smoke_case = choose_smoke_case(bench, found)
+            self._ledger.record(events.Calibrated(replace(found, smoke_case=smoke_case, warnings=warnings)))
             desk.leave()
             with self._ledger.lock:
                 self._observer.calibrated(self.state, forecast(self.state))
@@ -68,7 +76,7 @@ class Session:
     def search_and_prove(self) -> None:
         self._finish_proof()
         state, budget = self.state, Budget(self.state)
-        executor = ThreadExecutor(self._context(), lambda t: Desk(self._ledger, t.id, t, budget.may_call))
+        executor = ThreadExecutor(self._context(), lambda t: Desk(self._ledger, t.id, t, budget))
         before = state.lineage.proposals
         limit = Coordinator(self._site, self._ledger, budget, executor).search()
         self._settle_cut_off_calls()
@@ -78,6 +86,10 @@ class Session:
         if leader != BASELINE and all(proof.plan.candidate != leader for proof in state.proofs):
             self._ledger.record(events.ProofPlanned(plan_proof(state, leader)))
             self._finish_proof()
+
+    def propose_targets(self, seat: str | None) -> list[Suggestion]:
+        bench = Bench(self._site, Desk(self._ledger, "targets"), Event(), "targets", BASELINE)
+        return by_asking(self._context(), bench, seat) if seat else by_profile(self._context(), bench)
 
     def prove(self, id: str) -> None:
         self._finish_proof()
@@ -94,9 +106,11 @@ class Session:
                 f'`sandbox.mode` is "on", but {unavailable}.',
                 'Install bubblewrap and allow user namespaces, or set the mode to "auto".',
             )
-        self._seats, info = seats, {name: seat.launch() for name, seat in seats.items()}
+        self._seats, info = seats, {name: launch(config.seat(name), seat) for name, seat in seats.items()}
         refuse_unpriced_seats(config, info)
         self._site = site = Site(self._repository, self._run, self.state.started, config, sandboxed=not unavailable)
+        try_briefs(site.templates, config)
+        refuse_unusable_targets(site)
         rescue_edits(site)
         resumed = self.state.launched is not None
         editable = [path.removeprefix(site.baseline.project) for path in site.editable]
@@ -144,6 +158,7 @@ class Session:
                 with suppress(OSError):
                     (folder / name).replace(folder / f"cut-off-{self.state.seq}-{name}")
             call = Call(reservation.seat, Authored("unavailable", error="cut off", usage=usage), cut_off=True)
+            call = replace(call, advice="") if reservation.advice else call
             self._ledger.record(events.StepDone(job, f"{key}#{self.state.seq}", call))
 
     def _stop_if_no_seat_worked(self, proposals_before: int) -> None:

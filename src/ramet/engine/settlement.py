@@ -1,32 +1,45 @@
 """Turning a ticket into an assignment, and its outcome into the event that settles it."""
 
 from bisect import bisect_left
+from collections.abc import Sequence
 from dataclasses import replace
+from typing import TypeVar
 
 from ramet.engine.screens import as_duplicate
 from ramet.journal.state import RunState
 from ramet.records.events import TicketSettled
-from ramet.records.ticket import Assignment, Outcome, Rejection, Ticket
+from ramet.records.ticket import Assignment, Outcome, Recollection, Rejection, Ticket
 from ramet.search.acceptance import decide
 
 MOST_EXHIBITS = 3
 _HISTORY = 12
+_DOSSIERS = 20
+
+T = TypeVar("T")
 
 
-def assign(state: RunState, ticket: Ticket, seconds_left: float | None) -> Assignment:
+def assign(state: RunState, ticket: Ticket, memory: Recollection, seconds_left: float | None) -> Assignment:
     lineage = state.lineage
-    known = bisect_left(lineage.history, ticket.horizon, key=lambda row: row[0])
     imports = (lineage.population.get(f"p{number}") for number in range(lineage.drawn["import"]))
     again = lineage.candidates.get(ticket.candidate)
+    horizon = ticket.horizon if state.config.search.memory else 0
     return Assignment(
         ticket,
         tuple(lineage.population[id] for id in ticket.parents),
         lineage.population[ticket.rival],
-        history=tuple(told for _, told in lineage.history[max(0, known - _HISTORY) : known]),
-        evidence=tuple(c for c in imports if c and ticket.operator == "mutate")[:MOST_EXHIBITS],
+        history=_latest(lineage.history, horizon, _HISTORY),
+        evidence=tuple(c for c in imports if c and ticket.varies_one_parent)[:MOST_EXHIBITS],
         attempts=again.outcome.attempts if again else (),
         seconds_left=seconds_left,
+        targets=tuple(target for id, target in lineage.aims.targets.items() if id not in lineage.aims.lost),
+        memory=memory,
+        recent=tuple(lineage.candidates[id] for id in _latest(lineage.proposed, horizon, _DOSSIERS)),
     )
+
+
+def _latest(rows: Sequence[tuple[int, T]], horizon: int, most: int) -> tuple[T, ...]:
+    known = bisect_left(rows, horizon, key=lambda row: row[0])
+    return tuple(item for _, item in rows[max(0, known - most) : known])
 
 
 def settle(state: RunState, ticket: Ticket, outcome: Outcome) -> TicketSettled:
@@ -35,9 +48,14 @@ def settle(state: RunState, ticket: Ticket, outcome: Outcome) -> TicketSettled:
     leader = lineage.leader
     if outcome.status != "accepted":
         return TicketSettled(ticket.id, outcome, leader)
+    *earlier, last = outcome.attempts
     # In ticket order a worker cannot know of a twin that was still in flight.
-    if ticket.id == ticket.candidate and (twin := lineage.trees.get(outcome.tree or "")):
-        return TicketSettled(ticket.id, _turned_down(outcome, as_duplicate(twin[1], twin[2])), leader)
+    for identity in (last.tree, last.shape) if ticket.id == ticket.candidate else ():
+        if twin := lineage.trees.get(identity or ""):
+            rejection = as_duplicate(twin[1], twin[2], exactly=identity == last.tree)
+            return TicketSettled(ticket.id, _turned_down(outcome, rejection), leader)
+    if not state.cases.val:
+        outcome = replace(outcome, attempts=(*earlier, replace(last, measured=outcome.reason)))
     decision = decide(
         outcome,
         lineage.population[ticket.rival],
@@ -46,7 +64,7 @@ def settle(state: RunState, ticket: Ticket, outcome: Outcome) -> TicketSettled:
         state.goals,
         deterministic=calibration.deterministic,
         worthy=ticket.operator == "import",
-        gained_on_train=ticket.operator == "mutate" and bool(state.cases.val),
+        gained_on_train=ticket.varies_one_parent and bool(state.cases.val),
     )
     if decision.rejection:
         return TicketSettled(ticket.id, _turned_down(outcome, decision.rejection), leader)

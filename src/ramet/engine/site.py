@@ -5,13 +5,15 @@ from collections.abc import Sequence
 from functools import cached_property, lru_cache
 from pathlib import Path
 
+from ramet.briefing.findings import Finding
 from ramet.briefing.redaction import Redactor
+from ramet.briefing.templating import Templates
 from ramet.config.load import decode
 from ramet.config.model import Config
 from ramet.evaluation.cases import rows_by_id
 from ramet.evaluation.evaluator import Evaluator
 from ramet.evaluation.lease import Lease, divide_cores
-from ramet.journal.home import RunFolder
+from ramet.journal.home import Home, RunFolder
 from ramet.records import limits
 from ramet.records.baseline import LINK
 from ramet.records.events import RunStarted
@@ -22,6 +24,7 @@ from ramet.screening.scope import ScopeScreen
 from ramet.screening.secrets import SecretScreen
 from ramet.screening.shadowing import Shadowing
 from ramet.screening.tampering import TamperingScreen
+from ramet.targets.source import Source
 from ramet.workspace.enclosure import Enclosure
 from ramet.workspace.environment import inherited, secrets_in
 from ramet.workspace.files import fresh_folder, remove
@@ -41,6 +44,7 @@ class Site:
     ) -> None:
         self.top, self.run, self.config, self.baseline = repository.top, run, config, started.baseline
         self.store = Store(run.store)
+        self.memory_folder = Home(self.top).path / "memory" / self.baseline.project
         self.receipts, self.badges = run.work / "receipts", run.work / "badges"
         self.scratch = _scratch_folder(run, self.receipts)
         self.badges.mkdir(exist_ok=True)
@@ -68,6 +72,11 @@ class Site:
         builds_kept = config.search.workers + 1 if config.evaluator.build else 0
         self.benches = Pool(run.work / "benches", self._layout(sees_private=True), builds_kept)
         self.profiles: dict[str, Sequence[Hotspot]] = {}
+        self.analyses: dict[str, Sequence[Finding]] = {}
+        """The analysts' findings, by the evidence that they read."""
+        own_templates = config.brief.templates
+        self.templates = Templates(self.top / self.baseline.project / own_templates if own_templates else None)
+        self.source = lru_cache(maxsize=64)(self._source)
         self.with_private = lru_cache(maxsize=256)(self._with_private)
         self.redactor = lru_cache(maxsize=1)(self._redactor)
 
@@ -99,6 +108,11 @@ class Site:
     def change(self, old: str, new: str) -> Change:
         files = self.store.changes(old, new)
         return Change(new, files, self.store.sides(files))
+
+    def _source(self, tree: str, file: str) -> Source | None:
+        """A text file of a tree, named from the project's folder."""
+        found = self.store.git.attempt("cat-file", "blob", f"{tree}:{self.baseline.project}{file}")
+        return Source.decode(file, found.stdout) if found.ok else None
 
     @cached_property
     def _evaluator_sources(self) -> dict[str, str]:

@@ -63,19 +63,13 @@ class LocalStudio:
         over = Event()
         # A trial that the agent leaves running is cancelled with it, so it has a bench of its own.
         bench = Bench(self._site, self._bench.reporter, over, self._ticket.id, self._ticket.candidate)
+        if (evidence := evidence_folder(self.scratch)).is_dir():
+            program = replace(program, readable=[*program.readable, evidence])
         with answering(self.scratch, lambda: self._trial_on(bench, None), over):
             return self._site.enclosure.run(program, self._place, self.cancel)
 
     def profile(self) -> Sequence[Hotspot]:
-        site, cases = self._site, self._context.train_cases(self._ticket)
-        cases = cases if site.evaluator.format.per_case else cases[:1]
-        # In ticket order, who pays for a profile must not depend on who asked first.
-        if self._parent.tree in site.profiles and site.config.search.order == "arrival":
-            return site.profiles[self._parent.tree]
-        if not any(path.endswith(".py") for path in site.editable) or not self._affordable(cases):
-            return ()
-        request = self._bench.request(self._parent.tree, "train", cases, self._context.seed(self._ticket), "profile")
-        site.profiles[self._parent.tree] = hotspots = self._bench.profile(_SEAT_STEPS + "profile", request)
+        hotspots = profile_parent(self._context, self._bench, self._ticket, self._parent)
         self.announce()
         return hotspots
 
@@ -92,8 +86,6 @@ class LocalStudio:
 
     def _trial_on(self, bench: Bench, cases: Sequence[str] | None) -> Measurement | None:
         cases = [case for case in cases or () if case in self.train] or self._context.train_cases(self._ticket)
-        if not self._affordable(cases):
-            return None
         try:
             return self._trial(bench, cases)
         finally:
@@ -102,12 +94,15 @@ class LocalStudio:
     def announce(self) -> None:
         self._bench.reporter.announce("authoring", self._place.log)
 
-    def _trial(self, bench: Bench, cases: Sequence[str]) -> Measurement:
+    def _trial(self, bench: Bench, cases: Sequence[str]) -> Measurement | None:
         site, redactor, seed = self._site, self._context.redactor, self._context.seed(self._ticket, "trial")
         try:
             tree = self._workspace.snapshot()
         except Unstorable as error:
             return Measurement("", "train", seed, "failed", reason=str(error))
+        key = f"{_SEAT_STEPS}trial-{tree[:10]}-{derive(0, *cases):x}"
+        if not bench.has_measured(key) and not _affordable(bench, self._ticket, cases):
+            return None
         change = site.change(self._parent.tree, tree)
         for screen in (*site.scope_screens, site.tampering_screen):
             if rejection := screen(change):
@@ -115,7 +110,6 @@ class LocalStudio:
         if (gate := bench.gate(tree)).failed:
             return Measurement(tree, "train", seed, "failed", reason=redactor.output(gate.reason))
         request = bench.request(tree, "train", cases, seed, "trial")
-        key = f"{_SEAT_STEPS}trial-{tree[:10]}-{derive(0, *cases):x}"
         measured = bench.measure(key, request, cache=self._context.calibration.deterministic)
         results = {id: replace(row, feedback=redactor.feedback(row.feedback)) for id, row in measured.cases.items()}
         return replace(
@@ -125,9 +119,29 @@ class LocalStudio:
             reason=redactor.output(measured.reason),
         )
 
-    def _affordable(self, cases: Sequence[str]) -> bool:
-        allowed, cost = self._ticket.seat_evaluations, len(cases) * self._site.config.cases.repeats
-        return allowed is None or self._bench.reporter.evaluations(_SEAT_STEPS) + cost <= allowed
+
+def evidence_folder(scratch: Path) -> Path:
+    return scratch.with_name(f"{scratch.name}.evidence")
+
+
+def profile_parent(context: Context, bench: Bench, ticket: Ticket, parent: Candidate) -> Sequence[Hotspot]:
+    site, key, cases = context.site, _SEAT_STEPS + "profile", context.train_cases(ticket)
+    cases = cases if site.evaluator.format.per_case else cases[:1]
+    # In ticket order, who pays for a profile must not depend on who asked first.
+    if parent.tree in site.profiles and site.config.search.order == "arrival":
+        return site.profiles[parent.tree]
+    if not site.config.search.aim or not any(path.endswith(".py") for path in site.editable):
+        return ()
+    if not bench.has_measured(key) and not _affordable(bench, ticket, cases):
+        return ()
+    request = bench.request(parent.tree, "train", cases, context.seed(ticket), "profile")
+    site.profiles[parent.tree] = hotspots = bench.profile(key, request)
+    return hotspots
+
+
+def _affordable(bench: Bench, ticket: Ticket, cases: Sequence[str]) -> bool:
+    allowed, cost = ticket.seat_evaluations, len(cases) * bench.site.config.cases.repeats
+    return allowed is None or bench.reporter.evaluations(_SEAT_STEPS) + cost <= allowed
 
 
 def call_seat(

@@ -3,14 +3,17 @@
 from dataclasses import replace
 from threading import Event
 
-from ramet.engine import screens
+from ramet.engine import tracking
+from ramet.engine.advice import consult
 from ramet.engine.authoring import Authoring
 from ramet.engine.bench import Bench
 from ramet.engine.contest import Contest, Lost
 from ramet.engine.context import Context
 from ramet.engine.facts import gather_facts, measure_on_minibatch
+from ramet.engine.screens import Screening
 from ramet.records.measurement import Measurement
-from ramet.records.ticket import Assignment, Attempt, Deferred, Outcome, Rejection, Reporter
+from ramet.records.target import Place
+from ramet.records.ticket import Assignment, Attempt, Deferred, Outcome, Reporter
 from ramet.tracing import traced
 from ramet.workspace.merge import merge_commits
 
@@ -26,12 +29,27 @@ def work(assignment: Assignment, context: Context, reporter: Reporter, cancel: E
     ticket, parent = assignment.ticket, assignment.parents[0]
     bench = Bench(context.site, reporter, cancel, ticket.id, ticket.candidate)
 
-    before = measure_on_minibatch(context, bench, ticket, parent)
-    if ticket.operator == "mutate" and _is_perfect(context, assignment, before):
+    found = tracking.locate(context, bench, ticket.target, parent.tree) if ticket.target else tracking.Location(None)
+    remaps = [found.remap] if found.remap else []
+    if ticket.target and found.place is None:
+        return Outcome("needs-remap", f"{ticket.target.place} was not found in {parent.id}", remaps=tuple(remaps))
+
+    outcome = _propose(assignment, context, bench, found.place)
+    if isinstance(outcome, Deferred):
+        return outcome
+    if outcome.status == "accepted" and outcome.tree and not ticket.is_confined:
+        remaps += tracking.rescan(context.site, assignment.targets, parent.tree, outcome.tree)
+    return replace(outcome, remaps=tuple(remaps), lessons=_condense(assignment, context, bench))
+
+
+def _propose(assignment: Assignment, context: Context, bench: Bench, place: Place | None) -> Outcome | Deferred:
+    ticket, parent = assignment.ticket, assignment.parents[0]
+    before = measure_on_minibatch(context, bench, ticket, parent) if ticket.varies_one_parent else None
+    if ticket.varies_one_parent and _is_perfect(context, assignment, before):
         return Outcome("skipped-perfect", f"{parent.id} is already perfect" + " on its minibatch" * bool(before))
 
     if ticket.seat:
-        attempts = Authoring(context, bench, assignment).run(gather_facts(context, bench, assignment))
+        attempts = Authoring(context, bench, assignment).run(gather_facts(context, bench, assignment, place))
     else:
         attempts = _ready_made(context, bench, assignment)
     if isinstance(attempts, Deferred):
@@ -40,17 +58,17 @@ def work(assignment: Assignment, context: Context, reporter: Reporter, cancel: E
         return Outcome("conflict")
     *earlier, last = attempts
     if last.rejection or not last.tree:
-        return rejected(attempts)
+        return _rejected(attempts)
 
     try:
-        outcome = Contest(context, bench, assignment, last.tree).run(before if ticket.operator == "mutate" else None)
+        outcome = Contest(context, bench, assignment, last.tree).run(before)
     except Lost as lost:
-        return rejected([*earlier, replace(last, rejection=lost.rejection)])
+        return _rejected([*earlier, replace(last, rejection=lost.rejection)])
     commit = context.site.store.commit(last.tree, [parent.commit for parent in assignment.parents], ticket.candidate)
     return replace(outcome, attempts=tuple(attempts), commit=commit)
 
 
-def rejected(attempts: list[Attempt]) -> Outcome:
+def _rejected(attempts: list[Attempt]) -> Outcome:
     """A seat that only repeats its own rejected change is reported by what was wrong with that change."""
     last = attempts[-1]
     if last.rejection and last.rejection.status == "rejected-duplicate":
@@ -67,20 +85,21 @@ def _is_perfect(context: Context, assignment: Assignment, batch: Measurement | N
 
 def _ready_made(context: Context, bench: Bench, assignment: Assignment) -> list[Attempt]:
     """The attempt for a tree that no seat has to write. There is none if a merge conflicts."""
-    site, ticket, parents = context.site, assignment.ticket, assignment.parents
-    if ticket.operator == "rematch":
+    ticket, parents = assignment.ticket, assignment.parents
+    if ticket.kind == "rematch":
         return [Attempt(tree=ticket.tree)]
-    tree = ticket.tree or merge_commits(site.store, parents[0].commit, parents[1].commit)
+    tree = ticket.tree or merge_commits(context.site.store, parents[0].commit, parents[1].commit)
     if tree is None:
         return []
-    rejection: Rejection | None = None
-    if ticket.operator == "release":
-        *earlier, attempt = assignment.attempts
-    else:
-        summary = ticket.origin or f"git merge of {' and '.join(ticket.parents)}"
-        earlier, attempt = [], Attempt(summary, tree=tree)
-        change = site.change(site.baseline.tree, tree)
-        rejection = screens.out_of_scope(context, change) or screens.duplicate(bench, tree)
-        if ticket.operator == "import":
-            rejection = rejection or site.tampering_screen(change)
-    return [*earlier, replace(attempt, rejection=rejection or screens.build_and_check(context, bench, tree))]
+    summary = ticket.origin or f"git merge of {' and '.join(ticket.parents)}"
+    *earlier, attempt = assignment.attempts or [Attempt(summary, tree=tree)]
+    return [*earlier, Screening(context, bench, ticket, parents[0]).ready_made(attempt)]
+
+
+def _condense(assignment: Assignment, context: Context, bench: Bench) -> str:
+    site, ticket, memory = context.site, assignment.ticket, assignment.memory
+    if not (ticket.condense and site.config.advisor):
+        return ""
+    notes = context.redactor.feedback(memory.target if ticket.target else memory.general)
+    question = site.templates.render("questions/condense", config=site.config, notes=notes)
+    return consult(context, bench, "condense", site.config.advisor, question)

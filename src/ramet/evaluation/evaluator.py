@@ -9,6 +9,7 @@ from threading import Event
 from typing import Literal
 
 from ramet.config.model import Config
+from ramet.evaluation.activation import Sign
 from ramet.evaluation.formats import load_format
 from ramet.records import limits
 from ramet.records.baseline import Baseline
@@ -31,6 +32,8 @@ class Request:
     seed: int
     candidate: str
     phase: str
+    sign: Sign | None = None
+    """To be sought in what the run leaves."""
 
 
 class Evaluator:

@@ -2,15 +2,17 @@
 
 from collections import Counter, defaultdict
 from dataclasses import replace
+from itertools import combinations
 
 from ramet.config.model import Objective
+from ramet.journal.aims import Aims
 from ramet.journal.spend import Tally
 from ramet.records.baseline import Baseline
 from ramet.records.events import TicketSettled
 from ramet.records.measurement import Metrics, mean_metrics
 from ramet.records.proof import Calibration
 from ramet.records.seat import Tried
-from ramet.records.ticket import BASELINE, Candidate, Outcome, Ticket
+from ramet.records.ticket import BASELINE, UNCHANGED_SHAPE, Candidate, Kind, Operator, Outcome, Ticket
 from ramet.search.allocation import SeatRecord
 
 _SAMPLES_KEPT = 200
@@ -28,8 +30,15 @@ class Lineage:
         self.history: list[tuple[int, Tried]] = []
         """Every attempt, with how many tickets were settled before its own."""
         self.trees: dict[str, tuple[int, str, Tried]] = {}
-        self.drawn: Counter[str] = Counter()
-        """Tickets by operator."""
+        self.drawn: Counter[Kind] = Counter()
+        self.operators: Counter[Operator] = Counter()
+        self.labels: Counter[str] = Counter()
+        """Tickets by their label without its number."""
+        self.aims = Aims()
+        self.plateau = 0
+        """Proposals settled since the lead last changed."""
+        self.proposed: list[tuple[int, str]] = []
+        """Each settled proposal, with how many tickets were settled before it."""
         self.records: defaultdict[str, SeatRecord] = defaultdict(SeatRecord)
         self.contenders: list[str] = []
         """Candidates that are owed a rematch."""
@@ -40,7 +49,7 @@ class Lineage:
 
     @property
     def proposals(self) -> int:
-        return self.drawn["mutate"] + self.drawn["crossover"]
+        return self.drawn["proposal"]
 
     def plant(self, baseline: Baseline, calibration: Calibration) -> None:
         outcome = Outcome(
@@ -53,52 +62,74 @@ class Lineage:
         )
         self.population[BASELINE] = self.candidates[BASELINE] = Candidate(BASELINE, outcome)
         self.trees[baseline.tree] = (-1, BASELINE, Tried("the starting point", "no-change"))
+        self.trees[UNCHANGED_SHAPE] = self.trees[baseline.tree]
         self._add_samples(BASELINE, calibration.samples)
 
     def draw(self, ticket: Ticket) -> None:
-        self.drawn[ticket.operator] += 1
-        pair = frozenset(ticket.parents)
-        if ticket.operator == "rematch":
+        self.drawn[ticket.kind] += 1
+        self.operators[ticket.operator] += 1
+        self.labels[ticket.label.rpartition("-")[0]] += 1
+        group = frozenset(ticket.parents)
+        if ticket.kind == "rematch":
             self.contenders.remove(ticket.candidate)
-        elif ticket.operator == "release":
+        elif ticket.kind == "release":
             self.released.remove(ticket.candidate)
-        elif ticket.operator == "merge":
-            self.merges.add(pair)
-        elif ticket.operator == "crossover":
-            self.crossovers.add(pair)
-            self.conflicts = [conflict for conflict in self.conflicts if not pair.issuperset(conflict)]
+        elif ticket.kind == "merge":
+            self.merges.add(group)
+        elif len(group) > 1:
+            self.crossovers.update(map(frozenset, combinations(group, 2)))
+            self.conflicts = [conflict for conflict in self.conflicts if not group.issuperset(conflict)]
+        if ticket.seat:
+            self.records[ticket.seat].drawn += 1
+            self.records[ticket.seat].pending += 1
+        if ticket.target:
+            self.aims.draw(ticket.target.id)
 
     def settle(self, ticket: Ticket, event: TicketSettled, cost: Tally, objective: Objective) -> None:
         outcome, id = event.outcome, ticket.candidate
-        if ticket.seat and cost.calls:
-            self._credit(self.records[ticket.seat], outcome, self.population[ticket.rival], cost, objective)
+        if ticket.seat:
+            self._credit(ticket, outcome, cost, objective)
+            self.proposed.append((self.settled, id))
         if outcome.status == "conflict":
             self.conflicts.append(ticket.parents)
-        elif ticket.operator == "release":
+        elif ticket.kind == "release":
             self._admit(replace(self.candidates[id], outcome=outcome))
-        elif ticket.operator != "rematch":
-            origin = (ticket.number, ticket.parents, ticket.seat, ticket.operator, ticket.generation, ticket.origin)
-            self._admit(Candidate(id, outcome, *origin, cost.usage))
+        elif ticket.kind != "rematch":
+            self._admit(self._candidate(ticket, outcome, cost))
         self._add_samples(id, outcome.samples)
         self._add_samples(ticket.rival, outcome.rival_samples)
+        # Other lines may keep a target that the leader has lost, but only the leader's decides.
+        leading = {self.population[leader].tree for leader in (self.leader, event.leader)}
+        for remap in outcome.remaps:
+            if remap.tree in leading:
+                self.aims.remap(remap)
+        self.plateau = self.plateau + bool(ticket.seat) if event.leader == self.leader else 0
         self.leader = event.leader
         if event.rematch:
             self.contenders.append(id)
         self.settled += 1
 
-    def _credit(
-        self, record: SeatRecord, outcome: Outcome, rival: Candidate, cost: Tally, objective: Objective
-    ) -> None:
-        record.tries += 1
-        record.seconds += cost.seconds
-        record.usd += cost.charged
-        if cost.usage.usd is not None:
+    def _candidate(self, ticket: Ticket, outcome: Outcome, cost: Tally) -> Candidate:
+        origin = (ticket.number, ticket.parents, ticket.seat, ticket.operator, ticket.generation, ticket.origin)
+        target = ticket.target.id if ticket.target else None
+        return Candidate(ticket.candidate, outcome, *origin, cost.usage, {}, ticket.label, target, ticket.move)
+
+    def _credit(self, ticket: Ticket, outcome: Outcome, cost: Tally, objective: Objective) -> None:
+        assert ticket.seat
+        record, accepted, gain = self.records[ticket.seat], outcome.status == "accepted", 0.0
+        record.pending -= 1
+        record.evaluations += cost.evaluations
+        if not cost.calls:
+            return
+        if accepted:
+            before = mean_metrics(outcome.rival_samples) or self.population[ticket.rival].metrics
+            gain = max(0.0, objective.gain(before[objective.name], mean_metrics(outcome.samples)[objective.name]))
+        record.add_try(gain, cost.charged - cost.advice_usd, cost.seconds)
+        record.accepted += accepted
+        if cost.dearest_call is not None:
             record.dearest_call = max(record.dearest_call or 0.0, cost.dearest_call)
-        if outcome.status == "accepted":
-            record.accepted += 1
-            before, after = (mean_metrics(outcome.rival_samples) or rival.metrics, mean_metrics(outcome.samples))
-            if (gain := objective.gain(before[objective.name], after[objective.name])) > 0:
-                record.gains.append(gain)
+        if ticket.target:
+            self.aims.credit(ticket.target.id, gain, outcome.tree if accepted else None)
 
     def _admit(self, candidate: Candidate) -> None:
         self.candidates[candidate.id] = candidate
@@ -106,10 +137,10 @@ class Lineage:
             told = attempt.as_told()
             if candidate.seat:
                 self.history.append((self.settled, told))
-            if attempt.tree:
-                self.trees.setdefault(attempt.tree, (self.settled, candidate.id, told))
+            for identity in filter(None, (attempt.tree, attempt.shape) if attempt.is_final else ()):
+                self.trees.setdefault(identity, (self.settled, candidate.id, told))
         if candidate.outcome.status == "accepted":
-            bits = 0 if candidate.operator == "merge" else 1 << len(self.population)
+            bits = 0 if candidate.is_git_merge else 1 << len(self.population)
             for parent in candidate.parents:
                 bits |= self.ancestry[parent]
             self.population[candidate.id], self.ancestry[candidate.id] = candidate, bits

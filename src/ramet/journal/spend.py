@@ -13,15 +13,18 @@ from ramet.records.steps import Call, Profile
 class Tally:
     evaluations: int = 0
     calls: int = 0
+    """To write a change; questions to advisors do not count."""
     unpriced_calls: int = 0
     usage: Usage = field(default_factory=Usage)
     charged: float = 0.0
     """Dollars against the cap: a call of unknown cost counts at its reservation."""
     call_usd: float = 0.0
-    """The seats' part of `charged`."""
+    """The authors' part of `charged`."""
+    advice_usd: float = 0.0
     seconds: float = 0.0
     """Spent in seat calls."""
-    dearest_call: float = 0.0
+    dearest_call: float | None = None
+    dearest_advice: float = 0.0
 
 
 class Spend:
@@ -43,14 +46,20 @@ class Spend:
             usage = step.authored.usage
             assumed = reservation.usd if reservation and not step.authored.service_fault else 0.0
             charge = assumed if usage.usd is None else usage.usd
-            for tally in (*tallies, self.by_seat[step.seat], self.by_phase["author"]):
-                tally.calls += 1
+            phase = "author" if step.advice is None else "advice"
+            for tally in (*tallies, self.by_seat[step.seat], self.by_phase[phase]):
                 tally.unpriced_calls += usage.usd is None and not step.authored.service_fault
                 tally.usage += usage
                 tally.charged += charge
+                if step.advice is not None:
+                    tally.advice_usd += charge
+                    tally.dearest_advice = max(tally.dearest_advice, charge)
+                    continue
+                tally.calls += 1
                 tally.call_usd += charge
                 tally.seconds += step.seconds
-                tally.dearest_call = max(tally.dearest_call, usage.usd or 0.0)
+                if usage.usd is not None and (usage.usd or not step.authored.service_fault):
+                    tally.dearest_call = max(tally.dearest_call or 0.0, usage.usd)
         elif isinstance(step, Measurement | Profile):
             phase = event.job.partition("-")[0]
             for tally in (*tallies, self.by_phase[phase if phase in ("preflight", "trim", "proof") else "measure"]):

@@ -1,6 +1,6 @@
 """A run's state: a fold over its journal. The engine and every viewer use this one."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
@@ -60,7 +60,6 @@ class RunState:
         """The first job in which a seat wrote each tree."""
         self.cache: dict[tuple[str, Split, int], tuple[int, dict[str, CaseResult]]] = {}
         """By tree, split and seed. A run has one evaluator for its whole life, so that is part of every key."""
-        self.tickets_by_seat: Counter[str | None] = Counter()
         self.holds: dict[str, events.SeatHeld] = {}
         self.proofs: list[Proof] = []
         self.notices: list[str] = []
@@ -80,7 +79,7 @@ class RunState:
 
     def apply(self, entry: Entry) -> None:
         self.seq = entry.seq
-        if not isinstance(entry.event, events.Released):
+        if not isinstance(entry.event, events.Released | events.Steered):
             if not isinstance(entry.event, events.Launched):
                 self.seconds += max(0.0, entry.time - self.last_time)
             self.last_time = entry.time
@@ -88,6 +87,7 @@ class RunState:
             case events.Launched() as launched:
                 self.launched, self.config, self.ended = (launched, Config.model_validate(launched.config), None)
                 self.seat_info |= launched.seats
+                self.lineage.aims.configure(self.config, self.started.baseline.tree)
                 self.not_enforced = launched.not_enforced or self.not_enforced
             case events.Calibrated(calibration):
                 self.calibration = calibration
@@ -96,7 +96,6 @@ class RunState:
             case events.TicketDrawn(ticket):
                 self.open[ticket.id] = ticket
                 self.lineage.draw(ticket)
-                self.tickets_by_seat[ticket.seat] += 1
                 self.search_end = ""
             case events.CallReserved() as reserved:
                 self.spend.reserve(reserved)
@@ -112,6 +111,10 @@ class RunState:
                 self.holds[held.seat] = held
             case events.Released(candidate) if self.is_releasable(candidate):
                 self.lineage.released.append(candidate)
+            case events.Steered("boost", target):
+                self.lineage.aims.boost(target)
+            case events.Steered("freeze", target):
+                self.lineage.aims.freeze(target)
             case other:
                 self._apply_ending(other)
 

@@ -52,6 +52,7 @@ def summary(run: RunFolder, state: RunState, *, live: bool) -> Document:
         "proofs": [proof_view(each) for each in state.proofs if each.complete],
         "outcomes": dict(Counter(candidate.outcome.status for candidate in listed(state))),
         "seats": _seats(state),
+        "targets": targets(state),
         "sandbox": {"enabled": not state.not_enforced, "not_enforced": list(state.not_enforced)},
         "warnings": [*(state.calibration.warnings if state.calibration else ()), *state.notices],
         "activities": _activities(run, live) if phase in ("running", "waiting", "crashed") else [],
@@ -112,13 +113,26 @@ def _seats(state: RunState) -> Document:
             "billing": info and info.billing,
             "tries": record.tries,
             "accepted": record.accepted,
-            "gain": sum(record.gains),
+            "gain": record.gain,
             "calls": tally.calls,
             "usd": tally.usage.usd,
             "tokens": {name: count for name, count in asdict(tally.usage).items() if name != "usd"},
             "held_until": hold.until if hold and hold.until > time.time() else None,
         }
     return seats
+
+
+def targets(state: RunState) -> Document:
+    aims = state.lineage.aims
+    winners = {c.target: c.id for c in state.lineage.population.values() if c.outcome.gained}
+    return {
+        id: asdict(target.place)
+        | {"state": "lost" if id in aims.lost else "frozen" if s.frozen else "boosted" if s.boosted else "active"}
+        | {"tickets": s.tickets, "misses": s.misses, "winner": winners.get(id)}
+        | {"successors": aims.successors.get(id, [])}
+        for id, target in aims.targets.items()
+        for s in [aims.standings[id]]
+    }
 
 
 def _activities(run: RunFolder, live: bool) -> list[Document]:
@@ -138,6 +152,8 @@ def listed(state: RunState) -> list[Candidate]:
 def find_candidate(state: RunState, id: str) -> Candidate:
     if id in state.lineage.candidates:
         return state.lineage.candidates[id]
+    if labelled := [candidate for candidate in state.lineage.candidates.values() if id and candidate.label == id]:
+        return labelled[0]
     if id in state.open:
         raise SetupError(f"{id} has not ended yet.", "`ramet status` shows what it is doing.")
     known = list(state.lineage.candidates)
@@ -147,7 +163,7 @@ def find_candidate(state: RunState, id: str) -> Candidate:
     )
 
 
-def candidate_row(candidate: Candidate) -> Document:
+def candidate_row(state: RunState, candidate: Candidate) -> Document:
     return {
         "id": candidate.id,
         "ticket": candidate.ticket,
@@ -159,15 +175,32 @@ def candidate_row(candidate: Candidate) -> Document:
         "metrics": candidate.metrics,
         "generation": candidate.generation,
         "summary": candidate.summary,
+        "label": candidate.label or None,
+        "target": candidate.target,
+        "move": candidate.move,
+        "synergy": _synergy(state, candidate),
     }
 
 
-def candidate_detail(run: RunFolder, candidate: Candidate) -> Document:
+def _synergy(state: RunState, candidate: Candidate) -> Document | None:
+    """A combination's gain over the baseline, against that of its best parent."""
+    if len(candidate.parents) < 2 or not candidate.metrics:
+        return None
+    first, candidates = state.goals.first, state.lineage.candidates
+    combined, *singles = (
+        first.gain(candidates[BASELINE].metrics[first.name], candidates[id].metrics[first.name])
+        for id in (candidate.id, *candidate.parents)
+    )
+    best = max(singles)
+    return {"combined": combined, "best_single": best, "ratio": combined / best if best > 0 else None}
+
+
+def candidate_detail(run: RunFolder, state: RunState, candidate: Candidate) -> Document:
     with closing(Journal(run.journal)) as journal:
         job = "preflight" if candidate.id == BASELINE else candidate.id
         steps = [entry.event for entry in journal.read_job(job) if isinstance(entry.event, StepDone)]
     attempts = [_attempt(run, attempt) for attempt in candidate.outcome.attempts]
-    return candidate_row(candidate) | {
+    return candidate_row(state, candidate) | {
         "usd": candidate.usage.usd,
         "prompt": attempts[-1]["prompt"] if attempts else None,
         "transcript": attempts[-1]["transcript"] if attempts else None,

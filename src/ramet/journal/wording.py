@@ -53,4 +53,4 @@ def summaries(state: RunState, id: str) -> list[str]:
     line = [
         c for c in lineage.population.values() if lineage.ancestry[c.id] | lineage.ancestry[id] == lineage.ancestry[id]
     ]
-    return list(dict.fromkeys(" ".join(c.summary.split()) for c in line if c.operator != "merge" and c.summary))
+    return list(dict.fromkeys(" ".join(c.summary.split()) for c in line if not c.is_git_merge and c.summary))

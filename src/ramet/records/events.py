@@ -61,6 +61,7 @@ class CallReserved:
     key: str
     seat: str
     usd: float
+    advice: bool = False
 
 
 @dataclass(frozen=True)
@@ -90,6 +91,14 @@ class Released:
     """The user lets a quarantined candidate be measured. Another process appends this."""
 
     candidate: str
+
+
+@dataclass(frozen=True)
+class Steered:
+    """A request of the user's, which holds from the next ticket. Another process appends this."""
+
+    action: Literal["boost", "freeze"]
+    subject: str = ""
 
 
 @dataclass(frozen=True)
@@ -143,6 +152,7 @@ Event = (
     | TicketSettled
     | SeatHeld
     | Released
+    | Steered
     | SearchEnded
     | ProofPlanned
     | Trimmed

@@ -93,6 +93,8 @@ class Measurement:
     evaluations: int = 0
     usd: float | None = None
     log: str = ""
+    sign_status: int | None = None
+    """The exit status of the sign of activation, if one was sought."""
     kind: Literal["measurement"] = "measurement"
 
     @property

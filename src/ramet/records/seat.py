@@ -8,6 +8,7 @@ from typing import Literal, Protocol, runtime_checkable
 
 from ramet.records.measurement import Hotspot, Measurement, Metrics
 from ramet.records.process import Finished, Program
+from ramet.records.target import Place
 
 
 @dataclass(frozen=True)
@@ -50,6 +51,8 @@ class SeatInfo:
     """Whether it runs programs in its workspace, which then needs `setup` and is offered the self-check."""
     trials: int = 1
     """How many trials on a minibatch one call hopes for. Under a cap on evaluations it may get fewer."""
+    works_on: Literal["anything", "one-function", "its-own-choice"] = "anything"
+    """Only a seat that can work on anything reads the whole brief."""
 
 
 @dataclass(frozen=True)
@@ -101,6 +104,8 @@ class Brief:
     """This ticket's screened-out attempts, oldest first."""
     history: tuple[Tried, ...] = ()
     """Recent attempts of other tickets, oldest first."""
+    place: Place | None = None
+    """The ticket's target, as found in its parent."""
 
 
 class Studio(Protocol):

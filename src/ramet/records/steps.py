@@ -20,6 +20,8 @@ class Call:
     seconds: float = 0.0
     cut_off: bool = False
     """The run ended during the call, so its cost is from its transcript or else its reservation."""
+    advice: str | None = None
+    """The reply, if the seat was asked a question instead of given a ticket."""
     kind: Literal["call"] = "call"
 
 

@@ -8,14 +8,20 @@ from typing import Literal, Protocol
 from ramet.records.measurement import CaseResult, Metrics, Scores, Split
 from ramet.records.seat import Authored, Tried, Usage
 from ramet.records.steps import Step
+from ramet.records.target import Remap, Target
 
 BASELINE = "baseline"
 
-Operator = Literal["mutate", "crossover", "merge", "import", "rematch", "release"]
+UNCHANGED_SHAPE = "shape-baseline"
+
+Operator = Literal["mutate", "structural", "crossover", "synergy", "merge", "import", "rematch", "release"]
+Kind = Literal["proposal", "merge", "import", "rematch", "release"]
+Move = Literal["insert", "merge", "split", "extract", "decouple", "parallelise", "pipeline", "stratify", "cache"]
 Status = Literal[
     "accepted",
     "no-change",
     "skipped-perfect",
+    "needs-remap",
     "rejected-scope",
     "rejected-duplicate",
     "rejected-check",
@@ -75,6 +81,28 @@ class Ticket:
     call_usd: float = 0.0
     calls: int = 1
     """How many seat calls, of `call_usd` each, the reservation `usd` covers."""
+    label: str = ""
+    target: Target | None = None
+    move: Move | None = None
+    plateau: int = 0
+    """Proposals since the lead last changed, if they are so many that the search has widened."""
+    condense: bool = False
+    """Whether it also has the run's memory condensed."""
+
+    @property
+    def kind(self) -> Kind:
+        if self.seat:
+            return "proposal"
+        return self.operator if self.operator in ("import", "rematch", "release") else "merge"
+
+    @property
+    def is_confined(self) -> bool:
+        """Whether its change must stay inside its target."""
+        return self.target is not None and self.operator != "structural"
+
+    @property
+    def varies_one_parent(self) -> bool:
+        return self.operator in ("mutate", "structural")
 
 
 @dataclass(frozen=True)
@@ -95,11 +123,21 @@ class Attempt:
     """Holds the prompt, transcript and patch. Relative to the run's folder."""
     patch_hash: str | None = None
     rejection: Rejection | None = None
+    shape: str | None = None
+    """Shared by trees that differ only in the formatting or comments of code."""
+    measured: str = ""
+    """Its result in words, if that is from train cases."""
+
+    @property
+    def is_final(self) -> bool:
+        """False if the same tree could fare better on another ticket, or with another sign of activation."""
+        return self.rejection is None or self.rejection.stage not in ("target", "activation")
 
     def as_told(self, patch: str = "") -> Tried:
         if (rejection := self.rejection) is None:
-            return Tried(self.summary, "accepted", focus=self.focus, patch=patch)
+            return Tried(self.summary, "accepted", self.measured, self.focus, patch)
         reason = rejection.reason if rejection.told is None else rejection.told
+        reason = f"{reason}: {self.measured}" if self.measured and rejection.stage == "measure" else reason
         return Tried(self.summary, rejection.status, reason, self.focus, patch)
 
 
@@ -120,6 +158,9 @@ class Outcome:
     """It beat its rival on some objective."""
     ahead: bool = False
     """It beat its rival by the rule that picks the leader."""
+    remaps: tuple[Remap, ...] = ()
+    lessons: str = ""
+    """The run's memory, condensed."""
 
 
 @dataclass(frozen=True)
@@ -142,6 +183,13 @@ class Candidate:
     usage: Usage = field(default_factory=Usage)
     metrics: Metrics = field(default_factory=dict)
     """The mean of its own samples and those taken of it as a rival."""
+    label: str = ""
+    target: str | None = None
+    move: Move | None = None
+
+    @property
+    def is_git_merge(self) -> bool:
+        return self.seat is None and len(self.parents) > 1
 
     @property
     def summary(self) -> str:
@@ -159,6 +207,14 @@ class Candidate:
 
 
 @dataclass(frozen=True)
+class Recollection:
+    """The memory's text for one ticket."""
+
+    general: str = ""
+    target: str = ""
+
+
+@dataclass(frozen=True)
 class Assignment:
     """A ticket with what it names, as that stood when the ticket was drawn."""
 
@@ -171,6 +227,11 @@ class Assignment:
     attempts: tuple[Attempt, ...] = ()
     """Those of a candidate that is measured again."""
     seconds_left: float | None = None
+    targets: tuple[Target, ...] = ()
+    """Those to look for again after a structural change."""
+    memory: Recollection = field(default_factory=Recollection)
+    recent: tuple[Candidate, ...] = ()
+    """The latest proposals, oldest first."""
 
 
 class Reporter(Protocol):
@@ -181,8 +242,8 @@ class Reporter(Protocol):
     def record(self, key: str, step: Step) -> None:
         """Returns once the step is durable."""
 
-    def reserve(self, key: str) -> bool:
-        """Ask to make a paid call. False if the dollar cap leaves no room for it."""
+    def reserve(self, key: str, advisor: str | None = None) -> bool:
+        """Ask to call the ticket's seat, or an advisor. False if the dollar cap leaves no room for it."""
 
     def evaluations(self, prefix: str) -> int:
         """How many the steps whose keys start with this have cost."""
@@ -190,7 +251,7 @@ class Reporter(Protocol):
     def announce(self, phase: str, log: Path | None = None) -> None: ...
 
     def earlier(self, tree: str) -> tuple[str, Tried] | None:
-        """The candidate that had this tree before, and how it fared."""
+        """The candidate that had this tree or shape before, and how it fared."""
 
     def cached(self, tree: str, split: Split, seed: int) -> Mapping[str, CaseResult]: ...
 

@@ -1,13 +1,15 @@
 """The authors of changes, one module per kind."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from pathlib import Path
 from pkgutil import resolve_name
+from typing import Literal
 
 from ramet.config.seat import SeatConfig
 from ramet.config.table import suggest
 from ramet.records.errors import SetupError
-from ramet.records.seat import Seat
+from ramet.records.seat import Seat, SeatInfo
 from ramet.seats.advisor import Advisor, Consults
 
 _KINDS = {
@@ -23,6 +25,15 @@ _KINDS = {
     "opencode": "agents:OpenCodeSeat",
     "tune": "tune:TuneSeat",
 }
+_WORKS_ON: dict[str, Literal["one-function", "its-own-choice"]] = {
+    "embedded": "one-function",
+    "gepa": "its-own-choice",
+    "tune": "its-own-choice",
+}
+
+
+def launch(config: SeatConfig, seat: Seat) -> SeatInfo:
+    return replace(seat.launch(), works_on=_WORKS_ON.get(config.kind, "anything"))
 
 
 def load_seats(configs: Sequence[SeatConfig], project: Path) -> dict[str, Seat]:
@@ -40,5 +51,7 @@ def load_seats(configs: Sequence[SeatConfig], project: Path) -> dict[str, Seat]:
 def _load(config: SeatConfig, project: Path) -> Seat:
     if config.kind not in _KINDS:
         raise SetupError(f'Seat "{config.name}": unknown kind `{config.kind}`.', suggest(config.kind, _KINDS))
+    if config.kind in _WORKS_ON:  # they never read the brief
+        config.refuse("activation", "slice", "brief_chars", *(["role"] if config.role in ("merge", "solo") else []))
     build: Callable[[SeatConfig, Path], Seat] = resolve_name(f"{__name__}.{_KINDS[config.kind]}")
     return build(config, project)

@@ -31,6 +31,10 @@ Time = Annotated[str | None, typer.Option(metavar="COMMAND", help="A command to 
 Check = Annotated[str | None, typer.Option(metavar="COMMAND", help="A command that every change must pass.")]
 Edit = Annotated[list[str] | None, typer.Option(metavar="GLOB", help="Paths that may change. Repeatable.")]
 Seat = Annotated[list[str] | None, typer.Option(metavar="KIND[:MODEL]", help="Who writes changes. Repeatable.")]
+Parent = Annotated[
+    list[str] | None, typer.Option(metavar="REF", help="A commit, branch or RUN:ID to start from too. Repeatable.")
+]
+TargetId = Annotated[str, typer.Argument(metavar="TARGET", help="A target, as `ramet status` lists them.")]
 Id = Annotated[str, typer.Argument(metavar="ID", help="A candidate, as `ramet log` lists them.")]
 IdOrBest = Annotated[str | None, typer.Argument(metavar="[ID]", help="A candidate; by default the run's best.")]
 
@@ -85,6 +89,7 @@ def run(
     check: Check = None,
     edit: Edit = None,
     seat: Seat = None,
+    parent: Parent = None,
     proposals: Proposals = None,
     usd: Usd = None,
     minutes: Minutes = None,
@@ -97,7 +102,7 @@ def run(
     from ramet.ui import running
 
     overrides = _task(goal, time, check, edit, seat) | _limits(proposals, usd, minutes, evaluations, workers)
-    running.start(Path.cwd(), config, overrides, trace, json)
+    running.start(Path.cwd(), config, overrides | ({"search.parents": parent} if parent else {}), trace, json)
 
 
 @app.command()
@@ -196,8 +201,37 @@ def release(id: Id, run: Run = None, json: Json = False) -> None:
 
 
 @app.command()
+def targets(
+    config: ConfigFile = None,
+    ask: Annotated[str | None, typer.Option(metavar="SEAT", help="Ask this seat instead of profiling.")] = None,
+    write: Annotated[bool, typer.Option("--write", help="Add them to ramet.toml.")] = False,
+    json: Json = False,
+) -> None:
+    """Propose the functions to aim at."""
+    from ramet.ui import aiming
+
+    aiming.propose(config, {}, ask, write, json)
+
+
+@app.command()
+def boost(target: TargetId, run: Run = None, json: Json = False) -> None:
+    """Send most of the next tickets to a target."""
+    from ramet.ui import aiming
+
+    aiming.steer("boost", target, run, json)
+
+
+@app.command()
+def freeze(target: TargetId, run: Run = None, json: Json = False) -> None:
+    """Send no more tickets to a target."""
+    from ramet.ui import aiming
+
+    aiming.steer("freeze", target, run, json)
+
+
+@app.command()
 def clean(
-    everything: Annotated[bool, typer.Option("--all", help="Also remove every run's journal and store.")] = False,
+    everything: Annotated[bool, typer.Option("--all", help="Also remove the runs and the memory.")] = False,
     json: Json = False,
 ) -> None:
     """Remove workspaces. Result branches always stay."""

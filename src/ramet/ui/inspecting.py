@@ -35,12 +35,12 @@ def status(id: str | None, as_json: bool) -> None:
 
 def log(id: str | None, as_json: bool) -> None:
     state = find_run(id)[1].state()
-    rows = [views.candidate_row(candidate) for candidate in views.listed(state)]
-    table = _table("id", "outcome", "seat", "parents", "result", "what happened")
+    rows = [views.candidate_row(state, candidate) for candidate in views.listed(state)]
+    table = _table("id", "label", "outcome", "seat", "parents", "result", "what happened")
     for row in rows if not as_json else ():
         story = "; ".join(first_line(part, 120) for part in (row["summary"], row["reason"]) if part)
-        cells = (row["seat"] or row["operator"], " ".join(row["parents"]), _figures(row["metrics"]), story)
-        table.add_row(text(row["id"]), outcome(row["outcome"]), *map(text, cells))
+        cells = (row["seat"] or "git", " ".join(row["parents"]), _figures(row["metrics"]), story)
+        table.add_row(text(row["id"]), text(row["label"], "dim"), outcome(row["outcome"]), *map(text, cells))
     emit({"candidates": rows}, [table if rows else text("No candidate has ended yet.")], as_json)
 
 
@@ -49,7 +49,7 @@ def frontier(id: str | None, as_json: bool) -> None:
     front = state.frontier() if state.calibration else None
     proven = {proof.plan.candidate: proof.branch for proof in state.proofs if proof.branch}
     rows: list[Document] = [
-        views.candidate_row(state.lineage.candidates[member])
+        views.candidate_row(state, state.lineage.candidates[member])
         | {"leader": member == state.lineage.leader, "branch": proven.get(member)}
         for member in (front.members if front else ())
     ]
@@ -63,7 +63,8 @@ def frontier(id: str | None, as_json: bool) -> None:
 
 def show(candidate: str, id: str | None, as_json: bool) -> None:
     run = find_run(id)[1]
-    detail = views.candidate_detail(run, views.find_candidate(run.state(), candidate))
+    state = run.state()
+    detail = views.candidate_detail(run, state, views.find_candidate(state, candidate))
     emit(detail, _describe_candidate(detail), as_json)
 
 
@@ -71,7 +72,10 @@ def _describe_candidate(detail: Document) -> Iterator[RenderableType]:
     yield text(f"{detail['id']}  ", "bold") + outcome(detail["outcome"]) + text(f"  {detail['reason']}")
     if detail["operator"]:
         by = f" by {detail['seat']}, {dollars(detail['usd'])}" if detail["seat"] else ""
-        yield text(f"{detail['operator']} of {' and '.join(detail['parents'])}{by}")
+        move = f" ({detail['move']})" if detail["move"] else ""
+        yield text(f"{detail['label']}{move} from {' and '.join(detail['parents'])}{by}")
+    if synergy := detail["synergy"]:
+        yield text(f"Combined gain {figure(synergy['combined'])}; best parent's {figure(synergy['best_single'])}")
     for number, attempt in enumerate(detail["attempts"]):
         stage = f" at {attempt['stage']}" if attempt["stage"] else ""
         yield text(f"\nAttempt {number}: {attempt['outcome']}{stage}", "bold")

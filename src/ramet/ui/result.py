@@ -14,6 +14,7 @@ from ramet.records.ticket import BASELINE
 from ramet.ui.output import dollars, duration, first_line, some, text
 
 _MOST_LISTED = 12
+_ENDINGS = {"patience": "on a plateau, as `search.patience` asks", "targets": "with no target left"}
 
 
 def describe_run(state: RunState, summary: Document, *, where: str = "") -> Iterator[RenderableType]:
@@ -99,7 +100,8 @@ def _progress(state: RunState, summary: Document) -> Iterator[RenderableType]:
 
 
 def _account(state: RunState, summary: Document) -> Iterator[RenderableType]:
-    limit = f" The search ended at its limit on {summary['limit']}." if summary["limit"] else ""
+    why = _ENDINGS.get(summary["limit"], f"at its limit on {summary['limit']}")
+    limit = f" The search ended {why}." if summary["limit"] else ""
     yield text(f"Spent: {spending(state, summary['spent']['minutes'] * 60)}.{limit}")
     if outcomes := summary["outcomes"]:
         yield text("Candidates: " + ", ".join(f"{count} {name}" for name, count in sorted(outcomes.items())))
@@ -109,9 +111,19 @@ def _account(state: RunState, summary: Document) -> Iterator[RenderableType]:
         table.add_row(*map(text, (name, seat["tries"], seat["accepted"], figure(seat["gain"]), cost)))
     if state.lineage.proposals:
         yield table
+    if summary["targets"]:
+        yield _targets(summary["targets"])
     yield from (text(f"warning: {warning}", "yellow") for warning in dict.fromkeys(summary["warnings"]))
     if state.not_enforced:
         yield text(f"warning: {describe_gaps(state)}", "yellow")
+
+
+def _targets(targets: Document) -> Table:
+    table = Table("target", "tickets", "winner", "state", box=None, header_style="dim", pad_edge=False)
+    for id, row in targets.items():
+        heirs = f", succeeded by {some(row['successors'])}" if row["successors"] else ""
+        table.add_row(*map(text, (id, row["tickets"], row["winner"] or "", row["state"] + heirs)))
+    return table
 
 
 def describe_gaps(state: RunState) -> str:
@@ -130,7 +142,7 @@ def _next_steps(state: RunState, summary: Document, where: str) -> Iterator[Rend
         steps += [("Read it", "ramet diff"), ("Take it", f"ramet apply   (or: git merge {summary['branch']})")]
     elif summary["state"] == "finished":
         steps.append(("See why", "ramet log"))
-        if summary["limit"]:
+        if summary["limit"] and summary["limit"] not in _ENDINGS:
             steps.append(("Search further", f"ramet resume --{summary['limit']} MORE"))
     if steps:
         yield text("")

@@ -42,8 +42,8 @@ def resume(run: str | None, config: Path | None, overrides: Overrides, trace: Pa
 
 
 def prove(id: str, run: str | None, trace: Path | None, as_json: bool) -> None:
-    progress = Progress(as_json=as_json)
-    status = _drive(lambda: runs.prove(Invocation(Path.cwd(), run=run), progress, id), progress, trace)
+    id, progress = views.find_candidate(find_run(run)[1].state(), id).id, Progress(as_json=as_json)
+    status = drive(lambda: runs.prove(Invocation(Path.cwd(), run=run), progress, id), progress, trace)
     if status or progress.state is None:
         _end(progress, Path.cwd(), status, as_json)
         return
@@ -55,7 +55,7 @@ def prove(id: str, run: str | None, trace: Path | None, as_json: bool) -> None:
 
 def doctor(config: Path | None, overrides: Overrides, as_json: bool) -> None:
     progress = Progress(as_json=as_json, every_file=True)
-    status = _drive(lambda: runs.examine(Invocation(Path.cwd(), config, overrides), progress), progress, None)
+    status = drive(lambda: runs.examine(Invocation(Path.cwd(), config, overrides), progress), progress, None)
     state = progress.state
     if status or not (state and state.calibration and progress.files and progress.forecast):
         emit({"ok": False}, [], as_json)
@@ -78,7 +78,7 @@ def doctor(config: Path | None, overrides: Overrides, as_json: bool) -> None:
 
 def release(id: str, run: str | None, as_json: bool) -> None:
     home, folder = find_run(run)
-    runs.release(folder, id)
+    runs.release(folder, id := views.find_candidate(folder.state(), id).id)
     when = "The run will measure it next." if home.is_live(folder) else "Run `ramet resume` to measure it."
     emit({"run": folder.id, "released": id}, [text(f"Released {id}. {when}")], as_json)
 
@@ -93,10 +93,10 @@ def clean(everything: bool, as_json: bool) -> None:
 
 def _follow(work: Callable[[Progress], None], folder: Path, trace: Path | None, as_json: bool) -> None:
     progress = Progress(as_json=as_json)
-    _end(progress, folder, _drive(lambda: work(progress), progress, trace), as_json)
+    _end(progress, folder, drive(lambda: work(progress), progress, trace), as_json)
 
 
-def _drive(work: Callable[[], None], progress: Progress, trace: Path | None) -> int:
+def drive(work: Callable[[], None], progress: Progress, trace: Path | None) -> int:
     """Do the work, and return the exit status if it ended in a way that can be resumed."""
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:  # nohup

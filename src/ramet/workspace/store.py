@@ -34,6 +34,12 @@ _IDENTITY = {"NAME": "Ramet", "EMAIL": "ramet@localhost", "DATE": "2000-01-01T00
 _GIT_SECONDS = 600
 
 
+def parse_changes(fields: Sequence[str]) -> list[FileChange]:
+    """The raw output of `git diff-tree -z`."""
+    rows = zip(fields[::2], fields[1::2], strict=True)
+    return [FileChange(path, *details[1:].split()[:4]) for details, path in rows]
+
+
 class Store:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
@@ -87,9 +93,7 @@ class Store:
             return git.line("write-tree")
 
     def changes(self, old: str, new: str) -> list[FileChange]:
-        fields = self.git.fields("diff-tree", "-r", "-z", "--no-renames", old, new)
-        rows = zip(fields[::2], fields[1::2], strict=True)
-        return [FileChange(path, *details[1:].split()[:4]) for details, path in rows]
+        return parse_changes(self.git.fields("diff-tree", "-r", "-z", "--no-renames", old, new))
 
     def patch(self, old: str, new: str, *paths: str, context: int = 3) -> bytes:
         return self.git("diff-tree", "-r", "-p", "--binary", f"-U{context}", "--no-renames", old, new, "--", *paths)

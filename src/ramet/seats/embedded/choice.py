@@ -7,8 +7,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from ramet.records.seat import Brief, Studio
+from ramet.records.target import Place
 from ramet.seats.model.files import read_source
-from ramet.targets.functions import Function, find_functions, function_at
+from ramet.targets.functions import Function, find_functions, function_at, functions_named
 from ramet.targets.languages import language_of
 from ramet.targets.source import Source
 from ramet.targets.syntax import tokens
@@ -35,7 +36,7 @@ class Choice:
 
 def choose(brief: Brief, studio: Studio, by_time: bool) -> Choice | None:
     """A seeded draw that favours hot functions and tires of those that keep failing."""
-    choices = list(_short_functions(studio))
+    choices = list(_short_functions(studio, brief.place))
     if brief.rejected and brief.rejected[-1].outcome != "no-change":
         # The other samples for the last attempt's function are ready, and cost nothing.
         again = [choice for choice in choices if choice.focus == brief.rejected[-1].focus]
@@ -59,10 +60,12 @@ def choose(brief: Brief, studio: Studio, by_time: bool) -> Choice | None:
     return random.Random(f"{brief.seed} {brief.attempt}").choices(choices, weights)[0]
 
 
-def _short_functions(studio: Studio) -> Iterator[Choice]:
-    for name in sorted(filter(language_of, studio.editable())):
+def _short_functions(studio: Studio, place: Place | None) -> Iterator[Choice]:
+    for name in sorted(filter(language_of, [place.file] if place else studio.editable())):
         if source := read_source(studio.root, name):
-            for function in find_functions(source):
+            for function in (
+                functions_named(source, place.function) if place and place.function else find_functions(source)
+            ):
                 if 0 < len(tokens(function.body)) <= _LONGEST:
                     yield Choice(source, function)
 

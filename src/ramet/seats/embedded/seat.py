@@ -48,7 +48,7 @@ class EmbeddedSettings(Table):
 
 class EmbeddedSeat:
     def __init__(self, config: SeatConfig, project: Path) -> None:
-        config.refuse("max_usd", *(["role"] if config.role == "merge" else []))
+        config.refuse("max_usd")
         self._settings = config.settings(EmbeddedSettings)
         self._where, self._project = config.where, project
         self._loading, self._remembering = Lock(), Lock()
@@ -65,6 +65,8 @@ class EmbeddedSeat:
 
     def author(self, brief: Brief, studio: Studio) -> Authored:
         choice = choose(brief, studio, by_time=is_about_speed(brief))
+        if choice is None and brief.place:
+            return Authored(summary=f"{brief.place} is too long for the embedded model", usage=_FREE)
         if choice is None:
             return Authored("denied", error=_NOTHING_TO_REWRITE, usage=_FREE)
         prompt, deadline = prompt_for(brief, choice), time.monotonic() + studio.timeout

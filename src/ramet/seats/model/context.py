@@ -10,6 +10,7 @@ from ramet.records.measurement import Hotspot
 from ramet.records.seat import Brief, Studio
 from ramet.seats.model.files import read_source
 from ramet.targets.functions import find_functions, function_at
+from ramet.targets.locate import function_in
 from ramet.targets.source import Source
 
 _HEADING = 40
@@ -39,7 +40,7 @@ def gather(brief: Brief, studio: Studio, budget: int) -> Context:
     sources = [source for name in sorted(studio.editable()) if (source := read_source(studio.root, name))]
     if sum(_size(source.path, source.plain) for source in sources) <= budget:
         return Context([_shown(source, source.plain) for source in sources], [])
-    hotspots = studio.profile()
+    hotspots = [*_target(brief, sources), *studio.profile()]
     heat: Counter[str] = Counter()
     for spot in hotspots:
         heat[spot.file] += round(spot.share * 1e6)
@@ -59,7 +60,18 @@ def gather(brief: Brief, studio: Studio, budget: int) -> Context:
             budget -= _size(source.path, text)
         else:
             left_out.append(source.path)
-    return Context(shown, left_out[:_MOST_LISTED], len(left_out[_MOST_LISTED:]), hotspots[:10])
+    return Context(
+        shown, left_out[:_MOST_LISTED], len(left_out[_MOST_LISTED:]), [spot for spot in hotspots if spot.function][:10]
+    )
+
+
+def _target(brief: Brief, sources: Sequence[Source]) -> list[Hotspot]:
+    """The ticket's target, as a spot hotter than any that a profile can show."""
+    if brief.place is None:
+        return []
+    source = next((source for source in sources if source.path == brief.place.file), None)
+    function = function_in(source, brief.place.function or "")
+    return [Hotspot(brief.place.file, "", function.lines[0] if function else 0, 2.0)]
 
 
 def _excerpt(source: Source, hotspots: Sequence[Hotspot], seed: int, budget: int) -> str:

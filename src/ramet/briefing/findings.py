@@ -1,0 +1,97 @@
+"""Typed findings about a parent, drawn from its train results by rule."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from ramet.briefing.templating import figures
+from ramet.records.measurement import Hotspot, Metrics
+from ramet.search.goals import Goals
+
+Area = Literal["mechanics", "prompts"]
+
+_ERROR = re.compile(r"Traceback|\w(Error|Exception)\b|\berror:|panic|segmentation fault|timed? ?out", re.IGNORECASE)
+_PROSE = (".md", ".txt", ".rst", ".prompt", ".jinja", ".j2")
+_HOT = 0.1
+
+
+@dataclass(frozen=True)
+class TrainResult:
+    case: str
+    metrics: Metrics
+    feedback: str = ""
+
+
+@dataclass(frozen=True)
+class Finding:
+    area: Area
+    claim: str
+    evidence: str
+    """Quoted from what was measured."""
+    action: str
+    confidence: float
+    rival: bool = False
+    """Whether only one of several analysts saw it."""
+
+
+@dataclass(frozen=True)
+class Evidence:
+    results: Sequence[TrainResult]
+    feedback: str = ""
+    failure: str = ""
+    hotspots: Sequence[Hotspot] = ()
+
+    def as_text(self) -> str:
+        rows = [f"{row.case or 'result'}: {figures(row.metrics)}\n{row.feedback}".strip() for row in self.results]
+        return "\n".join(filter(None, [*rows, self.feedback, self.failure, *map(_profile_line, self.hotspots[:10])]))
+
+
+def mechanical_findings(evidence: Evidence, goals: Goals, editable: Sequence[str]) -> list[Finding]:
+    has_prose = any(path.lower().endswith(_PROSE) or "prompt" in path.lower() for path in editable)
+    found = [*_failures(evidence, goals, "prompts" if has_prose else "mechanics"), *_hotspots(evidence.hotspots)]
+    return sorted(found, key=lambda finding: -finding.confidence)
+
+
+def _failures(evidence: Evidence, goals: Goals, area_of_answers: Area) -> Iterator[Finding]:
+    if evidence.failure:
+        yield Finding("mechanics", "The evaluation itself fails.", _gist(evidence.failure), "Mend this first.", 1.0)
+    groups: defaultdict[tuple[bool, str], list[TrainResult]] = defaultdict(list)
+    for row in evidence.results:
+        if not goals.is_perfect(row.metrics) and (row.feedback or (goals.pass_fail and row.case)):
+            groups[bool(_ERROR.search(row.feedback)), _pattern(_gist(row.feedback))].append(row)
+    for (is_error, _), rows in groups.items():
+        cases = ", ".join(row.case for row in rows[:5])
+        who = f"{len(rows)} of {len(evidence.results)} train cases ({cases})" if cases else "The evaluation"
+        quote, share = _gist(rows[0].feedback) or figures(rows[0].metrics), len(rows) / len(evidence.results)
+        if is_error:
+            yield Finding("mechanics", f"{who} ended in an error.", quote, "Remove its cause.", 0.8 + 0.2 * share)
+        else:
+            claim = f"{who} fell short" + (" in the same way." if len(rows) > 1 else ".")
+            yield Finding(area_of_answers, claim, quote, "Mend the general cause, not the case.", 0.4 + 0.4 * share)
+    if evidence.feedback:
+        area: Area = "mechanics" if _ERROR.search(evidence.feedback) else area_of_answers
+        yield Finding(area, "The evaluator remarks on the whole run.", _gist(evidence.feedback), "Act on it.", 0.5)
+
+
+def _hotspots(hotspots: Sequence[Hotspot]) -> Iterator[Finding]:
+    for spot in hotspots[:3]:
+        if spot.share >= _HOT:
+            claim = f"`{spot.function}` in {spot.file} takes {spot.share:.0%} of the time."
+            action = "Do less work there, or call it less often."
+            yield Finding("mechanics", claim, _profile_line(spot), action, 0.5 + spot.share / 2)
+
+
+def _profile_line(spot: Hotspot) -> str:
+    return f"profile: {spot.share:.0%} in {spot.function} at {spot.file}:{spot.line}"
+
+
+def _gist(text: str) -> str:
+    """The last line that names an error, or else the first line."""
+    lines = [line.strip() for line in text.splitlines() if line.strip()]
+    return next((line for line in reversed(lines) if _ERROR.search(line)), lines[0] if lines else "")
+
+
+def _pattern(line: str) -> str:
+    return re.sub(r"""\d+(\.\d+)?|'[^']*'|"[^"]*\"""", "_", line)

@@ -1,0 +1,98 @@
+"""What runs have learnt, as Markdown files that the user may edit at any time."""
+
+import re
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from ramet.briefing.templating import one_line
+from ramet.config.load import decode
+from ramet.records import limits
+from ramet.records.ticket import Recollection
+from ramet.workspace.files import read_regular, write_atomically
+
+_DIRECTIONS, _LESSONS, _WORKED, _FAILED = "Directions", "Lessons", "What worked", "What failed"
+_MOST_LINES = {_LESSONS: 10, _WORKED: 15, _FAILED: 25}
+_LINES_TO_CONDENSE = 20
+_LINES_KEPT_AFTER_CONDENSING = 3
+_LONGEST_LINE = 300
+_PREAMBLE = """\
+# Memory
+
+Every brief includes the sections below. Edit them freely, during a run too. Ramet never changes Directions.
+"""
+
+Sections = dict[str, list[str]]
+"""Lines by heading; the text before the first heading is under ""."""
+
+
+class Memory:
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+
+    def recall(self, target: str | None) -> Recollection:
+        return Recollection(self._text(None), self._text(target) if target else "")
+
+    def note(self, target: str | None, what: str, why: str, *, worked: bool) -> None:
+        """A gain goes into the general memory too."""
+        line = f"- {one_line(what, _LONGEST_LINE // 2)} ({one_line(why, _LONGEST_LINE // 2)})"
+        for page in dict.fromkeys([target, None] if worked else [target]):
+            sections, heading = self._read(page), _WORKED if worked else _FAILED
+            sections[heading] = _bounded([*(old for old in sections.get(heading, []) if old != line), line], heading)
+            self._write(page, sections)
+
+    def inherit(self, heir: str, target: str) -> None:
+        if not self._path(heir).exists() and self._path(target).exists():
+            self._write(heir, self._read(target))
+
+    def is_long(self, target: str | None) -> bool:
+        sections = self._read(target)
+        return sum(len(sections.get(heading, ())) for heading in (_WORKED, _FAILED)) >= _LINES_TO_CONDENSE
+
+    def condense(self, target: str | None, reply: str) -> None:
+        """Put a model's lessons in place of the old ones and of all but the latest notes."""
+        if lessons := re.findall(r"^\s*[-*] (.+)", reply, re.MULTILINE):
+            sections = self._read(target)
+            sections[_LESSONS] = [f"- {one_line(line, _LONGEST_LINE)}" for line in lessons[: _MOST_LINES[_LESSONS]]]
+            for heading in (_WORKED, _FAILED):
+                sections[heading] = sections.get(heading, [])[-_LINES_KEPT_AFTER_CONDENSING:]
+            self._write(target, sections)
+
+    def _text(self, target: str | None) -> str:
+        """The newest notes lead, since a brief that is short of room cuts from the end."""
+        sections = self._read(target)
+        shown = {
+            heading: lines[::-1] if heading in (_WORKED, _FAILED) else lines for heading, lines in sections.items()
+        }
+        own = [line for line in shown.pop("", []) if line not in _PREAMBLE]
+        return _as_text({"": own} | {heading: lines for heading, lines in shown.items() if lines}).strip()
+
+    def _path(self, target: str | None) -> Path:
+        return self._folder / "targets" / f"{target}.md" if target else self._folder / "general.md"
+
+    def _read(self, target: str | None) -> Sections:
+        if (data := read_regular(self._path(target).resolve(), limits.CONFIG_BYTES)) is None:
+            return {"": _PREAMBLE.splitlines(), _DIRECTIONS: [], _LESSONS: [], _WORKED: [], _FAILED: []}
+        try:
+            text = decode(data)
+        except UnicodeDecodeError:
+            text = data.decode("cp1252", errors="replace").replace("\r\n", "\n")
+        first, *rest = re.split(r"^## +(.+?) *$", text, flags=re.MULTILINE)
+        sections: Sections = {}
+        for heading, body in zip(["", *rest[::2]], [first, *rest[1::2]], strict=True):
+            sections.setdefault(heading, []).extend(body.strip("\n").splitlines())
+        return sections
+
+    def _write(self, target: str | None, sections: Sections) -> None:
+        with suppress(OSError):  # a lost note is no reason to stop a run
+            self._path(target).parent.mkdir(parents=True, exist_ok=True)
+            write_atomically(self._path(target).resolve(), _as_text(sections).encode(errors="replace"))
+
+
+def _bounded(lines: Sequence[str], heading: str) -> list[str]:
+    return list(lines[-_MOST_LINES[heading] :])
+
+
+def _as_text(sections: Sections) -> str:
+    blocks = [block for heading, lines in sections.items() for block in (heading and f"## {heading}", "\n".join(lines))]
+    return "\n\n".join(filter(None, blocks)) + "\n"

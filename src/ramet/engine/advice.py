@@ -1,0 +1,35 @@
+"""Asking a model seat a question, as a paid step."""
+
+from ramet.engine.bench import Bench
+from ramet.engine.context import Context
+from ramet.records.seat import Authored
+from ramet.records.steps import Call
+from ramet.seats.advisor import Advisor
+from ramet.seats.model.completion import ModelFault
+from ramet.tracing import traced
+from ramet.workspace.environment import blank
+
+
+def consult(context: Context, bench: Bench, key: str, name: str, prompt: str) -> str:
+    """The reply; empty if the service failed or the budget has no room, since advice is never essential."""
+    seat, key = context.seats[name], f"advice-{key}"
+    assert isinstance(seat, Advisor)
+    if bench.reporter.recall(key) is None and not bench.reporter.reserve(key, name):
+        return ""
+    return bench.once(key, lambda: ask_advisor(bench, key, name, seat, prompt)).advice or ""
+
+
+@traced("agent", lambda bench, *_: {"candidate_id": bench.candidate, "phase": "advice"})
+def ask_advisor(bench: Bench, key: str, name: str, seat: Advisor, prompt: str) -> Call:
+    site, config = bench.site, bench.site.config.seat(name)
+    bench.reporter.announce(f"asking {name}")
+    try:
+        reply = seat.complete(prompt, bench.cancel, config.timeout)
+        authored, text = Authored(usage=reply.usage), blank(reply.text, site.secrets)
+    except ModelFault as fault:
+        authored, text = Authored(fault.status, error=blank(str(fault), site.secrets), usage=fault.usage), ""
+    folder = site.run.job(bench.job) / key
+    folder.mkdir(parents=True, exist_ok=True)
+    (folder / "prompt.md").write_text(prompt, errors="replace")
+    (folder / "transcript.txt").write_text(text or authored.error, errors="replace")
+    return Call(name, authored, advice=text)

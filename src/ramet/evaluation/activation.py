@@ -1,0 +1,66 @@
+"""The sign by which an author shows that its change really ran."""
+
+import hashlib
+import json
+import os
+import shutil
+from dataclasses import dataclass, replace
+from threading import Event
+
+from ramet.records.process import Program
+from ramet.workspace.enclosure import Enclosure, Placement
+from ramet.workspace.files import fresh_folder, remove
+from ramet.workspace.patterns import ACTIVATION_FILE
+
+_SECONDS = 60
+
+
+class BadSign(Exception):
+    """The message is written for the author."""
+
+
+@dataclass(frozen=True)
+class Sign:
+    argv: tuple[str, ...]
+    """Run in the folder of evidence; exits 0 if the sign shows."""
+
+    @property
+    def id(self) -> str:
+        return hashlib.sha256(ascii(self.argv).encode()).hexdigest()[:6]
+
+
+def read_sign(text: str | None) -> Sign:
+    if text is None:
+        raise BadSign(f"it ships no {ACTIVATION_FILE} file")
+    try:
+        content = json.loads(text.removeprefix("\ufeff"))
+    except (ValueError, RecursionError) as error:
+        raise BadSign(f"{ACTIVATION_FILE} is not JSON: {error}") from None
+    match content:
+        case {"pattern": str(pattern), **rest} if not rest and pattern.strip() and pattern.isprintable():
+            return Sign(("grep", "-rqE", "-e", pattern, "."))
+        case {"script": str(script), **rest} if not rest and script.strip() and "\0" not in script:
+            return Sign(("/bin/sh", "-c", script))
+    raise BadSign(f'{ACTIVATION_FILE} must hold {{"pattern": "REGEX"}} or {{"script": "SHELL"}}')
+
+
+def shows(sign: Sign, enclosure: Enclosure, evaluation: Placement, cancel: Event) -> int:
+    """The sign's exit status on an evaluation's log and artifacts. It sees neither the code nor private files."""
+    folder = fresh_folder(evaluation.scratch.with_name(evaluation.scratch.name + ".sign"))
+    evidence, artifacts = fresh_folder(folder / "evidence"), evaluation.scratch / "artifacts"
+    (evidence / "log").touch()
+    if evaluation.log.exists():
+        shutil.copyfile(evaluation.log, evidence / "log")
+    if artifacts.is_dir() and not artifacts.is_symlink():
+        shutil.copytree(artifacts, evidence / "artifacts", symlinks=True, copy_function=_link_regular)
+    log = evaluation.log.with_suffix(".sign.txt")
+    place = Placement(fresh_folder(folder / "empty"), evidence, _SECONDS, log, log, sees_private=False)
+    program = Program(("/bin/sh", "-c", 'cd "$RAMET_EVIDENCE" && exec "$@"', "sign", *sign.argv))
+    finished = enclosure.run(replace(program, env={"RAMET_EVIDENCE": str(evidence)}), place, cancel)
+    remove(folder)
+    return finished.code if finished.ending == "exited" else 1
+
+
+def _link_regular(source: str, destination: str) -> None:
+    """Linking cannot block on a pipe that the candidate left, as copying would."""
+    os.link(source, destination, follow_symlinks=False)

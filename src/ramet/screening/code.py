@@ -1,0 +1,60 @@
+"""The screens that read a change as code: its syntax, its shape, and whether it keeps to its target."""
+
+import hashlib
+from collections.abc import Iterator
+
+from ramet.records.baseline import EXECUTABLE, REGULAR, FileChange
+from ramet.records.screen import Change
+from ramet.records.target import Place
+from ramet.records.ticket import UNCHANGED_SHAPE, Rejection
+from ramet.targets.confinement import trespass
+from ramet.targets.languages import PYTHON, language_of
+from ramet.targets.shape import shape_of
+from ramet.targets.source import Source
+from ramet.targets.syntax import parse, syntax_error
+
+_LARGEST_PARSED = 1_000_000
+
+
+def bad_syntax(change: Change, *, compiled: bool) -> Rejection | None:
+    """With `compiled`, C and C++ are left to the build, which knows their macros."""
+    for _, before, after in _code(change):
+        assert after.language
+        if compiled and after.language.name in ("c", "cpp"):
+            continue
+        error = syntax_error(after, before)
+        # The project's Python may know newer syntax than Ramet's, so the grammar must object too.
+        newer = after.language is PYTHON and error and "syntax" in error and not parse(after).has_error
+        if error and not newer:
+            return Rejection("rejected-check", "syntax", f"{after.path} has a syntax error at {error}")
+    return None
+
+
+def shape(change: Change) -> str:
+    """The same for any two changes to the baseline that differ only in the formatting or comments of code."""
+    parts = {file.path: f"{file.new_mode} {file.new_blob}" for file in change.files}
+    for file, before, after in _code(change):
+        if (form := shape_of(after)) is not None:
+            parts[file.path] = f"{file.new_mode} {form}"
+            if before and file.old_mode == file.new_mode and shape_of(before) == form:
+                del parts[file.path]
+    return f"shape-{hashlib.sha256(ascii(parts).encode()).hexdigest()[:32]}" if parts else UNCHANGED_SHAPE
+
+
+def off_target(change: Change, project: str, place: Place, original: Source | None) -> Rejection | None:
+    reason = None
+    if others := [file.path for file in change.files if file.path != project + place.file]:
+        reason = f"it changes {others[0]}, and its target is {place}"
+    elif change.files[0].deleted:
+        reason = f"it removes {place.file}"
+    elif place.function:
+        before, after = (Source.decode(place.file, content) for content in change.contents[0])
+        reason = trespass(place.function, before, after, original) if before and after else "it is not text"
+    return Rejection("rejected-scope", "target", reason) if reason else None
+
+
+def _code(change: Change) -> Iterator[tuple[FileChange, Source | None, Source]]:
+    for file, (old, new) in zip(change.files, change.contents, strict=True):
+        is_code = language_of(file.path) and file.new_mode in (REGULAR, EXECUTABLE) and len(new) <= _LARGEST_PARSED
+        if is_code and (after := Source.decode(file.path, new)):
+            yield file, None if file.added else Source.decode(file.path, old), after

@@ -1,0 +1,59 @@
+"""Which target gets the next ticket, and how bold the change should be."""
+
+import random
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import get_args
+
+from ramet.records.ticket import Move
+
+PLATEAU = 8
+"""Proposals without a new leader, after which the search widens."""
+BOOSTED_TICKETS = 8
+
+_FADE = 0.7
+_CURIOSITY = 0.1
+_BOOSTED_ODDS = 4
+_BOLDER_PER_MISS = 0.15
+_BOLDEST = 0.7
+
+
+@dataclass
+class Standing:
+    tickets: int = 0
+    heat: float = 0.0
+    """Its gains, each faded by the tries since."""
+    misses: int = 0
+    """Tries since its last gain."""
+    boosted: int = 0
+    """Tickets left of a boost."""
+    frozen: bool = False
+
+    def add_try(self, gain: float) -> None:
+        self.heat = self.heat * _FADE + gain
+        self.misses = 0 if gain > 0 else self.misses + 1
+
+
+def choose_target(standings: Mapping[str, Standing], rng: random.Random, *, by_gain: bool) -> str:
+    """Each is tried once, in order; then a draw favours recent gain. A boost overrides both."""
+    boosted = [id for id, standing in standings.items() if standing.boosted]
+    if boosted and rng.random() < _BOOSTED_ODDS / (_BOOSTED_ODDS + 1):
+        return rng.choice(boosted)
+    least_tried = min(standings, key=lambda id: standings[id].tickets)
+    if not by_gain or standings[least_tried].tickets == 0:
+        return least_tried
+    hottest = max(standing.heat for standing in standings.values()) or 1.0
+    weights = [s.heat / hottest * _FADE**s.misses + _CURIOSITY / (1 + s.misses) for s in standings.values()]
+    return rng.choices(list(standings), weights)[0]
+
+
+def structural_share(base: float, misses: int) -> float:
+    """Stagnation raises the share, unless the user has set it to nothing."""
+    return base and max(base, min(_BOLDEST, base + _BOLDER_PER_MISS * misses))
+
+
+def next_move(number: int, rng: random.Random) -> Move:
+    """`number` counts the structural tickets so far. Every move is tried before any is repeated."""
+    moves: list[Move] = list(get_args(Move))
+    rng.shuffle(moves)
+    return moves[number % len(moves)]

@@ -1,0 +1,28 @@
+"""Portfolio mode: each seat first works on a line of its own, with its own part of the budget."""
+
+from collections.abc import Mapping
+
+from ramet.config.model import Budget
+from ramet.search.allocation import SeatRecord
+
+
+def seats_with_room(
+    records: Mapping[str, SeatRecord], weights: Mapping[str, float], share: float, limits: Budget, workers: int
+) -> list[str]:
+    """The seats that have yet to use their part of `share`. Empty once the portfolio is over."""
+    used = {name: _used(record, limits, workers) for name, record in records.items()}
+    room = [name for name in records if used[name] < share * weights[name] / sum(weights.values()) - 1e-9]
+    # A seat whose work counts against no limit would never use up its part.
+    return room if any(used[name] or not records[name].drawn or not records[name].tries for name in room) else []
+
+
+def _used(record: SeatRecord, limits: Budget, workers: int) -> float:
+    """The largest share of any limit. Tickets in progress count like the settled ones."""
+    with_pending = 1 + record.pending / max(1, record.tries)
+    shares = (
+        (record.drawn, limits.proposals),
+        (record.usd * with_pending, limits.usd),
+        (record.evaluations * with_pending, limits.evaluations),
+        (record.seconds * with_pending / 60 / workers, limits.minutes),
+    )
+    return max(spent / limit if limit else 0.0 for spent, limit in shares)

@@ -1,0 +1,106 @@
+"""Following a function that was moved, renamed or split."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from difflib import SequenceMatcher
+
+from ramet.records.target import Place, Target
+from ramet.targets.functions import Function, find_functions, functions_named
+from ramet.targets.source import EditError, Source
+from ramet.targets.syntax import text_of, tokens
+
+_CONVINCING = 0.55
+_CLEAR_LEAD = 0.2
+_PLAUSIBLE = 0.3
+_MOSTLY = 0.5
+_SMALLEST_PIECE = 4
+_MOST_RIVALS = 5
+_FILLER = frozenset({"the", "and", "for", "from", "into", "that", "this", "with", "all", "its", "are", "use"})
+
+Shingles = Counter[tuple[str, ...]]
+
+
+@dataclass(frozen=True)
+class Match:
+    place: Place
+    code: str
+    score: float
+    shared: Shingles
+    """What it has of the old body."""
+    is_piece: bool
+    """Whether it is mostly made of the old body."""
+
+
+@dataclass(frozen=True)
+class Search:
+    found: Place | None
+    pieces: tuple[Place, ...]
+    rivals: tuple[Match, ...]
+    """If nothing was found: the functions that it might be, likeliest first."""
+
+
+def function_in(source: Source | None, name: str) -> Function | None:
+    try:
+        return functions_named(source, name)[0] if source else None
+    except EditError:
+        return None
+
+
+def new_functions(before: Source | None, after: Source) -> list[tuple[Source, Function]]:
+    known = {function.name for function in find_functions(before)} if before else set()
+    return [(after, function) for function in find_functions(after) if function.name not in known]
+
+
+def search(target: Target, old: Sequence[Function], candidates: Iterable[tuple[Source, Function]]) -> Search:
+    """`old` holds the versions of the target that are known, if any."""
+    bodies = [_shingles(function) for function in old]
+    matches = sorted((_match(target, bodies, *candidate) for candidate in candidates), key=lambda m: -m.score)
+    pieces = sorted((match for match in matches if match.is_piece), key=lambda match: -match.shared.total())
+    is_split = _is_split(pieces, min((body.total() for body in bodies), default=0))
+    best, second, *_ = [*(match.score for match in matches), 0.0, 0.0]
+    if best >= _CONVINCING and best - second >= _CLEAR_LEAD:
+        found = matches[0]
+    elif is_split:
+        found = pieces[0]
+    else:
+        rivals = tuple(match for match in matches if match.score >= _PLAUSIBLE)[:_MOST_RIVALS]
+        return Search(None, tuple(piece.place for piece in pieces), rivals)
+    heirs = [found, *pieces] if is_split or not found.is_piece else [found]
+    return Search(found.place, tuple(dict.fromkeys(match.place for match in heirs)), ())
+
+
+def _is_split(pieces: Sequence[Match], size: int) -> bool:
+    """Pieces of a split hold different parts of the body; copies of it hold the same."""
+    together: Shingles = Counter()
+    for piece in pieces:
+        together |= piece.shared
+    return bool(pieces) and together.total() >= max(_MOSTLY * size, 1.2 * pieces[0].shared.total())
+
+
+def _match(target: Target, bodies: Sequence[Shingles], source: Source, function: Function) -> Match:
+    own = _shingles(function)
+    body: Shingles = max(bodies, key=lambda body: (body & own).total(), default=Counter())
+    shared = body & own
+    likeness = 2 * shared.total() / max(1, body.total() + own.total())
+    was, now = (
+        name.rpartition(".")[2].lower().replace("_", "") for name in (target.place.function or "", function.name)
+    )
+    spelling = SequenceMatcher(None, was, now).ratio()
+    wanted = _words(f"{target.description} {target.hint}")
+    described = len(wanted & _words(text_of(function.node))) / max(2, len(wanted))
+    score = likeness + 0.6 * spelling * (spelling >= 0.85) + described * (0.3 if bodies else 0.7)
+    is_piece = shared.total() >= max(_SMALLEST_PIECE, _MOSTLY * own.total())
+    return Match(Place(source.path, function.name), function.code(source), score, shared, is_piece)
+
+
+def _shingles(function: Function) -> Shingles:
+    parts = [token for token in tokens(function.body) if token.strip() and not re.fullmatch(r"<\d+>", token)]
+    return Counter(zip(parts, parts[1:], parts[2:], strict=False))
+
+
+def _words(text: str) -> set[str]:
+    """Cut short, so that "splits" meets "split"."""
+    words = (word.lower() for word in re.findall(r"[A-Z]?[a-z]{3,}", text))
+    return {word[:5].rstrip("s") for word in words if word not in _FILLER}
