@@ -63,10 +63,11 @@ def test_a_silent_seat_is_ended_and_its_finished_edits_and_cost_are_kept(project
 
 
 def test_a_candidate_that_kills_its_supervisor_fails_alone(project):
+    registered = "until grep -qs . ../../../badges/*; do sleep 0.01; done"
     project.simple(
         by_ticket("echo 'kill -9 $KEEPER; sleep 600' > src/run", "echo 2 > src/a.txt"),
         {"src/run": ""},
-        evaluator=RUN_THE_CANDIDATE | {"command": "sleep 0.05; KEEPER=$PPID sh src/run; sh eval.sh"},
+        evaluator=RUN_THE_CANDIDATE | {"command": f"{registered}; KEEPER=$PPID sh src/run; sh eval.sh"},
         budget={"proposals": 2},
         sandbox={"mode": "off"},
     )

@@ -1,11 +1,12 @@
 """What seats, `setup`, `build`, `check` and evaluators can reach, with the sandbox and without."""
 
+import os
 import shutil
 import sys
 from pathlib import Path
 
 from support.loopback import saying
-from support.project import both_modes, by_ticket, needs_sandbox
+from support.project import both_modes, by_ticket, needs, needs_sandbox
 
 PROBE = """\
 role=$1
@@ -127,6 +128,23 @@ def test_a_seat_finds_no_private_text_in_its_folder_objects_or_prompt(project, m
 
 
 @needs_sandbox
+def test_private_files_in_a_mount_or_behind_a_link_are_hidden_from_seats_alone(project):
+    (outside := project.folder / "outside.key").write_text("linked\n")
+    project.write({"big/a.key": "mounted\n", "big/input": "public\n", "vault/b": "whole\n"})
+    (project.root / "link.key").symlink_to(outside)
+    look = f"cat big/input big/a.key vault/b {outside}"
+    project.simple(
+        f"{look} > $NOTES/seat; true",
+        {".gitignore": "big/\nvault/"},
+        evaluator={"command": f"{look} > $NOTES/evaluator; sh eval.sh"},
+        scope={"mount": ["big/", "vault/"], "private": ["*.key", "vault/"]},
+    )
+    project.run()
+    assert project.noted("seat") == ["public"]
+    assert project.noted("evaluator") == ["public", "mounted", "whole", "linked"]
+
+
+@needs_sandbox
 def test_a_seat_sees_no_other_workspace_or_process(project):
     marker = "mine-$((6 * 7))"
     first = f"""echo {marker} | tee src/note /tmp/note > /dev/null; sh -c "touch $NOTES/up; sleep 600; : {marker}" &
@@ -162,3 +180,18 @@ def test_cleaning_up_never_follows_a_link(project, mode):
         ("file", "keep", 0o444)
     ]
     assert not list(Path(project.env["TMPDIR"]).iterdir())
+
+
+@needs("setpriv")
+def test_a_workspace_that_a_child_has_locked_is_used_again(project):
+    lock = "mkdir -p junk/deep; touch junk/deep/file; chmod 0 junk/deep/file junk/deep junk .git $TMPDIR src ."
+    project.simple(
+        by_ticket(lock, "echo 9 > src/a.txt; chmod 0 src/a.txt", "echo 2 > src/a.txt"),
+        evaluator={"command": f"sh eval.sh; {lock}"},
+        budget={"proposals": 3},
+        sandbox={"mode": "off"},
+    )
+    as_any_user = ["setpriv", "--bounding-set=-all"] if os.geteuid() == 0 else []  # root ignores permissions
+    assert project.run(prefix=as_any_user)["candidate"] == "c2"
+    assert list(project.outcomes().values()) == ["no-change", "rejected-scope", "accepted"]
+    assert not (project.run_folder / "work").exists()

@@ -20,6 +20,8 @@ def test_scope_is_judged_on_the_final_diff(project):
         "git init -q src/sub; git -C src/sub -c user.name=a -c user.email=a@b commit -qm x --allow-empty": "nested",
         "echo 'goal = 1' > src/ramet.toml": "is private",
         'echo "# $API_KEY" > src/key.txt': "holds a key",
+        "mkdir src/new; mkfifo src/new/.gitignore": "src/new/.gitignore is a named pipe",
+        "rm src/b.txt; mkfifo src/b.txt": "git cannot store",
         "seq 5001 | (cd src; xargs touch)": "5001 files changed, and the limit is 5000",
         "ln -s b.txt src/link; chmod +x src/b.txt": None,
     }

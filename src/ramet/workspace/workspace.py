@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import stat
 import time
 from collections.abc import Iterator
 from contextlib import suppress
@@ -106,11 +107,23 @@ class Workspace:
         )
         if self.root.is_symlink() or not self.root.is_dir():
             raise Unstorable("the workspace itself was removed")
+        self._refuse_pipes()
         self._refuse_unstorable(git.fields("ls-files", "-z", "--modified", "--others", "--exclude-standard"))
         if not (added := git.attempt("add", "--all")).ok:
             require_space(self.folder)
             raise Unstorable(f"git cannot store the change: {added.tail(300)}")
         return git.line("write-tree")
+
+    def _refuse_pipes(self) -> None:
+        """Git opens its rule files without looking, and would wait for ever on a pipe."""
+        pending = [self.root / path for path in self._foreign("", self._build) if path != ".git"]
+        while pending:
+            with suppress(OSError):  # what cannot be read here, git cannot read either
+                mode = (path := pending.pop()).lstat().st_mode
+                if stat.S_ISDIR(mode):
+                    pending += path.iterdir()
+                elif stat.S_ISFIFO(mode) and path.name.startswith(".git"):
+                    raise Unstorable(f"{path.relative_to(self.root)} is a named pipe")
 
     def _refuse_unstorable(self, changed: list[str]) -> None:
         if nested := [path for path in changed if path.endswith("/")]:
