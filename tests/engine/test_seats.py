@@ -187,7 +187,8 @@ def test_eight_workers_keep_a_dollar_cap_with_the_proof_paid_for(project, order)
     result = project.run()
     spent = result["spent"]
     assert (result["verdict"], result["limit"]) == ("improved", "usd") and 2.5 < spent["usd"] <= 4
-    assert spent["usd"] == pytest.approx(0.3 * len(project.noted("calls")) + 0.01 * spent["evaluations"])
+    # The run on broken files in preflight reports no cost.
+    assert spent["usd"] == pytest.approx(0.3 * len(project.noted("calls")) + 0.01 * (spent["evaluations"] - 1))
     assert spent["usd_by_phase"]["proof"] == pytest.approx(0.14)
 
 
