@@ -96,8 +96,12 @@ def test_four_seats_from_two_earlier_winners(project):
     result = project.run()
     rows = {row["seat"] or row["id"]: row for row in project.log()}
     assert {name: row["outcome"] for name, row in rows.items()} == {
-        **{"p0": "accepted", "p1": "accepted", "uniter": "accepted"},
-        **{"stray": "rejected-scope", "signer": "quarantined", "crasher": "rejected-smoke"},
+        "p0": "accepted",
+        "p1": "accepted",
+        "uniter": "accepted",
+        "stray": "rejected-scope",
+        "signer": "quarantined",
+        "crasher": "rejected-smoke",
     }
     assert project.show(rows["signer"]["id"])["attempts"][0]["outcome"] == "rejected-activation"
     assert {line for line in project.noted("runs") if line.startswith("val")} == {"val :"}

@@ -8,8 +8,10 @@ from support.model_server import ModelServer
 from support.project import await_note, by_ticket, wait_for
 
 # The score is the number that follows "SCORE" in the sources.
-SCORER = """echo "{\\"score\\": $(cat src/* | sed -n 's/.*SCORE \\([0-9]*\\).*/\\1/p' | awk '{s += $1} END {print s + 0}')}" \\
-    > $RAMET_RESULT"""
+SCORER = """\
+total=$(cat src/* | sed -n 's/.*SCORE \\([0-9]*\\).*/\\1/p' | awk '{s += $1} END {print s + 0}')
+echo "{\\"score\\": $total}" > $RAMET_RESULT
+"""
 LANGUAGES = {
     "py": ("def {name}(text):\n{body}\n", "    {};"),
     "js": ("function {name}(text) {{\n{body}\n}}\n", "  {};"),
@@ -57,8 +59,11 @@ def test_a_target_is_followed_until_it_is_deleted(project, suffix):
     assert [row["outcome"] for row in rows] == ["accepted"] * 4 + ["needs-remap"] * 2
     assert len(project.noted("calls")) == 4 and result["limit"] == "targets"
     assert {id: sorted(row["successors"]) for id, row in result["targets"].items()} == {
-        **{"tokenise": ["tokenise-2"], "tokenise-2": ["scan_all"], "scan_all": ["head", "tail"]},
-        **{"head": [], "tail": []},
+        "tokenise": ["tokenise-2"],
+        "tokenise-2": ["scan_all"],
+        "scan_all": ["head", "tail"],
+        "head": [],
+        "tail": [],
     }
     assert {row["state"] for row in result["targets"].values()} == {"lost"}
     assert f"`tokenise` in src/scan.{suffix}" in project.prompt("c1") and "`scan_all`" in project.prompt("c2")

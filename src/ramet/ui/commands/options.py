@@ -1,0 +1,50 @@
+"""The options that commands share."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+Json = Annotated[bool, typer.Option("--json", help="Print one JSON document; progress goes to stderr.")]
+Run = Annotated[str | None, typer.Option("--run", metavar="ID", help="The run to use, instead of the latest.")]
+ConfigFile = Annotated[Path | None, typer.Option("--config", metavar="FILE", help="Instead of ramet.toml.")]
+Proposals = Annotated[int | None, typer.Option(min=0, metavar="N", help="The run's limit on proposals.")]
+Usd = Annotated[float | None, typer.Option(metavar="X", help="The run's limit in dollars.")]
+Minutes = Annotated[float | None, typer.Option(metavar="X", help="The run's time limit, proof included.")]
+Evaluations = Annotated[int | None, typer.Option(min=1, metavar="N", help="The run's limit on evaluations.")]
+Workers = Annotated[int | None, typer.Option(min=1, metavar="N", help="Proposals in progress at one time.")]
+Trace = Annotated[Path | None, typer.Option(envvar="RAMET_TRACE", metavar="PATH", help="Append a timing trace.")]
+Goal = Annotated[str | None, typer.Option(metavar="TEXT", help="What to improve.")]
+Time = Annotated[str | None, typer.Option(metavar="COMMAND", help="A command to make faster.")]
+Check = Annotated[str | None, typer.Option(metavar="COMMAND", help="A command that every change must pass.")]
+Edit = Annotated[list[str] | None, typer.Option(metavar="GLOB", help="Paths that may change. Repeatable.")]
+Seat = Annotated[list[str] | None, typer.Option(metavar="KIND[:MODEL]", help="Who writes changes. Repeatable.")]
+Parent = Annotated[
+    list[str] | None, typer.Option(metavar="REF", help="A commit, branch or RUN:ID to start from too. Repeatable.")
+]
+TargetId = Annotated[str, typer.Argument(metavar="TARGET", help="A target, as `ramet status` lists them.")]
+Id = Annotated[str, typer.Argument(metavar="ID", help="A candidate, as `ramet log` lists them.")]
+IdOrBest = Annotated[str | None, typer.Argument(metavar="[ID]", help="A candidate; by default the run's best.")]
+
+
+def limits(*values: float | None) -> dict[str, Any]:
+    keys = ("budget.proposals", "budget.usd", "budget.minutes", "budget.evaluations", "search.workers")
+    return {key: value for key, value in zip(keys, values, strict=False) if value is not None}
+
+
+def task(
+    goal: str | None, time: str | None, check: str | None, edit: list[str] | None, seats: list[str] | None
+) -> dict[str, Any]:
+    overrides: dict[str, Any] = {"goal": goal, "evaluator.check": check, "scope.edit": edit or None}
+    if time is not None:
+        overrides |= {"evaluator.command": time, "evaluator.format": "time"}
+    if seats:
+        overrides["seats"] = [_seat(text) for text in seats]
+    return {key: value for key, value in overrides.items() if value is not None}
+
+
+def _seat(text: str) -> dict[str, str]:
+    kind, _, detail = text.partition(":")
+    if kind in ("command", "acp"):
+        return {"kind": kind, "command": detail} if detail else {"kind": kind}
+    return {"kind": kind, "name": text, "model": detail} if detail else {"kind": kind}

@@ -1,0 +1,76 @@
+"""Reading a run, and taking its result."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from ramet.ui.commands.options import (
+    Id,
+    IdOrBest,
+    Json,
+    Run,
+)
+
+commands = typer.Typer()
+
+
+@commands.command()
+def status(run: Run = None, json: Json = False) -> None:
+    """Show a run's progress or result."""
+    from ramet.ui import inspecting
+
+    inspecting.status(run, json)
+
+
+@commands.command()
+def log(run: Run = None, json: Json = False) -> None:
+    """List a run's candidates."""
+    from ramet.ui import inspecting
+
+    inspecting.log(run, json)
+
+
+@commands.command()
+def show(id: Id, run: Run = None, json: Json = False) -> None:
+    """Show a candidate's prompt, transcript, patches and samples."""
+    from ramet.ui import inspecting
+
+    inspecting.show(id, run, json)
+
+
+@commands.command()
+def frontier(run: Run = None, json: Json = False) -> None:
+    """List the candidates that are best at something."""
+    from ramet.ui import inspecting
+
+    inspecting.frontier(run, json)
+
+
+@commands.command()
+def diff(id: IdOrBest = None, run: Run = None, json: Json = False) -> None:
+    """Print a candidate's patch against the baseline."""
+    from ramet.ui import handover
+
+    handover.diff(id, run, json)
+
+
+@commands.command()
+def apply(id: IdOrBest = None, run: Run = None, json: Json = False) -> None:
+    """Merge a result into your working tree."""
+    from ramet.ui import handover
+
+    handover.apply(id, run, json)
+
+
+@commands.command()
+def export(
+    id: Id,
+    folder: Annotated[Path, typer.Argument(metavar="DIR", help="A new or empty folder.")],
+    run: Run = None,
+    json: Json = False,
+) -> None:
+    """Copy a candidate's files out."""
+    from ramet.ui import handover
+
+    handover.export(id, folder, run, json)

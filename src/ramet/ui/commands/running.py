@@ -1,0 +1,132 @@
+"""Starting and going on with runs."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from ramet.ui.commands.options import (
+    Check,
+    ConfigFile,
+    Edit,
+    Evaluations,
+    Goal,
+    Id,
+    Json,
+    Minutes,
+    Parent,
+    Proposals,
+    Run,
+    Seat,
+    Time,
+    Trace,
+    Usd,
+    Workers,
+    limits,
+    task,
+)
+
+commands = typer.Typer()
+
+
+@commands.command()
+def demo(
+    folder: Annotated[Path, typer.Argument(metavar="[DIR]", help="A new or empty folder.")] = Path("ramet-demo"),
+    proposals: Proposals = None,
+    trace: Trace = None,
+    json: Json = False,
+) -> None:
+    """Create a small slow project and speed it up, with no API key."""
+    from ramet.ui import running
+
+    running.demo(folder, limits(proposals), trace, json)
+
+
+@commands.command()
+def doctor(
+    config: ConfigFile = None,
+    goal: Goal = None,
+    time: Time = None,
+    check: Check = None,
+    edit: Edit = None,
+    seat: Seat = None,
+    json: Json = False,
+) -> None:
+    """Check the set-up and measure its noise, without calling a seat."""
+    from ramet.ui import running
+
+    running.doctor(config, task(goal, time, check, edit, seat), json)
+
+
+@commands.command()
+def targets(
+    config: ConfigFile = None,
+    ask: Annotated[str | None, typer.Option(metavar="SEAT", help="Ask this seat instead of profiling.")] = None,
+    write: Annotated[bool, typer.Option("--write", help="Add them to ramet.toml.")] = False,
+    json: Json = False,
+) -> None:
+    """Propose the functions to aim at."""
+    from ramet.ui import aiming
+
+    aiming.propose(config, {}, ask, write, json)
+
+
+@commands.command()
+def run(
+    config: ConfigFile = None,
+    goal: Goal = None,
+    time: Time = None,
+    check: Check = None,
+    edit: Edit = None,
+    seat: Seat = None,
+    parent: Parent = None,
+    proposals: Proposals = None,
+    usd: Usd = None,
+    minutes: Minutes = None,
+    evaluations: Evaluations = None,
+    workers: Workers = None,
+    trace: Trace = None,
+    json: Json = False,
+) -> None:
+    """Start a run, from ramet.toml or from flags alone."""
+    from ramet.ui import running
+
+    overrides = task(goal, time, check, edit, seat) | limits(proposals, usd, minutes, evaluations, workers)
+    running.start(Path.cwd(), config, overrides | ({"search.parents": parent} if parent else {}), trace, json)
+
+
+@commands.command()
+def resume(
+    run: Run = None,
+    config: ConfigFile = None,
+    proposals: Proposals = None,
+    usd: Usd = None,
+    minutes: Minutes = None,
+    evaluations: Evaluations = None,
+    workers: Workers = None,
+    trace: Trace = None,
+    json: Json = False,
+) -> None:
+    """Go on with a run, or extend a finished one with a larger budget."""
+    from ramet.ui import running
+
+    running.resume(run, config, limits(proposals, usd, minutes, evaluations, workers), trace, json)
+
+
+@commands.command()
+def prove(id: Id, run: Run = None, trace: Trace = None, json: Json = False) -> None:
+    """Trim, prove and deliver another member of the frontier."""
+    from ramet.ui import running
+
+    running.prove(id, run, trace, json)
+
+
+@commands.command()
+def clean(
+    everything: Annotated[bool, typer.Option("--all", help="Also remove the runs and the memory.")] = False,
+    json: Json = False,
+) -> None:
+    """Remove workspaces. Result branches always stay."""
+    from ramet.ui import running
+
+    running.clean(everything, json)
