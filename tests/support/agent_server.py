@@ -51,6 +51,8 @@ class AgentServer:
 
     def __init__(self, namespace, *scripts):
         self.requests = []
+        self.fixed = {}
+        """JSON answers by path, for what is not a model's."""
         self._scripts, self._begun = scripts, 0
         self._lock, self._closing = threading.Lock(), threading.Event()
         self._http = ThreadingHTTPServer(("127.0.0.1", 0), _Handler, bind_and_activate=False)
@@ -81,6 +83,9 @@ class _Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         text = self.rfile.read(int(self.headers.get("Content-Length", 0))).decode()
         name = next((name for name, dialect in DIALECTS.items() if dialect.serves(self.path)), None)
+        if self.path in self.server.owner.fixed:
+            self._begin(200, {"Content-Type": "application/json"})
+            return self.wfile.write(json.dumps(self.server.owner.fixed[self.path]).encode())
         if name is None:
             return self.send_error(404)
         dialect, body, owner = DIALECTS[name], json.loads(text), self.server.owner

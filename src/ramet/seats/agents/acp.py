@@ -36,7 +36,6 @@ class AcpSeat(AgentSeat):
         except ValueError as error:
             raise SetupError(f"{config.where}: `command` cannot be split into words: {error}.", example) from None
 
-    @property
     def executable(self) -> str:
         name = self._words[0]
         if found := shutil.which(self.project / Path(name).expanduser() if "/" in name else name):
@@ -51,16 +50,13 @@ class AcpSeat(AgentSeat):
         env = {f"XDG_{kind}_HOME": str(visit.state / kind.lower()) for kind in ("CACHE", "STATE")}
         return Invocation(self._words[1:], env)
 
-    def version(self) -> str:
-        return ""  # the agent tells it when a session opens
-
     def inspect(self) -> SeatInfo:
         from ramet.seats.agents.acp_client import Conversation
 
         with empty_visit() as visit, closing(Brake(visit.state)) as brake:
             invocation = self.invocation(visit)
             conversation = Conversation(visit.state, self.project, self.settings, None, brake)
-            with conversation.held([self.executable, *invocation.arguments]) as argv:
+            with conversation.held([self.executable(), *invocation.arguments]) as argv:
                 program = Program(brake.fitted_to(argv), env=invocation.env)
                 finished = self.run_apart(program, replace(visit, project=self.project))
         if refusal := conversation.refusal:
@@ -68,7 +64,7 @@ class AcpSeat(AgentSeat):
             raise SetupError(cause, refusal.fix or f"{self.sign_in}.")
         if not conversation.opened:
             raise self.broken("the agent opened no session and", finished)
-        return SeatInfo(conversation.version, conversation.model, "api-key" if self.key else "unknown")
+        return SeatInfo(conversation.version or "unknown", conversation.model, "api-key" if self.key else "unknown")
 
     @contextmanager
     def attending(self, program: Program, visit: Visit, brake: Brake) -> Iterator[Program]:
@@ -103,11 +99,8 @@ def _hear_update(update: Event, account: Account) -> None:
 
 
 def _tokens(counts: Event) -> Usage:
-    """Agents differ on whether input includes cached tokens and output includes thoughts. The total tells."""
+    """Agents differ on whether input includes cached tokens. The total tells."""
     read, written, thoughts = (counts.get(f"{name}Tokens") or 0 for name in ("cachedRead", "cachedWrite", "thought"))
     given, output = counts["inputTokens"], counts["outputTokens"]
-    beyond = counts["totalTokens"] - given - output
-    cache_is_apart = beyond >= read + written
-    thoughts_are_apart = beyond - (read + written) * cache_is_apart >= thoughts
-    fresh = given if cache_is_apart else given - read - written
-    return tokens(fresh, read, written, output + thoughts * thoughts_are_apart)
+    cache_is_apart = counts["totalTokens"] >= given + output + read + written
+    return tokens(given if cache_is_apart else given - read - written, read, written, output + thoughts)

@@ -8,7 +8,7 @@ from typing import Literal
 
 from ramet.records.seat import SeatInfo, Usage
 from ramet.seats.agents.account import Account, Event, Fault, amount, size, tokens, total
-from ramet.seats.agents.login import user_folder
+from ramet.seats.agents.login import mirror_folder, user_folder
 from ramet.seats.agents.seat import AgentSeat, Invocation, Visit
 
 _QUIET = {
@@ -116,7 +116,7 @@ def _with_login(invocation: Invocation, visit: Visit) -> Invocation:
     if not real.is_file():
         return invocation
     # One folder for all calls, since the lock that lets only one of them refresh the token lies beside the login.
-    folder = real.parent / "ramet-login"
+    folder = mirror_folder(real)
     return replace(invocation, env={**invocation.env, _STORAGE: str(folder)}, logins={real: folder})
 
 

@@ -1,21 +1,27 @@
 """Sharing the user's login with an agent that otherwise has a state folder of its own.
 
-The agent's folder holds a link to the user's login file, and the sandbox lets that one file be written. The rest
-of the user's folder stays hidden: it holds past sessions, and settings that would run outside the sandbox.
+Without a sandbox, the agent's folder holds a link to the user's login file. A sandbox cannot be given the user's
+folder, which holds past sessions and settings that would run outside it. Nor can it be given the file alone: Codex
+saves a refreshed token by renaming, which fails on a mount point, refuses a hard link, and then loses the token. So
+the link leads to a mirror in one folder that all sandboxes share, and Ramet keeps mirror and file equal both ways.
 """
 
+import fcntl
 import json
 import os
 import stat
 import threading
+import time
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from ramet.records import limits
+from ramet.records.errors import SetupError
 
-_HANDING_BACK = threading.Lock()
+_MENDING = threading.Lock()
+_SECONDS_TO_WRITE = 2
 
 
 def user_folder(variable: str, default: str) -> Path:
@@ -30,47 +36,95 @@ def read_login(path: Path) -> dict[str, Any]:
         return {}
 
 
+def mirror_folder(real: Path) -> Path:
+    return real.parent / "ramet-login" / real.stem.lstrip(".")
+
+
 class SharedLogin:
     """For the length of one call, a file in `folder` stands for the user's file of the same name."""
 
-    def __init__(self, real: Path, folder: Path) -> None:
+    def __init__(self, real: Path, folder: Path, *, sandboxed: bool) -> None:
         self._real, self._name = real, real.name
-        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-        # By descriptor, so that nothing the agent does to the folder can send Ramet elsewhere.
-        self._folder = os.open(folder, os.O_RDONLY | os.O_DIRECTORY)
-        self.hand_back()
-        self._link()
+        self._target = mirror_folder(real) / real.name if sandboxed else real
+        self._mirror = _open_folder(mirror_folder(real)) if sandboxed else None
+        self._own = None if folder == self._target.parent else _open_folder(folder)
+        if self._mirror is not None:
+            fcntl.flock(self._mirror, fcntl.LOCK_SH)
+        self.keep_shared()
         self._at_first = read_login(real)
 
     @property
     def changed(self) -> bool:
         return read_login(self._real) != self._at_first
 
-    def hand_back(self) -> None:
-        """An agent that saves a refreshed token by renaming replaces the link. The user's file must get that token."""
-        with _HANDING_BACK, suppress(OSError):
-            flags = os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK
-            with os.fdopen(os.open(self._name, flags, dir_fd=self._folder), "rb") as file:
-                found = os.fstat(file.fileno())
-                content = file.read(limits.MEGABYTE) if stat.S_ISREG(found.st_mode) else b""
-            if not (refreshed := _as_table(content)):
-                return  # it may still be being written
-            # An agent whose refresh was refused blanks its tokens. That must not log the user out.
-            whole = set(_tokens(refreshed)) >= set(_tokens(read_login(self._real)))
-            if whole and found.st_mtime_ns >= self._real.stat().st_mtime_ns:
-                with self._real.open("r+b") as real:  # in place, since other sandboxes have this very file mounted
-                    real.write(content)
-                    real.truncate()
-            self._link()
+    def keep_shared(self) -> None:
+        """Give the newest token to the user's file, and through it to every agent."""
+        with _MENDING:
+            for folder, make in ((self._own, self._make_link), (self._mirror, self._make_mirror)):
+                with suppress(OSError):
+                    if folder is not None and self._hand_back(folder):
+                        draft = f".draft-{os.urandom(8).hex()}"
+                        make(draft, folder)
+                        os.replace(draft, self._name, src_dir_fd=folder, dst_dir_fd=folder)
 
     def close(self) -> None:
-        self.hand_back()
-        os.close(self._folder)
+        self.keep_shared()
+        if self._mirror is not None:
+            with suppress(OSError):  # the last call to leave removes the mirror, unless it holds the only good token
+                fcntl.flock(self._mirror, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                if not self._real.exists() or self._real.read_bytes() == self._read(self._mirror):
+                    os.unlink(self._name, dir_fd=self._mirror)
+            os.close(self._mirror)
+        if self._own is not None:
+            os.close(self._own)
 
-    def _link(self) -> None:
-        draft = f".link-{os.urandom(8).hex()}"
-        os.symlink(self._real.resolve(), draft, dir_fd=self._folder)
-        os.replace(draft, self._name, src_dir_fd=self._folder, dst_dir_fd=self._folder)
+    def _hand_back(self, folder: int) -> bool:
+        """Save a token that an agent left in this folder. Says whether the file there has to be made anew."""
+        try:
+            found = os.stat(self._name, dir_fd=folder, follow_symlinks=False)
+        except FileNotFoundError:
+            return True
+        if not stat.S_ISREG(found.st_mode):
+            return folder == self._mirror
+        content, current = self._read(folder), self._real.read_bytes()
+        if content == current:
+            return folder == self._own
+        if not (refreshed := _as_table(content)):
+            return time.time() - found.st_mtime > _SECONDS_TO_WRITE
+        # An agent whose refresh was refused may blank its tokens. That must not log the user out.
+        whole = set(_tokens(refreshed)) >= set(_tokens(_as_table(current)))
+        if not whole or found.st_mtime_ns <= self._real.stat().st_mtime_ns:
+            return True
+        with self._real.open("r+b") as real:  # in place, which keeps its owner and mode
+            real.write(content)
+            real.truncate()
+        os.utime(self._real, ns=(found.st_atime_ns, min(found.st_mtime_ns, time.time_ns())))
+        return folder == self._own
+
+    def _read(self, folder: int) -> bytes:
+        with os.fdopen(os.open(self._name, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK, dir_fd=folder), "rb") as file:
+            return file.read(limits.MEGABYTE) or b""
+
+    def _make_link(self, name: str, folder: int) -> None:
+        os.symlink(self._target, name, dir_fd=folder)
+
+    def _make_mirror(self, name: str, folder: int) -> None:
+        """It bears the time of its source, so it is newer only once an agent has written to it."""
+        source, content = self._real.stat(), self._real.read_bytes()
+        with os.fdopen(os.open(name, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600, dir_fd=folder), "wb") as file:
+            file.write(content)
+            file.flush()
+            os.utime(file.fileno(), ns=(source.st_atime_ns, source.st_mtime_ns))
+
+
+def _open_folder(path: Path) -> int:
+    """A descriptor, so that nothing the agent does to the folder can send Ramet elsewhere."""
+    try:
+        path.mkdir(mode=0o700, parents=True, exist_ok=True)
+        return os.open(path, os.O_RDONLY | os.O_DIRECTORY)
+    except OSError as error:
+        cause = f"The agent's login cannot be shared through {path}: {error.strerror}."
+        raise SetupError(cause, "Make that folder writable, or name a key in the seat's `env`.") from None
 
 
 def _as_table(content: bytes) -> dict[str, Any]:

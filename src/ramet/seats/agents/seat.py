@@ -19,7 +19,7 @@ from ramet.records.process import Finished, Program
 from ramet.records.seat import Authored, Brief, SeatInfo, Studio, Usage
 from ramet.seats.agents.account import Account, Event, Fault, priced
 from ramet.seats.agents.following import Follower
-from ramet.seats.agents.login import SharedLogin
+from ramet.seats.agents.login import SharedLogin, mirror_folder
 from ramet.seats.agents.profile import Profile, load_profile
 from ramet.seats.agents.settings import AgentSettings
 from ramet.seats.agents.supervision import Brake, repeatedly
@@ -113,9 +113,10 @@ class AgentSeat(ABC):
                 f"{self.config.where}: `env` names {self.key}, which is not set.",
                 f"Set it, or remove it from `env` to use your {self.title} login.",
             )
-        version, info = self.version(), self.inspect()
+        self.executable()
+        info = self.inspect()
         model = self.settings.model or info.model
-        return replace(info, version=info.version or version, model=model, runs_programs=True)
+        return replace(info, version=info.version or self._version(), model=model, runs_programs=True)
 
     def author(self, brief: Brief, studio: Studio) -> Authored:
         # New names, because after a crash the scratch folder holds whatever the agent left in it.
@@ -126,11 +127,10 @@ class AgentSeat(ABC):
         if visit.prompt != brief.text:
             (studio.folder / "prompt.md").write_text(visit.prompt, errors="replace")
         invocation, follower = self.invocation(visit), Follower(studio.folder, self.hear)
-        with _prepared(invocation) as logins, closing(Brake(state)) as brake:
+        with _prepared(invocation, visit) as logins, closing(Brake(state)) as brake:
             watch = _Watch(self, follower, state, logins, brake)
-            with self.attending(self._program(invocation), visit, brake) as program, repeatedly(watch.look):
+            with self.attending(self._program(invocation), visit, brake) as program, watch.kept():
                 finished = studio.run(replace(program, argv=brake.fitted_to(program.argv)))
-        watch.read(to_the_end=True)
         account = follower.account
         self.conclude(account, finished)
         if watch.cap and not (account.closed and account.fault is None):
@@ -152,7 +152,6 @@ class AgentSeat(ABC):
     def key(self) -> str | None:
         return next((name for name in self.keys if name in self.settings.env), None)
 
-    @property
     def executable(self) -> str:
         if found := next(filter(None, map(shutil.which, self.programs)), None):
             return str(Path(found).absolute())
@@ -178,14 +177,14 @@ class AgentSeat(ABC):
         """Ask the agent's program about itself, set up as for a call but in an empty folder."""
         with empty_visit() as visit:
             invocation = self.invocation(visit)
-            with _prepared(invocation):
-                return self.run_apart(Program([self.executable, *arguments], env=invocation.env), visit)
+            with _prepared(invocation, visit):
+                return self.run_apart(Program([self.executable(), *arguments], env=invocation.env), visit)
 
     def run_apart(self, program: Program, visit: Visit) -> Finished:
         env = child_environment(self.settings.env, visit.scratch, network=True) | dict(program.env)
         return process.run(process.Command(program.argv, visit.project, env, timeout=_PROBE_SECONDS))
 
-    def version(self) -> str:
+    def _version(self) -> str:
         finished = self.probe("--version")
         found = re.search(r"\d+\.\d+[\w.+-]*", finished.stdout.decode(errors="replace"))
         if not finished.ok or not found:
@@ -197,14 +196,13 @@ class AgentSeat(ABC):
         return f"{access}, and check the seat's `model` and the account's credit."
 
     def _program(self, invocation: Invocation) -> Program:
-        shared = [path for real, folder in invocation.logins.items() for path in (real, folder)]
         return Program(
-            [self.executable, *invocation.arguments],
+            [self.executable(), *invocation.arguments],
             env=invocation.env,
             passed=self.settings.env,
             network=True,
-            readable=[*invocation.readable, *_hidden_installation(Path(self.executable))],
-            writable=[*map(Path, self.settings.writable), *shared],
+            readable=[*invocation.readable, *_hidden_installation(Path(self.executable()))],
+            writable=[*map(Path, self.settings.writable), *map(mirror_folder, invocation.logins)],
             idle_timeout=self.settings.idle_timeout,
         )
 
@@ -219,16 +217,24 @@ class _Watch:
         self._last_heard = time.monotonic()
         self.cap = ""
 
-    def read(self, *, to_the_end: bool = False) -> None:
+    @contextmanager
+    def kept(self) -> Iterator[None]:
+        try:
+            with repeatedly(self._look):
+                yield
+        finally:
+            self._read(to_the_end=True)
+
+    def _read(self, *, to_the_end: bool = False) -> None:
         if self._seat.session_logs:
             self._follower.read_logs(self._state, self._seat.session_logs, self._seat.hear_log)
         if self._follower.read_transcript(to_the_end=to_the_end):
             self._last_heard = time.monotonic()
 
-    def look(self) -> None:
+    def _look(self) -> None:
         for login in self._logins:
-            login.hand_back()
-        self.read()
+            login.keep_shared()
+        self._read()
         account, dollars, turns = self._follower.account, self._seat.config.max_usd, self._seat.settings.max_turns
         if account.closed:
             if time.monotonic() > self._last_heard + _LINGER_SECONDS:
@@ -251,12 +257,13 @@ def empty_visit() -> Iterator[Visit]:
 
 
 @contextmanager
-def _prepared(invocation: Invocation) -> Iterator[list[SharedLogin]]:
+def _prepared(invocation: Invocation, visit: Visit) -> Iterator[list[SharedLogin]]:
     for path, text in invocation.files.items():
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_text(text, encoding="utf-8")
     with ExitStack() as stack:
-        yield [stack.enter_context(closing(SharedLogin(real, folder))) for real, folder in invocation.logins.items()]
+        logins = (SharedLogin(real, folder, sandboxed=visit.sandboxed) for real, folder in invocation.logins.items())
+        yield [stack.enter_context(closing(login)) for login in logins]
 
 
 def _hidden_installation(program: Path) -> list[Path]:

@@ -64,13 +64,12 @@ def last_words(output: bytes) -> str:
 
 
 def _explained(fault: Fault, account: Account) -> Status:
-    message, quoted = fault.message, _HTTP_STATUS.search(fault.message)
-    status = fault.http_status or (int(quoted[1] or quoted[2]) if quoted else 0)
+    message, status = fault.message, fault.http_status or _http_status(fault.message)
     if fault.own or status == 413 or (status != 429 and _TOO_LONG.search(message)):
         return "failed"
     if status == 402 or _NO_CREDIT.search(message):
         return "denied"
-    if status == 429 or _LIMIT.search(message):
+    if status == 429 or (status < 500 and _LIMIT.search(message)):
         return "limited"
     if status in (401, 403) or (status < 500 and _LOGIN.search(message)):
         return "denied"
@@ -83,12 +82,16 @@ def _explained(fault: Fault, account: Account) -> Status:
 def _unexplained(account: Account, finished: Finished, complaint: str) -> Status:
     if finished.ending in ("timeout", "memory"):
         return "failed"
-    if _LIMIT.search(complaint):
-        return "limited"
-    if not account.began and _LOGIN.search(complaint):
-        return "denied"
+    told = _explained(Fault(complaint), account)
+    if told == "limited" or (finished.ending == "exited" and (not account.began or _http_status(complaint))):
+        return told
     # Silence is most often a stalled stream, and an agent that fails at start-up has not had its try.
     return "unavailable" if finished.ending == "idle" or not account.began else "failed"
+
+
+def _http_status(message: str) -> int:
+    quoted = _HTTP_STATUS.search(message)
+    return int(quoted[1] or quoted[2]) if quoted else 0
 
 
 def _wait(account: Account, fault: Fault | None, error: str) -> float | None:
