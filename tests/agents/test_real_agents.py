@@ -233,8 +233,13 @@ def test_codex_refreshes_the_shared_login_and_a_killed_call_is_charged_from_its_
 
 @pytest.mark.parametrize(
     ("kind", "cap"),
-    [("claude", {"max_turns": 2}), ("claude", {"max_usd": 0.004}), ("gemini", {"max_turns": 2})]
-    + [("codex", {"max_turns": 2}), ("codex", {"max_usd": 0.006})],
+    [
+        ("claude", {"max_turns": 2}),
+        ("claude", {"max_usd": 0.004}),
+        ("gemini", {"max_turns": 2}),
+        ("codex", {"max_turns": 2}),
+        ("codex", {"max_usd": 0.006}),
+    ],
     ids=str,
 )
 def test_a_cap_ends_a_call_that_would_go_on_and_its_edit_is_kept(project, namespace, kind, cap):

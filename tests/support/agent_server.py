@@ -109,6 +109,9 @@ class _Handler(BaseHTTPRequestHandler):
                 self.wfile.write(f"{label}data: {event if isinstance(event, str) else json.dumps(event)}\n\n".encode())
         return None
 
+    def do_GET(self):
+        self.send_error(404)
+
     def _begin(self, status, headers):
         self.send_response(status)
         for name, value in headers.items():

@@ -17,6 +17,7 @@ from ramet.records.measurement import Measurement
 
 _SCRIPT = "self-check.sh"
 _POLL_SECONDS = 0.1
+_OUT_OF_ORDER = "The self-check is out of order, through no fault of your edit. Finish without it.\n"
 _ASK = """\
 request=$(mktemp "${0%/*}/asked.XXXXXX") || exit 2
 waited=0
@@ -39,17 +40,24 @@ def answering(scratch: Path, trial: Callable[[], Measurement | None], over: thre
     """Answer requests while the block runs. `over` is set at its end, and must cancel a trial in progress."""
     # By descriptor, so that nothing the agent does to the folder can send Ramet's writes elsewhere.
     folder = os.open(scratch, os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW)
-    faults: list[BaseException] = []
+    faults: list[Exception] = []
+
+    def answer() -> tuple[str, int]:
+        if not faults:
+            try:
+                measured = trial()
+                return describe_trial(measured), 0 if measured and measured.status == "ok" else 1
+            except Exception as error:
+                faults.append(error)
+        return _OUT_OF_ORDER, 2  # the agent is being paid for, so it must not be left waiting
 
     def serve() -> None:
-        try:
+        with suppress(Cancelled):
             while not over.wait(_POLL_SECONDS):
                 for request in _requests(folder):
-                    measured = trial()
-                    _write(folder, f"{request}.answer", describe_trial(measured))
-                    _write(folder, f"{request}.status", "0" if measured and measured.status == "ok" else "1")
-        except BaseException as error:
-            faults.extend([] if isinstance(error, Cancelled) else [error])
+                    text, status = answer()
+                    _write(folder, f"{request}.answer", text)
+                    _write(folder, f"{request}.status", str(status))
 
     _write(folder, _SCRIPT, _ASK)
     thread = threading.Thread(target=serve, daemon=True)
@@ -68,8 +76,9 @@ def _requests(folder: int) -> Iterator[str]:
     with suppress(OSError):
         for name in sorted(os.listdir(folder)):
             if name.startswith("asked.") and name.count(".") == 1:
-                os.unlink(name, dir_fd=folder)
-                yield name
+                with suppress(OSError):
+                    os.unlink(name, dir_fd=folder)
+                    yield name
 
 
 def _write(folder: int, name: str, text: str) -> None:

@@ -1,5 +1,6 @@
 """The `acp` seat: any agent that speaks the Agent Client Protocol on its standard input and output."""
 
+import os
 import re
 import shlex
 import shutil
@@ -53,18 +54,22 @@ class AcpSeat(AgentSeat):
     def inspect(self) -> SeatInfo:
         from ramet.seats.agents.acp_client import Conversation
 
+        # In an empty folder, since agents leave files where they work; so files that the command names need paths.
+        words = [self._file_or_word(word) for word in self._words[1:]]
         with empty_visit() as visit, closing(Brake(visit.state)) as brake:
-            invocation = self.invocation(visit)
-            conversation = Conversation(visit.state, self.project, self.settings, None, brake)
-            with conversation.held([self.executable(), *invocation.arguments]) as argv:
-                program = Program(brake.fitted_to(argv), env=invocation.env)
-                finished = self.run_apart(program, replace(visit, project=self.project))
+            conversation = Conversation(visit.state, visit.project, self.settings, None, brake)
+            with conversation.held([self.executable(), *words]) as argv:
+                finished = self.run_apart(Program(brake.fitted_to(argv), env=self.invocation(visit).env), visit)
         if refusal := conversation.refusal:
             cause = blank(f"{self.config.where}: {refusal.cause}", secrets_in(inherited(self.settings.env)))
             raise SetupError(cause, refusal.fix or f"{self.sign_in}.")
         if not conversation.opened:
             raise self.broken("the agent opened no session and", finished)
         return SeatInfo(conversation.version or "unknown", conversation.model, "api-key" if self.key else "unknown")
+
+    def _file_or_word(self, word: str) -> str:
+        path = self.project / word
+        return str(path) if "." in word and os.access(path, os.F_OK) else word
 
     @contextmanager
     def attending(self, program: Program, visit: Visit, brake: Brake) -> Iterator[Program]:
