@@ -77,11 +77,11 @@ def test_uv_run_uses_the_users_environment_and_leaves_it_alone(project, mode):
     project.simple(
         set_value(2),
         {"pyproject.toml": '[project]\nname = "pkg"\nversion = "1"\ndependencies = ["never-fetched"]\n'},
-        evaluator={"command": "uv run --offline python bench.py"},
+        evaluator={"command": "uv run --offline python bench.py", "check": "python -c 'import pkg; pkg.VALUE'"},
         sandbox={"mode": mode},
     )
     before = contents(project.root / ".venv")
-    assert project.run()["objectives"]["score"]["value"] == 2
+    assert project.run(prefix=["uv", "run", "--offline", "--no-sync"])["objectives"]["score"]["value"] == 2
     assert contents(project.root / ".venv") == before
 
 
@@ -145,7 +145,8 @@ def test_a_compiled_project_never_runs_a_stale_binary(project, products):
 
 
 def test_a_slow_setup_runs_once_per_workspace_and_its_products_are_kept_as_made(project):
-    setup = "echo >> $NOTES/setups; mkdir deps; echo 10 > deps/n; python -Sc 'import src.value'"
+    bytecode = "python -Sm compileall --invalidation-mode unchecked-hash src"  # it must not outlive its source
+    setup = f"echo >> $NOTES/setups; mkdir deps; echo 10 > deps/n; {bytecode}"
     bench = "import src.value as v; print(v.N + int(open('deps/n').read())); open('deps/n', 'w').write('99')"
     project.simple(
         'test -e deps/n && echo "N = $((RAMET_TICKET + 2))" > src/value.py',
