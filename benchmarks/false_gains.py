@@ -36,7 +36,7 @@ from ramet.journal.state import PREFLIGHT
 from ramet.records import events
 from ramet.records.measurement import CaseResult, Measurement
 from ramet.records.seat import SeatInfo
-from ramet.records.ticket import BASELINE, Attempt, Outcome
+from ramet.records.ticket import BASELINE, Attempt, Outcome, Recollection
 
 MEAN, DEVIATION, PROPOSALS, WORKERS = 100.0, 5.0, 40, 4
 EVALUATIONS_IN_A_RUN = 300
@@ -174,14 +174,14 @@ class Run:
 
     def search(self):
         """Several tickets are open at once, so the lead changes under some, and merges and rematches follow."""
-        state, planner = self.state, Planner(self.state, Budget(self.state))
+        state, planner = self.state, Planner(self.state, Budget(self.state), retired=())
         while True:
             while len(state.open) < WORKERS and (ticket := planner.draw(["seat"])):
                 self.ledger.record(events.TicketDrawn(ticket))
             if not state.open:
                 return
             ticket = next(iter(state.open.values()))
-            self.ledger.record(settle(state, ticket, self.work(assign(state, ticket, None))))
+            self.ledger.record(settle(state, ticket, self.work(assign(state, ticket, Recollection(), None))))
 
     def work(self, assignment):
         ticket = assignment.ticket
