@@ -68,6 +68,14 @@ def test_a_winner_that_the_runs_budget_cuts_off_is_still_handed_in(tmp_path):
     assert known(studio) == 3
 
 
+@pytest.mark.parametrize("word", WORDS[:3])
+def test_a_gain_outside_the_sample_that_compares_texts_is_handed_in(tmp_path, word):
+    studio = wood(tmp_path, train=WORDS[:3])
+    with ModelServer(word) as server:
+        evolve(studio, server, evaluations=10)
+    assert (len(studio.trials[0][1]), studio.read("p.txt")) == (2, f"{word}\n")
+
+
 def test_max_usd_bounds_each_reply_and_ends_the_search(tmp_path):
     studio = wood(tmp_path)
     with ModelServer(lambda request: Say(learn(request), output=400)) as server:
@@ -127,6 +135,7 @@ def test_it_needs_no_cases_and_heeds_a_stop(tmp_path):
         ("So:\n```text\n  new\n```\nDone.", "  new\n"),
         ("```\nbefore\n```json\n{}\n```\nafter\n```", "before\n```json\n{}\n```\nafter\n"),
         ("It said\n````\nold\n````\nso:\n````\nnew\n```\n{}\n```\n````", "new\n```\n{}\n```\n"),
+        ("```\none\n```\nor better:\n```text\ntwo\n```", "two\n"),
         ("```\nnever closed", None),
         ("```\n\n```", None),
     ],

@@ -9,6 +9,9 @@ from typing import Any
 
 from gepa.api import optimize
 from gepa.core.adapter import EvaluationBatch, ProposalFn
+from gepa.core.state import GEPAState
+from gepa.proposer.base import CandidateProposal
+from gepa.strategies.acceptance import StrictImprovementAcceptance
 
 from ramet.records.errors import Cancelled
 from ramet.records.measurement import WHOLE, CaseResult, mean_metrics
@@ -38,8 +41,6 @@ class _Known:
 
     results: dict[str, CaseResult] = field(default_factory=dict)
     failure: str = ""
-    promising: bool = False
-    """Whether it beat its parent on a minibatch."""
 
 
 class Evolution:
@@ -53,6 +54,8 @@ class Evolution:
         size = min(len(self._train), max(1, int(limit * _PANEL_SHARE)))
         self._panel = Random(brief.seed).sample(self._train, size)
         self._known = {source.plain: _Known()}
+        self._accepted = [source.plain]
+        """The start, then each text that beat its parent on a minibatch."""
         self._idle = 0
         self._failure = brief.rejected[-1].reason if brief.rejected and brief.rejected[-1].patch else ""
         self.propose_new_texts: ProposalFn | None = self._reflect
@@ -73,6 +76,7 @@ class Evolution:
                 adapter=self,
                 reflection_minibatch_size=self._minibatch,
                 skip_perfect_score=False,
+                acceptance_criterion=self,
                 stop_callbacks=self._is_done,
                 logger=self,
                 seed=self._brief.seed,
@@ -91,11 +95,14 @@ class Evolution:
     ) -> EvaluationBatch[Row, None]:
         known = self._known.setdefault(text := candidate[self._source.path], _Known())
         if (missing := [case for case in dict.fromkeys(batch) if case not in known.results]) and not known.failure:
-            # GEPA takes a new text on to the panel only if it won on its minibatch.
-            known.promising = bool(known.results) and set(batch) == set(self._panel)
             self._measure(text, missing)
         rows = [self._row(known, case) for case in batch]
         return EvaluationBatch([None] * len(batch), [row["merit"] for row in rows], rows if capture_traces else None)
+
+    def should_accept(self, proposal: CandidateProposal[Any], state: GEPAState[Any, Any]) -> bool:
+        if accepted := StrictImprovementAcceptance().should_accept(proposal, state):
+            self._accepted.append(proposal.candidate[self._source.path])
+        return accepted
 
     def make_reflective_dataset(
         self, candidate: dict[str, str], eval_batch: EvaluationBatch[Row, None], components_to_update: list[str]
@@ -173,11 +180,13 @@ class Evolution:
 
     def _best(self) -> str:
         """GEPA reports its best only at the end of a round, and a cap can end the search inside one."""
-        merits = {text: self._merit(known, limits=False) for text, known in self._known.items()}
+        # A tie goes to the later text, which also won a minibatch.
+        sound = [text for text in reversed(self._accepted) if not self._known[text].failure]
+        merits = {text: self._merit(self._known[text], limits=False) for text in sound}
         compared = {text: merit for text, merit in merits.items() if merit is not None}
         best = max(compared, key=compared.__getitem__, default=self._source.plain)
-        cut_off = [t for t, known in self._known.items() if known.promising and not known.failure and t not in compared]
-        return cut_off[-1] if cut_off and best == self._source.plain else best
+        cut_off = [text for text in sound if text not in compared]
+        return cut_off[0] if cut_off and best == self._source.plain else best
 
     def _is_done(self, gepa_state: object) -> bool:
         """Asked before each round. Rounds that measure nothing new would otherwise go on for ever."""

@@ -7,7 +7,7 @@ from typing import Any
 from ramet.records.seat import Brief
 from ramet.seats.model.rendering import render
 
-_FENCE = re.compile(r"(?m)^[ \t]*(`{3,})[^`\n]*$")
+_FENCE = re.compile(r"(?m)^[ \t]*(`{3,})([^`\n]*)$")
 
 
 def question(brief: Brief, path: str, text: str, rows: Sequence[Mapping[str, Any]], failure: str) -> str:
@@ -21,17 +21,14 @@ def new_text(reply: str, old: str) -> str | None:
     fences = list(_FENCE.finditer(reply))
     if len(fences) == 1:
         return None
-    body = reply[_opening(fences).end() + 1 : fences[-1].start()] if fences else reply.strip()
+    body = reply[_opening(fences, old).end() + 1 : fences[-1].start()] if fences else reply.strip()
     return body.rstrip("\n") + "\n" * old.endswith("\n") if body.strip() else None
 
 
-def _opening(fences: Sequence[re.Match[str]]) -> re.Match[str]:
-    """
-    The fence that the last one closes.
-
-    The file was asked for between four backticks or more. Between three, a block inside the file cannot be told
-    from one quoted before it, and taking the widest span at least loses nothing of the file.
-    """
+def _opening(fences: Sequence[re.Match[str]], old: str) -> re.Match[str]:
+    """The fence that the last one closes. Models nest blocks without always lengthening the outer fence."""
     closing = fences[-1][1]
-    alike = [fence for fence in fences[:-1] if fence[1] == closing]
-    return alike[-1] if alike and len(closing) > 3 else fences[0]
+    alike = [fence for fence in fences if fence[1] == closing]
+    labelled_inside = any(fence[2].strip() for fence in alike[1::2])
+    nested = len(alike) % 2 or labelled_inside or closing in old
+    return fences[0] if nested else alike[-2]
