@@ -188,6 +188,12 @@ class Sandbox(Table):
     hide: list[Text] = Field(default_factory=list)
 
 
+class Skill(Table):
+    folder: Annotated[str, AfterValidator(_plain_id)]
+    repeats: int = Field(default=1, ge=1)
+    referee: Text | None = None
+
+
 class Config(Table):
     goal: Text
     evaluator: Evaluator
@@ -201,6 +207,7 @@ class Config(Table):
     sandbox: Sandbox = Field(default_factory=Sandbox)
     targets: list[TargetEntry] = Field(default_factory=list)
     brief: Briefing = Field(default_factory=Briefing)
+    skill: Skill | None = None
 
     @model_validator(mode="before")
     @classmethod
@@ -231,6 +238,8 @@ class Config(Table):
     def _check_seats(self) -> Self:
         if all(seat.role != "author" for seat in self.seats):
             raise ValueError("every seat has a `role` other than author.\nAdd a seat that writes candidates.")
+        if sum(seat.role == "competitor" for seat in self.seats) != bool(self.skill):
+            raise ValueError('[skill] and one seat with role = "competitor" go together.\nGive both or neither.')
         for seat in self.seats:
             if seat.weight is not None and (self.allocation != "weights" or seat.role != "author"):
                 raise ValueError(

@@ -51,7 +51,7 @@ class SeatConfig(Table):
     retries: int = Field(default=5, ge=0)
     max_wait: float = Field(default=6 * 3600, ge=0)
     lens: str = ""
-    role: Literal["author", "merge", "solo", "advisor"] = "author"
+    role: Literal["author", "merge", "solo", "advisor", "competitor"] = "author"
     weight: float | None = Field(default=None, gt=0)
     activation: bool = False
     slice: Literal["all", "mechanics", "prompts"] = "all"

@@ -109,6 +109,7 @@ class Session:
         self._seats, info = seats, {name: launch(config.seat(name), seat) for name, seat in seats.items()}
         refuse_unpriced_seats(config, info)
         self._site = site = Site(self._repository, self._run, self.state.started, config, sandboxed=not unavailable)
+        site.seats = seats
         try_briefs(site.templates, config)
         refuse_unusable_targets(site)
         rescue_edits(site)

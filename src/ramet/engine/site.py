@@ -1,9 +1,10 @@
 """The machinery that a run's jobs share on one machine: store, workspaces, sandbox, evaluator and screens."""
 
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cached_property, lru_cache
 from pathlib import Path
+from pkgutil import resolve_name
 
 from ramet.briefing.findings import Finding
 from ramet.briefing.redaction import Redactor
@@ -19,6 +20,7 @@ from ramet.records.baseline import LINK
 from ramet.records.events import RunStarted
 from ramet.records.measurement import Cases, Hotspot
 from ramet.records.screen import Change, Screen
+from ramet.records.seat import Seat
 from ramet.screening.protection import Protection
 from ramet.screening.scope import ScopeScreen
 from ramet.screening.secrets import SecretScreen
@@ -34,6 +36,7 @@ from ramet.workspace.repository import Repository
 from ramet.workspace.store import Entry, Store
 from ramet.workspace.workspace import Layout
 
+_SKILL_JUDGE = "ramet.recipes.skills.judge:Judge"
 _TEXT_READ = 4 * limits.MEGABYTE
 _SOURCES = (".py", ".js", ".mjs", ".cjs", ".ts", ".sh", ".go", ".rs", ".c", ".cc", ".cpp", ".h", ".java", ".rb")
 
@@ -79,6 +82,10 @@ class Site:
         self.source = lru_cache(maxsize=64)(self._source)
         self.with_private = lru_cache(maxsize=256)(self._with_private)
         self.redactor = lru_cache(maxsize=1)(self._redactor)
+        self.seats: Mapping[str, Seat] = {}
+        """Those that this process has launched."""
+        if config.skill:
+            self.evaluator.judge = resolve_name(_SKILL_JUDGE)(self, started)
 
     @cached_property
     def exceptions(self) -> list[str]:

@@ -43,6 +43,8 @@ class Evaluator:
         self._objectives = tuple(objective.name for objective in config.objectives)
         self._baseline = baseline
         self._enclosure = enclosure
+        self.judge: Callable[[Request, Placement, Event], Measurement] | None = None
+        """Measures in Ramet's own process instead, where that takes several programs with different views."""
 
     def run_stage(self, stage: Stage, place: Placement, cancel: Event) -> Finished:
         program = self.program(getattr(self.settings, stage))
@@ -55,6 +57,8 @@ class Evaluator:
     @traced("evaluate", lambda _, request, *__, **___: _identity(request))
     def evaluate(self, request: Request, place: Placement, cancel: Event, *, profile: bool = False) -> Measurement:
         """One run of the evaluator. Files that it leaves in the scratch folder stay for the caller."""
+        if self.judge:  # it has nothing to profile
+            return self.judge(replace(request, cases=()) if profile else request, place, cancel)
         program = self.program(self.settings.command, self._variables(request, place, profile))
         finished = self._enclosure.run(program, place, cancel)
         uncounted = Measurement(request.tree, request.split, request.seed, seconds=finished.seconds)
