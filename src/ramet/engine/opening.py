@@ -20,6 +20,7 @@ from ramet.records.baseline import Baseline
 from ramet.records.errors import SetupError
 from ramet.records.events import RunStarted
 from ramet.screening.protection import Protection, evaluator_patterns
+from ramet.seats import Hosted
 from ramet.workspace.capture import capture
 from ramet.workspace.repository import Repository
 from ramet.workspace.store import Store
@@ -35,6 +36,7 @@ class Invocation:
     config_file: Path | None = None
     overrides: Mapping[str, Any] = field(default_factory=dict)
     run: str | None = None
+    hosted: Hosted = field(default_factory=dict)
 
 
 @dataclass(frozen=True)

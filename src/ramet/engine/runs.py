@@ -83,7 +83,7 @@ def clean(home: Home, *, everything: bool) -> None:
 def _new_session(invocation: Invocation, observer: Observer, *, keep: bool) -> Iterator[Session]:
     repository = Repository.around(invocation.folder)
     source, home = read_source(repository, invocation), Home(repository.top)
-    seats = load_seats(source.config.seats, repository.top / source.project)
+    seats = load_seats(source.config.seats, repository.top / source.project, invocation.hosted)
     with home.locked():
         for earlier in map(RunFolder, home.runs_path.glob("*")):
             end_survivors(earlier.work / "badges")
@@ -122,7 +122,7 @@ def _resumed_session(invocation: Invocation, observer: Observer, *, with_seats: 
         session = Session(repository, run, observer)
         config, overrides = resumed_config(repository.top, session.state, invocation.config_file, invocation.overrides)
         project = repository.top / session.state.started.baseline.project
-        seats = load_seats(config.seats, project) if with_seats else {}
+        seats = load_seats(config.seats, project, invocation.hosted) if with_seats else {}
         with session.launched(config, overrides, seats):
             yield session
 

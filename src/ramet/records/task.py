@@ -1,0 +1,27 @@
+"""What a function seat is given. This is public, as `ramet.Task`: add fields, and rename nothing."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from threading import Event
+from typing import Any
+
+
+@dataclass(frozen=True, kw_only=True)
+class Task:
+    """One call to a seat: edit the files under `root`, then return."""
+
+    root: Path
+    """The project's folder, in a copy of the parent that exists for this call alone."""
+    files: tuple[str, ...]
+    """The existing files that may change, relative to `root`."""
+    goal: str
+    prompt: str
+    """The whole brief, with the reason why an earlier attempt was turned down."""
+    ticket: int
+    attempt: int
+    seed: int
+    cancel: Event
+    """Set once the call is over: its time ran out, or the run is stopping."""
+    check: Callable[[], dict[str, Any]]
+    """Has the edit screened and measured on train cases: `passed`, `reason`, `metrics`, `feedback` and `cases`."""

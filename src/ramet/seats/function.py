@@ -1,0 +1,106 @@
+"""A Python function as a seat: passed to the API, named by its import path, or registered as an entry point."""
+
+import inspect
+import threading
+import time
+import traceback
+from collections.abc import Callable, Mapping
+from concurrent.futures import Future, wait
+from pathlib import Path
+from typing import Annotated
+
+from pydantic import Field
+
+from ramet.config.seat import SeatConfig
+from ramet.config.table import Table, suggest, validate
+from ramet.records.errors import Cancelled, SetupError
+from ramet.records.seat import Authored, Brief, SeatInfo, Studio, Usage
+from ramet.records.task import Task
+from ramet.seats.loan import Loan
+
+_POLL_SECONDS = 0.1
+
+
+class _Reply(Table):
+    summary: str = ""
+    cost_usd: Annotated[float, Field(ge=0)] | None = None
+    retry_after: Annotated[float, Field(ge=0)] | None = None
+
+
+class FunctionSeat:
+    def __init__(self, config: SeatConfig, function: Callable[..., object]) -> None:
+        self._function, self._settings = function, config.model_extra or {}
+        if not callable(function) or inspect.iscoroutinefunction(function):
+            raise SetupError(
+                f"{config.where} is not a plain function.",
+                "Give a function that takes a ramet.Task. Call an async one from it with asyncio.run().",
+            )
+        signature = inspect.signature(function)
+        try:
+            signature.bind(None, **self._settings)
+        except TypeError as error:
+            known = [*list(signature.parameters)[1:], *SeatConfig.model_fields]
+            unknown = [key for key in self._settings if key not in known]
+            fix = "It must take a ramet.Task, and the seat's own keys as keyword arguments."
+            raise SetupError(
+                f"{config.where} cannot be called: {error}.", suggest(unknown[0], known) if unknown else fix
+            ) from None
+
+    def launch(self) -> SeatInfo:
+        return SeatInfo()
+
+    def author(self, brief: Brief, studio: Studio) -> Authored:
+        deadline, loan = time.monotonic() + studio.timeout, Loan(studio)
+        task = Task(
+            root=loan.root,
+            files=tuple(studio.editable()),
+            goal=brief.goal,
+            prompt=brief.text,
+            ticket=brief.ticket,
+            attempt=brief.attempt,
+            seed=brief.seed,
+            cancel=loan.over,
+            check=loan.check,
+        )
+        call = self._start(task)
+        while not wait([call], _POLL_SECONDS).done:
+            if studio.cancel.is_set():
+                loan.abandon()
+                raise Cancelled
+            if time.monotonic() > deadline:
+                loan.end()
+                return Authored("failed", error=f"the function timed out after {studio.timeout:.0f} s")
+        loan.end()
+        if (error := call.exception()) is not None:
+            (studio.folder / "transcript.txt").write_text("".join(traceback.format_exception(error)), errors="replace")
+            return Authored("failed", error=f"the function raised {type(error).__name__}: {error}")
+        return _authored(call.result())
+
+    def salvage(self, folder: Path) -> Usage | None:
+        return None
+
+    def _start(self, task: Task) -> Future[object]:
+        call: Future[object] = Future()
+
+        def run() -> None:
+            try:
+                call.set_result(self._function(task, **self._settings))
+            except BaseException as error:  # sys.exit() in a seat must not end the run
+                call.set_exception(error)
+
+        # A daemon, unlike an executor's thread, so that a function that never returns cannot keep Python alive.
+        threading.Thread(target=run, name=f"seat-{task.ticket}", daemon=True).start()
+        return call
+
+
+def _authored(returned: object) -> Authored:
+    if not isinstance(returned, Mapping):
+        return Authored(summary=returned if isinstance(returned, str) else "")
+    try:
+        reply = validate(_Reply, dict(returned), "the function's reply")
+    except SetupError as error:
+        return Authored("failed", error=f"{error.cause} {error.fix}")
+    usage = Usage(usd=reply.cost_usd)
+    if reply.retry_after is not None:
+        return Authored("limited", error="the function asked for a pause", usage=usage, retry_after=reply.retry_after)
+    return Authored(summary=reply.summary, usage=usage)
