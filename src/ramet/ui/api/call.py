@@ -1,0 +1,65 @@
+"""Calls a function evaluator inside a measuring process: python -m ramet.ui.api.call FILE MODULE:FUNCTION OBJECTIVE
+
+Stored runs hold that command, so it must keep working. Every measurement pays for what this imports.
+"""
+
+import json
+import os
+import sys
+from collections.abc import Callable, Mapping
+from importlib import import_module
+from importlib.util import module_from_spec, spec_from_file_location
+from operator import attrgetter
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+from ramet.ui.api.evaluation import LOADING, Evaluation
+
+
+def main(file: str, name: str, objective: str) -> None:
+    root, result = Path.cwd(), Path(os.environ["RAMET_RESULT"])
+    split, seed = os.environ["RAMET_SPLIT"], int(os.environ["RAMET_SEED"])
+    cases = json.loads(Path(listed).read_bytes()) if (listed := os.environ.get("RAMET_CASES")) else None
+    function = _load(root / file, name)
+
+    def measure(case: str | None) -> dict[str, Any]:
+        returned = function(Evaluation(root=root, case=case, split=split, seed=seed))
+        return dict(returned) if isinstance(returned, Mapping) else {objective: returned}
+
+    document = measure(None) if cases is None else {"cases": {case: measure(case) for case in cases}}
+    result.write_text(json.dumps(document, default=_number))
+
+
+def _load(file: Path, name: str) -> Callable[[Evaluation], object]:
+    module, _, attribute = name.partition(":")
+    if not file.is_file():
+        sys.exit(f"{file} is not among the candidate's files. Is it git-ignored, or in `scope.omit`?")
+    depth = module.count(".") + (file.name == "__init__.py")
+    sys.path[:0] = [str(Path.cwd()), str(file.resolve().parents[depth])]
+    sys.argv[:] = [str(file)]
+    os.environ[LOADING] = "1"
+    loaded = _load_script(file) if module == "__main__" else import_module(module)
+    del os.environ[LOADING]
+    function: Callable[[Evaluation], object] = attrgetter(attribute)(loaded)
+    return function
+
+
+def _load_script(file: Path) -> ModuleType:
+    """Under another name, so that its `if __name__ == "__main__":` block does not run."""
+    spec = spec_from_file_location("__ramet_main__", file)
+    assert spec and spec.loader
+    sys.modules[spec.name] = module = module_from_spec(spec)
+    spec.loader.exec_module(module)
+    return module
+
+
+def _number(value: Any) -> float:
+    """NumPy's scalars, fractions and the like."""
+    if not hasattr(value, "__float__"):
+        raise TypeError(f"the evaluator returned a {type(value).__name__}, where a number or text belongs")
+    return float(value)
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

@@ -1,0 +1,45 @@
+"""Starting and resuming runs for a program instead of a terminal."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from ramet.config.load import find_config, read_toml
+from ramet.engine.forecast import Forecast
+from ramet.engine.ledger import Activity
+from ramet.engine.observer import Files
+from ramet.journal.state import RunState
+from ramet.records.errors import SetupError
+from ramet.records.events import Event
+from ramet.workspace.repository import Repository
+
+
+class Silent:
+    """An observer that prints nothing."""
+
+    def __init__(self) -> None:
+        self.run: str | None = None
+
+    def launched(self, state: RunState, files: Files) -> None:
+        self.run = self.run or state.started.run.partition("/")[0]
+
+    def calibrated(self, state: RunState, forecast: Forecast) -> None:
+        pass
+
+    def event(self, event: Event, state: RunState) -> None:
+        pass
+
+    def tick(self, state: RunState, activities: Sequence[Activity], seconds: float) -> None:
+        pass
+
+
+def repository_around(folder: Path) -> Repository:
+    if not folder.is_dir():
+        raise SetupError(f"{folder} is not a folder.", "Give a folder of your repository.")
+    return Repository.around(folder)
+
+
+def written_config(folder: Path, file: Path | None) -> dict[str, Any] | None:
+    """The config file that a run from this folder would use, not yet validated."""
+    file = file or find_config(folder, repository_around(folder).top)
+    return read_toml(file) if file else None

@@ -1,0 +1,78 @@
+"""A run as the API and the MCP server show it."""
+
+import json
+from contextlib import closing
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from ramet.journal import views
+from ramet.journal.home import Home, RunFolder
+from ramet.journal.log import Entry, Journal
+from ramet.records import events
+from ramet.workspace.store import Store
+
+
+@dataclass(frozen=True)
+class Run:
+    """A live or ended run. Each method reads its journal afresh, and returns data as JSON would hold it."""
+
+    repository: Path
+    id: str
+
+    def status(self) -> dict[str, Any]:
+        """What `ramet status --json` prints."""
+        folder = self._folder()
+        live = Home(self.repository).is_live(folder)  # asked first, or a run that ends meanwhile would look crashed
+        return _plain(views.summary(folder, folder.state(), live=live))
+
+    def candidates(self) -> list[dict[str, Any]]:
+        """The rows of `ramet log --json`."""
+        state = self._folder().state()
+        return [_plain(views.candidate_row(state, candidate)) for candidate in views.listed(state)]
+
+    def candidate(self, id: str) -> dict[str, Any]:
+        """What `ramet show ID --json` prints."""
+        state = (folder := self._folder()).state()
+        return _plain(views.candidate_detail(folder, state, views.find_candidate(state, id)))
+
+    def diff(self, id: str | None = None) -> str:
+        """A candidate's patch against the baseline; by default the best one's."""
+        state = (folder := self._folder()).state()
+        _, tree, _ = views.tree_to_hand_over(state, id)
+        return Store(folder.store).patch(state.started.baseline.tree, tree).decode(errors="replace")
+
+    def events(self, after: int = 0) -> list[dict[str, Any]]:
+        """What has happened, oldest first. To follow a run, pass the `seq` of the last event that you have."""
+        with closing(Journal(self._folder().journal)) as journal:
+            return [_event(entry) for entry in journal.read(after)]
+
+    def _folder(self) -> RunFolder:
+        return Home(self.repository).find(self.id)
+
+
+def _plain(document: views.Document) -> dict[str, Any]:
+    return dict(json.loads(json.dumps(document)))
+
+
+def _event(entry: Entry) -> dict[str, Any]:
+    """Only chosen fields, so that the journal's records stay internal."""
+    details: dict[str, Any] = {}
+    match entry.event:
+        case events.TicketDrawn(ticket):
+            details = {"job": ticket.id, "seat": ticket.seat, "parents": list(ticket.parents)}
+        case events.StepDone(job, key):
+            details = {"job": job, "step": key}
+        case events.TicketSettled(job, outcome, leader):
+            details = {"job": job, "outcome": outcome.status, "reason": outcome.reason, "leader": leader}
+        case events.SeatHeld(seat, until, reason):
+            details = {"seat": seat, "until": until, "reason": reason}
+        case events.Steered(action, subject):
+            details = {"action": action, "subject": subject}
+        case events.Notice(text):
+            details = {"text": text}
+        case events.Delivered(branch):
+            details = {"branch": branch}
+        case events.RunEnded(state, reason):
+            details = {"state": state, "reason": reason}
+    return {"seq": entry.seq, "time": entry.time, "type": type(entry.event).__name__, **details}

@@ -1,0 +1,130 @@
+"""`ramet.run`, `ramet.resume` and `ramet.open_run`.
+
+Each imports the engine when it is called, since every measurement by a function evaluator imports the caller's
+script, and with it these names.
+"""
+
+import os
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, SupportsFloat
+
+from ramet.records.errors import SetupError
+from ramet.records.task import Task
+from ramet.ui.api.evaluation import LOADING, Evaluation
+
+if TYPE_CHECKING:
+    from ramet.ui.api.reading import Run
+
+_Path = str | os.PathLike[str]
+_Seats = Mapping[str, Callable[[Task], str | Mapping[str, Any] | None]]
+_NEEDED_WITHOUT_A_FILE = ("goal", "evaluator.command", "scope.edit", "seats")
+
+
+def run(
+    folder: _Path = ".",
+    *,
+    config: _Path | None = None,
+    settings: Mapping[str, Any] | None = None,
+    seats: _Seats | None = None,
+    evaluator: Callable[[Evaluation], SupportsFloat | Mapping[str, Any]] | None = None,
+) -> "Run":
+    """Run a search and its proof in the repository around `folder`, and return the finished run.
+
+    `config` is a file to read instead of ramet.toml. `settings` has that file's shape, and is laid over it.
+    `seats` gives functions by name, and `evaluator` a function that is defined at the top level of a .py file.
+    Raises SetupError for a wrong set-up, and RunStopped if the run ended early and can be resumed.
+    """
+    _refuse_while_measuring()
+    from ramet.engine import runs as parts
+    from ramet.engine.opening import Invocation, read_source
+    from ramet.ui.api import functions
+    from ramet.ui.api.launching import Silent, repository_around, written_config
+
+    place, file, overrides = Path(folder).resolve(), _absolute(config), _overrides(settings)
+    repository, written = repository_around(place), written_config(place, file)
+    if given := _named(seats):
+        listed = overrides.get("seats", (written or {}).get("seats"))
+        overrides["seats"] = functions.seat_entries(given, listed if isinstance(listed, list) else [])
+    if evaluator is not None:
+        overrides |= {"evaluator.command": "to be filled in", "evaluator.format": "ramet"}
+    if written is None and (missing := [key for key in _NEEDED_WITHOUT_A_FILE if key not in overrides]):
+        raise SetupError(
+            f"There is no ramet.toml in {place}, and the call lacks {', '.join(missing)}.",
+            "Write one, or give those in `settings`.",
+        )
+    invocation = Invocation(place, file, overrides, hosted=functions.hosting(given))
+    if evaluator is not None:
+        command = functions.evaluator_settings(evaluator, repository.top, read_source(repository, invocation))
+        invocation = replace(invocation, overrides=overrides | command)
+    parts.start(invocation, observer := Silent())
+    return open_run(place, observer.run)
+
+
+def resume(
+    folder: _Path = ".",
+    id: str | None = None,
+    *,
+    config: _Path | None = None,
+    settings: Mapping[str, Any] | None = None,
+    seats: _Seats | None = None,
+) -> "Run":
+    """Go on with a run, by default the latest, or extend a finished one with a larger budget in `settings`.
+
+    The run remembers its settings and its evaluator. Function seats must be passed again.
+    """
+    _refuse_while_measuring()
+    from ramet.engine import runs as parts
+    from ramet.engine.opening import Invocation
+    from ramet.ui.api import functions
+    from ramet.ui.api.launching import Silent
+
+    found, overrides, given = open_run(folder, id), _overrides(settings), _named(seats)
+    if given and "seats" in overrides:
+        overrides["seats"] = functions.seat_entries(given, overrides["seats"])
+    elif given:
+        kinds = {name: seat["kind"] for name, seat in found.status()["seats"].items()}
+        functions.require_places(given, [name for name, kind in kinds.items() if kind == "function"])
+    hosted = functions.hosting(given)
+    parts.resume(Invocation(found.repository, _absolute(config), overrides, found.id, hosted=hosted), Silent())
+    return found
+
+
+def open_run(folder: _Path = ".", id: str | None = None) -> "Run":
+    """A run of the repository around `folder`, by default the latest. It may be live in another process."""
+    from ramet.journal.home import Home
+    from ramet.ui.api.launching import repository_around
+    from ramet.ui.api.reading import Run
+
+    top = repository_around(Path(folder).resolve()).top
+    return Run(top, Home(top).find(id).id)
+
+
+def _refuse_while_measuring() -> None:
+    if LOADING in os.environ:
+        raise SetupError(
+            "The evaluator's file starts a run when it is imported.",
+            'Put that call under `if __name__ == "__main__":`.',
+        )
+
+
+def _absolute(path: _Path | None) -> Path | None:
+    return None if path is None else Path(path).absolute()
+
+
+def _named(seats: _Seats | None) -> _Seats:
+    if seats is not None and not isinstance(seats, Mapping):
+        raise SetupError("`seats` is not a mapping.", 'Give functions by name, as in seats={"mine": write}.')
+    return seats or {}
+
+
+def _overrides(settings: Mapping[str, Any] | None) -> dict[str, Any]:
+    """By dotted key, so that a table's other keys stay as the file has them."""
+    if settings is not None and not isinstance(settings, Mapping):
+        raise SetupError("`settings` is not a mapping.", 'Shape it like ramet.toml: {"budget": {"proposals": 10}}.')
+    overrides = {}
+    for table, value in (settings or {}).items():
+        keys = {f"{table}.{key}": value[key] for key in value} if isinstance(value, Mapping) else {str(table): value}
+        overrides |= keys
+    return overrides
