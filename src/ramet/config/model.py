@@ -15,6 +15,7 @@ from ramet.records import limits
 
 DEFAULT_PROPOSALS = 40
 PASS_FAIL_FORMATS = ("exitcode", "junit")
+TARGET_FORMATS = ("openevolve", "shinka", "evo")
 _ONE_OBJECTIVE_FORMATS = ("time", *PASS_FAIL_FORMATS)
 _RESERVED_NAMES = ("cases", "feedback", "retry", "cost_usd")
 _SOUNDS_TIMED = re.compile(r"sec|time|latency|duration|throughput|speed|(^|_)[mnu]s$|[fqr]ps", re.IGNORECASE)
@@ -30,6 +31,12 @@ def _pattern(pattern: str) -> str:
     except ValueError:
         raise ValueError(f"{pattern!r} is not a valid pattern.\nWrite it as in .gitignore.") from None
     return pattern
+
+
+def _inner_file(path: str) -> str:
+    if path.startswith("/") or ".." in path.split("/"):
+        raise ValueError(f"{path!r} leaves the project's folder.\nGive the file's path from the folder of ramet.toml.")
+    return path
 
 
 def _plain_id(id: str) -> str:
@@ -50,6 +57,8 @@ CaseIds = list[CaseId]
 class Evaluator(Reach):
     command: Text
     format: str = "ramet"
+    target: Annotated[Text, AfterValidator(_inner_file)] | None = None
+    pattern: Text | None = None
     check: Text | None = None
     setup: Text | None = None
     build: Text | None = None
@@ -62,6 +71,15 @@ class Evaluator(Reach):
     cores: int | None = Field(default=None, ge=0)
     max_cost_ratio: float | None = Field(default=None, ge=1)
     allow_blind: bool = False
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if self.format in ("openevolve", "shinka") and not self.target:
+            raise ValueError(f"format {self.format!r} scores one program.\nName that file in `target`.")
+        for key, formats in (("target", TARGET_FORMATS), ("pattern", ("regex",))):
+            if getattr(self, key) and self.format not in formats:
+                raise ValueError(f"format {self.format!r} has no use for `{key}`.\nRemove it, or change the format.")
+        return self
 
 
 class Objective(Table):

@@ -21,6 +21,7 @@ from ramet.records.events import RunStarted
 from ramet.records.measurement import Cases, Hotspot
 from ramet.records.screen import Change, Screen
 from ramet.records.seat import Seat
+from ramet.screening.blocks import outside_evolve_blocks
 from ramet.screening.protection import Protection
 from ramet.screening.scope import ScopeScreen
 from ramet.screening.secrets import SecretScreen
@@ -104,7 +105,8 @@ class Site:
         commands = filter(None, (evaluator.command, evaluator.check))
         environments = [self.top / mount for mount in self.baseline.mounts]
         shadowing = Shadowing(self.files, self._evaluator_sources, commands, environments, self.baseline.project)
-        return SecretScreen(self.secrets), ScopeScreen(self.protection, shadowing, self.files, self.links)
+        scope = ScopeScreen(self.protection, shadowing, self.files, self.links)
+        return SecretScreen(self.secrets), scope, outside_evolve_blocks
 
     @cached_property
     def tampering_screen(self) -> Screen:

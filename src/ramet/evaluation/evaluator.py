@@ -1,6 +1,7 @@
 """Running the user's commands in a measuring workspace."""
 
 import json
+import os
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -11,9 +12,10 @@ from typing import Literal
 from ramet.config.model import Config
 from ramet.evaluation.activation import Sign
 from ramet.evaluation.formats import load_format
+from ramet.evaluation.formats.foreign import Call, Foreign, Occasion
 from ramet.records import limits
 from ramet.records.baseline import Baseline
-from ramet.records.measurement import WHOLE, BadResult, Hotspot, Measurement, Output, Split
+from ramet.records.measurement import WHOLE, BadResult, Hotspot, Measurement, Output, Reading, Split
 from ramet.records.process import TRY_AGAIN, Finished, Program
 from ramet.tracing import traced
 from ramet.workspace.enclosure import Enclosure, Placement
@@ -41,6 +43,8 @@ class Evaluator:
         self.settings = config.evaluator
         self.format = load_format(self.settings.format)
         self._objectives = tuple(objective.name for objective in config.objectives)
+        if isinstance(self.format, Foreign):
+            self.format.configure(self.settings, self._objectives)
         self._baseline = baseline
         self._enclosure = enclosure
         self.judge: Callable[[Request, Placement, Event], Measurement] | None = None
@@ -59,7 +63,10 @@ class Evaluator:
         """One run of the evaluator. Files that it leaves in the scratch folder stay for the caller."""
         if self.judge:  # it has nothing to profile
             return self.judge(replace(request, cases=()) if profile else request, place, cancel)
-        program = self.program(self.settings.command, self._variables(request, place, profile))
+        root, inside = place.root / self._baseline.project, self._enclosure.inside(place.root)
+        occasion = Occasion(root, inside, place.scratch, request.cases)
+        call = self._call(occasion)
+        program = self.program(call.command, {**self._variables(request, place, profile), **call.variables})
         finished = self._enclosure.run(program, place, cancel)
         uncounted = Measurement(request.tree, request.split, request.seed, seconds=finished.seconds)
         if finished.ending == "exited" and finished.code == TRY_AGAIN:
@@ -68,14 +75,8 @@ class Evaluator:
         if finished.ending != "exited":
             return replace(charged, status="failed", reason=finished.explain("the evaluator"))
         secrets = secrets_in(inherited(self.settings.env))
-        result = read_regular(place.scratch / "result", limits.RESULT_BYTES)
-        for secret in secrets:
-            result = result and result.replace(secret.encode(), b"[secret]")
-        streams = (finished.stdout, finished.stderr, result)
         try:
-            reading = self.format.read(
-                Output(finished.code, finished.seconds, *streams, self._objectives, request.cases)
-            )
+            reading = self._read(finished, occasion, secrets)
         except BadResult as error:
             printed = f"; it printed:\n{tail}" if (tail := finished.tail()) else ""
             return replace(charged, status="failed", reason=blank(f"{error}{printed}", secrets))
@@ -98,6 +99,22 @@ class Evaluator:
             writable=[Path(folder) for folder in self.settings.writable],
         )
 
+    def _call(self, occasion: Occasion) -> Call:
+        if not isinstance(self.format, Foreign):
+            return Call(self.settings.command)
+        if not os.path.lexists(occasion.outbox):
+            occasion.outbox.mkdir()
+        return self.format.call(occasion)
+
+    def _read(self, finished: Finished, occasion: Occasion, secrets: Sequence[str]) -> Reading:
+        result = read_regular(occasion.scratch / "result", limits.RESULT_BYTES)
+        streams = (finished.stdout, finished.stderr, result and _without(result, secrets))
+        output = Output(finished.code, finished.seconds, *streams, self._objectives, occasion.cases)
+        if not isinstance(self.format, Foreign):
+            return self.format.read(output)
+        files = _collect(occasion.outbox, self.format.collects)
+        return self.format.read(output, {name: _without(content, secrets) for name, content in files.items()})
+
     def _variables(self, request: Request, place: Placement, profile: bool) -> dict[str, str]:
         scratch, top = place.scratch, self._enclosure.top_inside(place.root)
         variables = {
@@ -118,6 +135,22 @@ class Evaluator:
             (scratch / "profile").mkdir(exist_ok=True)
             variables |= {"RAMET_PROFILE": str(scratch / "profile"), "RAMET_PROFILE_ROOT": str(top)}
         return variables
+
+
+def _without(content: bytes, secrets: Sequence[str]) -> bytes:
+    for secret in secrets:
+        content = content.replace(secret.encode(), b"[secret]")
+    return content
+
+
+def _collect(outbox: Path, patterns: Sequence[str]) -> dict[str, bytes]:
+    files, room = {}, limits.RESULT_BYTES
+    for path in () if outbox.is_symlink() else (path for pattern in patterns for path in outbox.glob(pattern)):
+        if (content := read_regular(path, room)) is not None:
+            if (room := room - len(content)) < 0:
+                raise BadResult(f"the result is over the limit of {limits.RESULT_BYTES // limits.MEGABYTE} MB")
+            files[path.name] = content
+    return files
 
 
 def _write_json(path: Path, value: object) -> None:

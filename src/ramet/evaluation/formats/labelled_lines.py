@@ -1,0 +1,59 @@
+import re
+from collections.abc import Sequence
+
+from ramet.config.model import Evaluator
+from ramet.evaluation.formats.foreign import NO_FILES, Files, Foreign
+from ramet.evaluation.formats.printed import printed_lines, printed_number
+from ramet.evaluation.formats.reading import number, require_success
+from ramet.records.errors import SetupError
+from ramet.records.measurement import BadResult, CaseResult, Output, Reading
+
+_NUMBER_BEGAN_EARLIER = re.compile(r"(\d[.,]?|\d[eE][-+]?|(^|[\s:=(])[-\u2212.])$")
+_NUMBER_GOES_ON = re.compile(r"[.,]?\d|[eE][-+]?\d")
+
+
+class LabelledLines(Foreign):
+    """Format `regex`: the last line `name: value`, or the last match of `evaluator.pattern`."""
+
+    def configure(self, settings: Evaluator, objectives: Sequence[str]) -> None:
+        super().configure(settings, objectives)
+        self._groups: dict[str, tuple[re.Pattern[str], str | int]] = {}
+        for name in objectives:
+            if settings.pattern is None:
+                self._groups[name] = re.compile(rf"^\s*{re.escape(name)}\s*[:=]\s*(.*)"), 1
+            else:
+                pattern = _compiled(settings.pattern)
+                self._groups[name] = pattern, _group(pattern, name, alone=len(objectives) == 1)
+
+    def read(self, output: Output, files: Files = NO_FILES) -> Reading:
+        require_success(output)
+        lines = printed_lines(output)
+        return Reading({output.cases[0]: CaseResult({name: self._last(name, lines) for name in output.objectives})})
+
+    def _last(self, name: str, lines: Sequence[str]) -> float:
+        pattern, group = self._groups[name]
+        for line in reversed(lines):
+            if matches := [found for found in pattern.finditer(line) if found[group] is not None]:
+                start, end = matches[-1].span(group)
+                if _NUMBER_BEGAN_EARLIER.search(line[:start][-3:]) or _NUMBER_GOES_ON.match(line, end):
+                    raise BadResult(f"the pattern takes only {line[start:end]!r} of a number in {line[:200]!r}")
+                return number(name, printed_number(line[start:end], line))
+        wanted = f"matches `evaluator.pattern` for `{name}`" if self.settings.pattern else f"reads `{name}: NUMBER`"
+        raise BadResult(f"no line of standard output {wanted}")
+
+
+def _compiled(pattern: str) -> re.Pattern[str]:
+    try:
+        return re.compile(pattern)
+    except (re.error, RecursionError, OverflowError) as error:
+        raise SetupError(f"`evaluator.pattern` is not a regular expression: {error}.", "Correct it.") from None
+
+
+def _group(pattern: re.Pattern[str], name: str, *, alone: bool) -> str | int:
+    if name in pattern.groupindex:
+        return name
+    if alone and pattern.groups == 1:
+        return 1
+    raise SetupError(
+        f"`evaluator.pattern` has no group for the objective `{name}`.", f"Put (?P<{name}>\\S+) where its number is."
+    )
