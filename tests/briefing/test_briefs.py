@@ -189,4 +189,4 @@ def test_after_2000_proposals_memory_and_brief_are_bounded(tmp_path):
         ticket = Ticket("c2000", "c2000", "mutate", ("c1",), "c1", 9, 0, 2000, number=2000, seat="command")
         text = write_brief(Templates(None), config, ticket, facts, tried[:2], 0).text
         assert len(text) <= budget and "Win." in text and "## Rules" in text and "\n[cut]\n" not in text
-    assert "idea 1999" in text
+    assert "idea 1998" in text

@@ -41,6 +41,10 @@ class Facts:
     protected: Sequence[str] = ()
     self_check: str = ""
     evidence_index: str = ""
+    hints: Sequence[str] = ()
+    examples: Sequence[str] = ()
+    failure: Tried | None = None
+    """Of the composite or first candidate that the ticket is to put right."""
 
 
 def write_brief(
@@ -55,14 +59,23 @@ def write_brief(
         half = (seat.brief_chars - len(_CUT)) // 2
         text = text[:half] + _CUT + text[-half:]
     told = (tuple(rejected), tuple(facts.history))
-    return Brief(ticket.number, len(rejected), seed, config.goal, text, seat.lens, *told, facts.place)
+    return Brief(
+        ticket.number,
+        len(rejected),
+        seed,
+        config.goal,
+        text,
+        " ".join([*facts.hints[-1:], seat.lens]).strip(),
+        *told,
+        facts.place,
+    )
 
 
 def try_briefs(templates: Templates, config: Config) -> None:
     """Refuse a broken template, or a budget that leaves no room for the goal and rules, before a seat is paid."""
     blank = Ticket("c0", "c0", "mutate", (BASELINE,), BASELINE, generation=1, seed=0, horizon=0, move="cache")
     for seat in config.seats:
-        for operator in ("mutate", "structural", "crossover", "synergy"):
+        for operator in ("mutate", "structural", "crossover", "synergy", "assemble", "seed"):
             ticket = replace(blank, seat=seat.name, operator=operator)
             if (size := len(_render(templates, config, ticket, Facts(), (), 0))) > seat.brief_chars:
                 raise SetupError(

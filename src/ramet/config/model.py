@@ -154,7 +154,8 @@ class Budget(Table):
     evaluations: int | None = Field(default=None, ge=1)
 
     def or_default(self) -> "Budget":
-        return Budget(proposals=DEFAULT_PROPOSALS) if self == Budget() else self
+        unlimited = (self.proposals, self.usd, self.minutes, self.evaluations) == (None,) * 4
+        return Budget(proposals=DEFAULT_PROPOSALS) if unlimited else self
 
 
 class Search(Table):
@@ -175,6 +176,8 @@ class Search(Table):
     memory: bool = True
     structural: float = Field(default=0.1, ge=0, le=1)
     patience: int | None = Field(default=None, ge=1)
+    population: int = Field(default=0, ge=0)
+    from_nothing: bool = False
 
     @property
     def smokes(self) -> bool:
@@ -187,6 +190,15 @@ class TargetEntry(Table):
     function: Text | None = None
     description: str = ""
     hint: str = ""
+
+
+class Dimension(Table):
+    name: Annotated[str, AfterValidator(_plain_id)]
+    tier: Literal["foundation", "capability"] = "capability"
+    goal: Text
+    edit: Patterns = Field(min_length=1)
+    command: Text | None = None
+    cases: CaseIds | None = Field(default=None, min_length=1)
 
 
 class Briefing(Table):
@@ -224,6 +236,7 @@ class Config(Table):
     proof: Proof = Field(default_factory=Proof)
     sandbox: Sandbox = Field(default_factory=Sandbox)
     targets: list[TargetEntry] = Field(default_factory=list)
+    dimensions: list[Dimension] = Field(default_factory=list)
     brief: Briefing = Field(default_factory=Briefing)
     skill: Skill | None = None
 
@@ -248,6 +261,8 @@ class Config(Table):
             )
         if self.cases.split and not self.cases.sources and format_name != "junit":
             raise ValueError("`cases.split` has no cases to split.\nAdd `ids`, `count`, `command` or `file`.")
+        if twice := _repeated(dimension.name.casefold() for dimension in self.dimensions):
+            raise ValueError(f"two dimensions are named {twice!r}.\nGive each a `name` of its own.")
         if twice := _repeated(target.id for target in self.targets):
             raise ValueError(f"two targets have the id {twice!r}.\nGive each an `id` of its own.")
         return self

@@ -54,7 +54,7 @@ def _describe(model: type[BaseModel], detail: ErrorDetails, also_known: Iterable
     if kind == "value_error":
         cause, _, fix = str(detail["ctx"]["error"]).partition("\n")
         return (f"`{key}`: {cause}" if key else cause), fix
-    if kind == "list_type" and key in ("seats", "objectives", "targets"):
+    if kind == "list_type" and key in ("seats", "objectives", "targets", "dimensions"):
         return f"`{key}` is not a list of tables.", f"Head each entry with [[{key}]], in double brackets."
     wanted = _TOML_TYPES.get(kind)
     fix = f"It must be {wanted}." if wanted else detail["msg"].replace("Input should", "It must") + "."

@@ -17,16 +17,17 @@ from ramet.engine.studio import call_seat, evidence_folder
 from ramet.records.seat import Tried
 from ramet.records.steps import Call
 from ramet.records.target import Place
-from ramet.records.ticket import Assignment, Attempt, Deferred, Rejection
+from ramet.records.ticket import Assignment, Attempt, Candidate, Deferred, Rejection
 from ramet.search.seeds import derive
 from ramet.workspace.files import remove
 
 
 class Authoring:
-    def __init__(self, context: Context, bench: Bench, assignment: Assignment) -> None:
+    def __init__(self, context: Context, bench: Bench, assignment: Assignment, start: Candidate) -> None:
+        """`start` is what the seat finds in its workspace."""
         assert assignment.ticket.seat
         self._context, self._site, self._bench = context, context.site, bench
-        self._ticket, self._parent = assignment.ticket, assignment.parents[0]
+        self._ticket, self._parent = assignment.ticket, start
         self._seat = self._site.config.seat(assignment.ticket.seat)
         self._recent = assignment.recent
         left = assignment.seconds_left
@@ -89,6 +90,8 @@ class Authoring:
         if call.tree == self._parent.tree:
             if authored.status == "done":
                 return replace(attempt, rejection=Rejection("no-change", "snapshot", "no file was changed"))
+            if time.monotonic() >= self._deadline:
+                return replace(attempt, rejection=Rejection("failed-agent", "budget", "the time budget ended first"))
             return replace(attempt, rejection=Rejection("failed-agent", "author", authored.error, "the seat failed"))
         patch = site.store.patch(self._parent.tree, call.tree)
         for secret in site.secrets:

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
+from ramet.config.model import Budget as Limits
 from ramet.config.model import Config
 from ramet.journal.state import RunState
 from ramet.records.errors import SetupError
@@ -58,8 +59,10 @@ def _affordable(config: Config, calibration: Calibration) -> float:
 def reserve(state: RunState) -> Reserve:
     config, cases, calibration = state.config, state.cases, state.calibration
     assert calibration is not None
+    if state.started.is_part:  # only the whole is proven
+        return Reserve(0, 0, 0, 0.0, 0.0)
     if cases.test:
-        wanted = config.proof.repeats or (2 if calibration.deterministic else 4)
+        wanted = config.proof.repeats or (2 if calibration.deterministic else inference.USUAL_REPEATS)
     else:
         sticks = state.yardsticks(BASELINE, settled=False).values()
         wanted = config.proof.pairs or max(map(inference.pairs_needed, sticks), default=inference.USUAL_PAIRS)
@@ -93,9 +96,18 @@ class Budget:
     def __init__(self, state: RunState) -> None:
         assert state.calibration is not None
         self._state, self._calibration = state, state.calibration
-        self.limits = state.config.budget.or_default()
-        self.reserve = reserve(state)
+        self._sized_for, self._reserve = state.config, reserve(state)
         self._in_order = state.config.search.order == "ticket"
+
+    @property
+    def limits(self) -> Limits:
+        return self._state.config.budget.or_default()
+
+    @property
+    def reserve(self) -> Reserve:
+        if self._sized_for is not self._state.config:  # the user has changed the budget
+            self._sized_for, self._reserve = self._state.config, reserve(self._state)
+        return self._reserve
 
     @property
     def search_seconds(self) -> float | None:
@@ -103,7 +115,7 @@ class Budget:
 
     @property
     def proposals_left(self) -> bool:
-        return self.limits.proposals is None or self._state.lineage.proposals < self.limits.proposals
+        return self.limits.proposals is None or self._state.proposals < self.limits.proposals
 
     def evaluations_left(self) -> float:
         if self.limits.evaluations is None:

@@ -24,7 +24,7 @@ _MOST_LISTED = 20
 def plan_proof(state: RunState, id: str, *, requested: bool = False) -> ProofPlan:
     """The claim is about the first objective on which the search found the candidate better."""
     goals, number, size = state.goals, len(state.proofs) + 1, reserve(state)
-    gains = goals.gains(goals.baseline, state.lineage.population[id].metrics)
+    gains = goals.gains(goals.baseline, state.lineage.candidates[id].metrics)
     noise = {name: stick.noise for name, stick in state.yardsticks(id).items()}
     clear = [name for name, gain in gains.items() if gain > noise.get(name, 0.0)]
     objective = next(iter([*clear, *(name for name, gain in gains.items() if gain > 0)]), goals.first.name)
@@ -45,7 +45,7 @@ def conclude(context: Context, ledger: Ledger, repository: Repository) -> None:
     """Finish the run's latest proof."""
     state, site = ledger.state, context.site
     proof, plan = state.proofs[-1], state.proofs[-1].plan
-    winner = state.lineage.population[plan.candidate]
+    winner = state.lineage.candidates[plan.candidate]
 
     def bench(stage: str) -> Bench:
         ledger.activities.clear()
@@ -64,9 +64,9 @@ def conclude(context: Context, ledger: Ledger, repository: Repository) -> None:
     if proof.result is None:
         ledger.record(events.ProofEnded(prove(context, bench("proof"), plan, proof.trim.tree)))
     ledger.activities.clear()
-    if proof.improved:
+    if proof.improved and winner.id in state.lineage.population:  # the user may have vetoed it meanwhile
         if proof.commit is None or not repository.resolve(proof.commit):
-            commit = commit_result(repository, site.store, site.baseline, proof.trim.tree, _message(state, proof))
+            commit = commit_result(repository, site.store, state.origin, proof.trim.tree, _message(state, proof))
             ledger.record(events.ResultCommitted(commit))
         assert proof.commit is not None
         name = f"ramet/{state.started.run}" + (f"-{winner.id}" if winner.id != state.lineage.leader else "")
@@ -88,6 +88,8 @@ def _message(state: RunState, proof: Proof) -> str:
     paragraphs = [subject, *([textwrap.fill(goal, 72)] if len(goal) > 72 else [])]
     paragraphs += [f"{title}:\n" + "\n".join(f"- {row}" for row in rows) for title, rows in sections.items() if rows]
     paragraphs.append(f"{wording.describe_method(state, proof)}\nCommand: {config.evaluator.command}")
+    if state.seeded:
+        paragraphs.append("The run began with no code. The baseline is the first version that a seat wrote.")
     if state.not_enforced:
         paragraphs.append("Part or all of this run had no sandbox.")
     paragraphs.append(f"Ramet-Run: {state.started.run}\nRamet-Candidate: {proof.plan.candidate}")

@@ -4,6 +4,7 @@ import queue
 import time
 import traceback
 from contextlib import suppress
+from threading import Event
 
 from ramet.engine.budget import Budget, run_cost
 from ramet.engine.ledger import Ledger
@@ -26,7 +27,8 @@ Result = Outcome | Deferred | BaseException
 
 
 class Coordinator:
-    def __init__(self, site: Site, ledger: Ledger, budget: Budget, executor: Executor) -> None:
+    def __init__(self, site: Site, ledger: Ledger, budget: Budget, executor: Executor, cancel: Event) -> None:
+        self._cancel = cancel
         self._site, self._ledger, self._budget, self._executor = site, ledger, budget, executor
         self._state, self._config = ledger.state, ledger.state.config
         self._health = SeatHealth(ledger)
@@ -44,10 +46,11 @@ class Coordinator:
             while (left := self._seconds_left()) is None or left > 0:
                 with self._ledger.lock:
                     self._ledger.catch_up()
-                    self._dispatch()
+                    if not (halted := self._is_halted()):
+                        self._dispatch()
                     if self._settle_one():
                         continue
-                    if not self._state.open and not self._draw(self._live_seats()):
+                    if not halted and not self._state.open and not self._draw(self._live_seats()):
                         return self._planner.obstacle
                 if self._running:
                     self._collect()
@@ -57,6 +60,15 @@ class Coordinator:
             self._executor.stop()
         self._abandon_open_tickets()
         return "minutes"
+
+    def _is_halted(self) -> bool:
+        """Whether the user wants no more work started. A stop takes effect once none is in progress."""
+        halt = self._state.wishes.halt
+        if self._cancel.is_set():
+            raise Cancelled
+        if halt == "stop" and not self._running and next(iter(self._state.open), None) not in self._ended:
+            raise RunStopped("The run was stopped at your request.", "Go on with `ramet resume`.")
+        return halt in ("pause", "stop")
 
     def _dispatch(self) -> None:
         self._start_waiting()
@@ -112,7 +124,7 @@ class Coordinator:
     @traced("wait", lambda _: {"phase": "seat"})
     def _wait_for_a_seat(self) -> None:
         soonest = min((hold.until - time.time() for hold in self._state.holds.values()), key=abs, default=0)
-        time.sleep(min(max(soonest, _POLL_SECONDS), 2.0))
+        self._cancel.wait(min(max(soonest, 1.0 if self._state.wishes.halt else _POLL_SECONDS), 2.0))
 
     def _listen(self, ticket: Ticket, started_at: float) -> None:
         """Tell the seats' health how this ticket's new calls ended."""
@@ -122,7 +134,7 @@ class Coordinator:
             for key, step in list(self._state.steps[ticket.id].items()):
                 if isinstance(step, Call) and step.advice is None and key not in heard:
                     heard.add(key)
-                    useful = step.tree not in (None, self._state.lineage.population[ticket.parents[0]].tree)
+                    useful = step.tree not in (None, self._state.lineage.candidates[ticket.parents[0]].tree)
                     self._health.heard(self._config.seat(ticket.seat), step.authored, started_at, useful)
 
     def _contain(self, id: str, error: BaseException) -> Outcome:

@@ -22,6 +22,7 @@ _FIXED = {
     "evaluator": set(Evaluator.model_fields) - _FREE,
     "objectives": None,
     "cases": None,
+    "dimensions": None,
     "scope": None,
     "search": {"order", "seed", "parents", "smoke", "smoke_case", "smoke_must_pass"},
 }

@@ -43,7 +43,7 @@ def _edits(name: str, repository: Repository, wanted: Callable[[str], bool]) -> 
     elif candidate := _CANDIDATE.fullmatch(name):
         run = Home(repository.top).find(candidate["run"])
         state, store = run.state(), Store(run.store)
-        changes = store.changes(state.started.baseline.tree, tree_to_hand_over(state, candidate["id"])[1])
+        changes = store.changes(state.origin.tree, tree_to_hand_over(state, candidate["id"])[1])
         changes = [change for change in changes if wanted(change.path)]
         for change, (old, new) in zip(changes, store.sides(changes), strict=True):
             yield change.path, Version(change.old_mode, old), Version(change.new_mode, new)

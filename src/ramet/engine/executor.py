@@ -2,18 +2,22 @@
 
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 
 from ramet.engine.context import Context
 from ramet.engine.ledger import Desk
 from ramet.engine.worker import work
+from ramet.records.errors import Cancelled
 from ramet.records.ticket import Assignment, Deferred, Outcome, Ticket
 
 _STOP_SECONDS = 4
 
 
 class ThreadExecutor:
-    def __init__(self, context: Context, open_desk: Callable[[Ticket], Desk]) -> None:
+    def __init__(self, context: Context, open_desk: Callable[[Ticket], Desk], workers: threading.Semaphore) -> None:
+        """`workers` is shared with the dimensions that run beside this one."""
+        self._workers = workers
         self._context, self._open_desk = context, open_desk
         self._cancel = threading.Event()
         self._threads: list[threading.Thread] = []
@@ -24,8 +28,9 @@ class ThreadExecutor:
         def run() -> None:
             result: Outcome | Deferred | BaseException
             try:
-                desk.announce("starting")
-                result = work(assignment, self._context, desk, self._cancel)
+                with self._a_worker():
+                    desk.announce("starting")
+                    result = work(assignment, self._context, desk, self._cancel)
             except BaseException as error:
                 result = error
             desk.leave()
@@ -35,6 +40,16 @@ class ThreadExecutor:
         thread = threading.Thread(target=run, name=assignment.ticket.id, daemon=True)
         thread.start()
         self._threads = [*(other for other in self._threads if other.is_alive()), thread]
+
+    @contextmanager
+    def _a_worker(self) -> Iterator[None]:
+        while not self._workers.acquire(timeout=0.1):
+            if self._cancel.is_set():
+                raise Cancelled
+        try:
+            yield
+        finally:
+            self._workers.release()
 
     def stop(self) -> None:
         self._cancel.set()

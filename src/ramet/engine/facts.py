@@ -52,6 +52,8 @@ def gather_facts(context: Context, bench: Bench, assignment: Assignment, place: 
         to_merge=[exhibit(parent, place) for parent in parents] if len(parents) > 1 else (),
         earlier_parents=[exhibit(earlier) for earlier in assignment.evidence],
         place=place,
+        hints=assignment.hints,
+        failure=assignment.failed.outcome.attempts[-1].as_told() if assignment.failed else None,
         protected=[*site.config.scope.protect, *site.exceptions[:_MOST_PROTECTED_NAMED]],
     )
 

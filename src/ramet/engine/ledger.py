@@ -5,8 +5,8 @@ import time
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Protocol
 
-from ramet.engine.budget import Budget
 from ramet.journal.log import Journal
 from ramet.journal.state import RunState
 from ramet.records import events
@@ -23,6 +23,14 @@ class Activity:
     phase: str
     since: float
     log: str | None
+
+
+class Purse(Protocol):
+    """Each method gives what a call reserves, or None if there is no room for it."""
+
+    def for_call(self, ticket: Ticket) -> float | None: ...
+
+    def for_advice(self, seat: str) -> float | None: ...
 
 
 class Ledger:
@@ -49,7 +57,7 @@ class Ledger:
                 self.state.apply(entry)
 
     def seconds(self) -> float:
-        return self.state.seconds + max(0.0, time.time() - self.state.last_time)
+        return self.state.seconds_at(time.time())
 
     def close(self) -> None:
         with self.lock:
@@ -59,7 +67,7 @@ class Ledger:
 class Desk:
     """The Reporter of a job that runs in the coordinator's process."""
 
-    def __init__(self, ledger: Ledger, job: str, ticket: Ticket | None = None, budget: Budget | None = None) -> None:
+    def __init__(self, ledger: Ledger, job: str, ticket: Ticket | None = None, budget: Purse | None = None) -> None:
         self._ledger, self._state = ledger, ledger.state
         self._job, self._ticket, self._budget = job, ticket, budget
         # In ticket order a worker sees only what was settled at its draw, however much has finished since.

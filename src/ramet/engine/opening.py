@@ -18,7 +18,7 @@ from ramet.journal.home import RunFolder
 from ramet.journal.log import Journal
 from ramet.records.baseline import Baseline
 from ramet.records.errors import SetupError
-from ramet.records.events import RunStarted
+from ramet.records.events import Classified, RunStarted
 from ramet.screening.protection import Protection, evaluator_patterns
 from ramet.seats import Hosted
 from ramet.workspace.capture import capture
@@ -37,6 +37,7 @@ class Invocation:
     overrides: Mapping[str, Any] = field(default_factory=dict)
     run: str | None = None
     hosted: Hosted = field(default_factory=dict)
+    classified: Classified | None = None
 
 
 @dataclass(frozen=True)
@@ -71,7 +72,8 @@ def begin(repository: Repository, run: RunFolder, source: Source, overrides: Map
     files = store.paths(baseline.tree)
     evaluator_files = evaluator_patterns(config, top, source.project, {*files, *baseline.private})
     protection = Protection(config, baseline, evaluator_files)
-    _require_editable_files(config, baseline, protection, files)
+    if not config.search.from_nothing:
+        require_editable_files(config, baseline, protection, files)
     config_file = source.file.relative_to(top) if source.file and source.file.is_relative_to(top) else source.file
     started = RunStarted(
         run=run.id,
@@ -89,19 +91,26 @@ def begin(repository: Repository, run: RunFolder, source: Source, overrides: Map
             import_parents(config.search.parents, repository, store, baseline, protection.is_editable)
         ),
     )
+    create_journal(run, started)
+
+
+def create_journal(run: RunFolder, started: RunStarted) -> None:
+    run.path.mkdir(parents=True, exist_ok=True)
+    for leftover in run.path.glob("journal.draft*"):
+        leftover.unlink()
     draft = run.path / "journal.draft"
     with closing(Journal(draft, create=True)) as journal:
         journal.append(started)
     draft.replace(run.journal)
 
 
-def _require_editable_files(config: Config, baseline: Baseline, protection: Protection, files: list[str]) -> None:
+def require_editable_files(config: Config, baseline: Baseline, protection: Protection, files: list[str]) -> None:
     matched = [path for path in (*files, *baseline.private) if protection.matches_edit(path)]
     if not matched:
         raise SetupError(
             f"`scope.edit` ({', '.join(config.scope.edit)}) matches no file.",
             f"Write patterns as in .gitignore, relative to {baseline.project or 'the top of the repository'}. "
-            "Git-ignored files cannot be edited.",
+            "Git-ignored files cannot be edited. To have a seat write the first files, set `search.from_nothing`.",
         )
     if not any(map(protection.is_editable, matched)):
         reasons = "; ".join(f"{path} {protection.objection(path)}" for path in matched[:5])

@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 from typing import Literal
 
+from ramet.engine.assembly import assembly_need
 from ramet.engine.budget import Budget, run_cost
 from ramet.engine.proposals import Proposal, Proposer
 from ramet.engine.settlement import MOST_EXHIBITS
@@ -47,6 +48,8 @@ class Planner:
         patience = self._config.search.patience
         if not self._budget.proposals_left:
             return "proposals"
+        if self._state.wishes.halt == "conclude":
+            return "request"
         return "patience" if patience and self._lineage.plateau >= patience else None
 
     def _wanted(self, seats: Sequence[str]) -> Iterator[Ticket]:
@@ -56,15 +59,31 @@ class Planner:
             yield self._again("rematch", lineage.contenders[0], lineage.leader)
         if lineage.released:
             yield self._again("release", lineage.released[0], lineage.candidates[lineage.released[0]].parents[0])
-        for earlier in self._state.started.earlier_parents[lineage.drawn["import"] :][:1]:
-            yield replace(self._ticket("import", "import", (BASELINE,)), tree=earlier.tree, origin=earlier.origin)
+        for earlier in self._state.imports[lineage.drawn["import"] :][:1]:
+            if earlier.parent not in self._state.open:
+                parent = earlier.parent if earlier.parent in lineage.population else BASELINE
+                yield replace(self._ticket("import", "import", (parent,)), tree=earlier.tree, origin=earlier.origin)
         if "import" in running:  # the first proposals should start from the earlier parents, not beside them
+            return
+        if self._state.parts.assembling:
+            yield from () if running else self._assembly(seats)
             return
         lines_are_apart = seats and self._proposer.portfolio_seats()
         if not lines_are_apart and not running & {"merge", "rematch"} and (pair := self._pair_to_merge()):
             yield self._merge(pair)
         if seats:
             yield from map(self._proposal, self._proposer.choices(seats, self.frontier()))
+
+    def _assembly(self, seats: Sequence[str]) -> Iterator[Ticket]:
+        """The whole composite first; then git adds to the leader whichever parts it lacks, one at a time."""
+        if (need := assembly_need(self._state)) and not need.by_seat:
+            yield self._ticket("merge", "assemble", need.parts)
+        elif need:
+            for seat in self._proposer.assemblers(seats):
+                ticket = self._proposal(Proposal(seat, "assemble", need.parts))
+                yield replace(ticket, mends=need.failed and need.failed.id)
+        if pair := self._pair_to_merge():
+            yield self._merge(pair)
 
     def _proposal(self, proposal: Proposal) -> Ticket:
         number, search, val = self._lineage.proposals, self._config.search, self._cases.val
@@ -76,6 +95,8 @@ class Planner:
             target=proposal.target,
             move=proposal.move,
             plateau=proposal.plateau,
+            angle=proposal.angle,
+            hints=len(self._state.wishes.hints),
             minibatch=seeds.minibatch(self._cases.train, search.minibatch, number, search.seed),
             first_slice=val[: search.val_slice] if search.val_slice < len(val) else (),
         )
@@ -85,7 +106,7 @@ class Planner:
         if not self._config.search.merge or lineage.drawn["merge"] >= lineage.proposals + lineage.drawn["import"]:
             return None
         members = self.frontier().members
-        spent = {id for pair in lineage.merges for id in pair if id not in members}
+        spent = {id for pair in lineage.merges for id in pair if id not in members and len(pair) == 2}
         outsiders = [id for id, c in lineage.population.items() if c.outcome.gained and id not in (*spent, *members)]
         pair = next(pairing.merge_pairs(members, outsiders[::-1], lineage.ancestry, lineage.merges), None)
         # Pairs without the leader are many, so they get at most one merge for two proposals.
@@ -93,11 +114,11 @@ class Planner:
         return pair if pair and (pair[0] == lineage.leader or paced) else None
 
     def _merge(self, pair: tuple[str, str]) -> Ticket:
-        targets = {self._lineage.population[id].target for id in pair}
+        targets = {self._lineage.candidates[id].target for id in pair}
         ticket = self._ticket("merge", "synergy" if len(targets - {None}) == 2 else "merge", pair)
         if len(self._cases.selection[1]) <= 5:
             return ticket
-        one, other = (self._lineage.population[id] for id in ticket.parents)
+        one, other = (self._lineage.candidates[id] for id in ticket.parents)
         rng = seeds.generator(ticket.seed)
         return replace(ticket, first_slice=pairing.telling_cases(one, other, self._state.goals, rng))
 
@@ -110,10 +131,10 @@ class Planner:
     ) -> Ticket:
         lineage, goals = self._lineage, self._state.goals
         id = f"{_PREFIXES[kind]}{lineage.drawn[kind]}"
-        generation = 1 + max(lineage.population[parent].generation for parent in parents)
+        generation = 1 + max(lineage.candidates[parent].generation for parent in parents)
         label = f"gen-{generation}/{aim or 'all'}/{operator}"
         best_first = sorted(
-            parents, key=lambda id: (id == lineage.leader, goals.rank(lineage.population[id].metrics)), reverse=True
+            parents, key=lambda id: (id == lineage.leader, goals.rank(lineage.candidates[id].metrics)), reverse=True
         )
         rival = rival or best_first[0]
         return Ticket(

@@ -56,6 +56,16 @@ def smoke(context: Context, bench: Bench, ticket: Ticket, tree: str) -> Rejectio
     return None
 
 
+def measurable(context: Context, bench: Bench, ticket: Ticket, tree: str) -> Rejection | None:
+    """A first candidate becomes the baseline, so the evaluator must be able to measure it."""
+    if ticket.seat_evaluations == 0:
+        return None
+    request = bench.request(tree, "train", context.train_cases(ticket), context.seed(ticket), "seed")
+    if (run := bench.measure(f"measure-{tree[:10]}", request)).status == "ok":
+        return None
+    return Rejection("failed-evaluation", "measure", run.reason, context.redactor.output(run.reason))
+
+
 def activation(
     context: Context, bench: Bench, ticket: Ticket, parent: Candidate, tree: str, sign: Sign
 ) -> Rejection | None:

@@ -24,6 +24,7 @@ class Proposal:
     target: Target | None = None
     move: Move | None = None
     plateau: int = 0
+    angle: int | None = None
 
 
 class Proposer:
@@ -36,6 +37,10 @@ class Proposer:
         for seat in self._with_role("solo", seats):
             if not self._lineage.records[seat].drawn:
                 yield Proposal(seat, "mutate", (self._start(),))
+        if first_parent := self._favourite() or (self._start() if self._in_first_population() else None):
+            for seat in self._by_allocation(self._with_role("author", seats)):
+                yield from self._variation(seat, first_parent)
+            return
         if on_own_line := self.portfolio_seats():
             for seat in self._in_turn([seat for seat in on_own_line if seat in seats]):
                 yield from self._variation(seat, self._own_best(seat))
@@ -48,6 +53,25 @@ class Proposer:
                 yield self._combination(seat, pair)
             else:
                 yield from self._variation(seat, self._parent(frontier))
+
+    def assemblers(self, seats: Sequence[str]) -> list[str]:
+        ranked = [*self._with_role("merge", seats), *self._by_allocation(self._with_role("author", seats))]
+        return [seat for seat in ranked if self._state.seat_info[seat].works_on == "anything"]
+
+    def _in_first_population(self) -> bool:
+        return self._lineage.proposals < self._config.search.population
+
+    def _favourite(self) -> str | None:
+        """The best of the line that the user chose to continue."""
+        wishes, lineage = self._state.wishes, self._lineage
+        if wishes.favourite not in lineage.population or lineage.proposals not in wishes.favoured:
+            return None
+        line = [
+            c
+            for c in lineage.population.values()
+            if c.id == wishes.favourite or (c.ticket in wishes.favoured and c.outcome.gained)
+        ]
+        return max(line, key=lambda candidate: self._state.goals.rank(candidate.metrics)).id
 
     def portfolio_seats(self) -> list[str]:
         search, records = self._config.search, self._lineage.records
@@ -92,7 +116,8 @@ class Proposer:
             move = aiming.next_move(self._lineage.operators["structural"], seeds.generator(search.seed, "moves"))
             yield Proposal(seat, "structural", (parent,), target, move, self._plateau())
         else:
-            yield Proposal(seat, "mutate", (parent,), target, plateau=self._plateau())
+            angle = self._lineage.proposals if self._in_first_population() else None
+            yield Proposal(seat, "mutate", (parent,), target, None, self._plateau(), angle)
 
     def _combination(self, seat: str, group: tuple[str, ...]) -> Proposal:
         targets = {self._lineage.population[id].target for id in group}
@@ -110,7 +135,8 @@ class Proposer:
             return None
         for pair in lineage.conflicts:
             aimed = all(lineage.population[id].target in lineage.aims.active for id in pair)
-            if members.issuperset(pair) or (aimed and lineage.leader in pair and self._may_unite()):
+            bred = aimed or self._config.search.population
+            if members.issuperset(pair) or (bred and lineage.leader in pair and self._may_unite()):
                 return pair
         return None
 
@@ -133,7 +159,7 @@ class Proposer:
 
     def _may_unite(self) -> bool:
         lineage = self._lineage
-        united = sum(lineage.operators[name] for name in ("crossover", "synergy", "merge")) - lineage.drawn["merge"]
+        united = lineage.proposals - lineage.operators["mutate"] - lineage.operators["structural"]
         return united * _PROPOSALS_PER_UNION <= lineage.proposals
 
     def _own_best(self, seat: str) -> str:

@@ -1,7 +1,7 @@
 """The engine's entry points. Each holds the repository's lock for as long as it works."""
 
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 
 from ramet.config.table import suggest
 from ramet.engine.drift import resumed_config
@@ -11,8 +11,6 @@ from ramet.engine.session import Session
 from ramet.engine.site import clear_site
 from ramet.engine.survey import Suggestion
 from ramet.journal.home import Home, RunFolder
-from ramet.journal.log import Journal
-from ramet.records import events
 from ramet.records.errors import SetupError, StateFault
 from ramet.records.ticket import BASELINE
 from ramet.seats import load_seats
@@ -22,33 +20,28 @@ from ramet.workspace.process import end_survivors
 from ramet.workspace.repository import Repository
 
 
-@traced("run")
-def start(invocation: Invocation, observer: Observer) -> None:
-    with _new_session(invocation, observer, keep=True) as session:
-        session.calibrate()
-        session.search_and_prove()
-
-
 def examine(invocation: Invocation, observer: Observer) -> None:
     """Preflight alone, leaving no run behind."""
-    with _new_session(invocation, observer, keep=False) as session:
-        session.calibrate()
+    with trial_session(invocation, observer):
+        pass
 
 
 def propose_targets(invocation: Invocation, observer: Observer, seat: str | None) -> list[Suggestion]:
-    names = [each.name for each in read_source(Repository.around(invocation.folder), invocation).config.seats]
-    if seat is not None and seat not in names:
-        raise SetupError(f"There is no seat {seat!r}.", suggest(seat, names))
-    with _new_session(invocation, observer, keep=False) as session:
-        session.calibrate()
+    with trial_session(invocation, observer, seat) as session:
         return session.propose_targets(seat)
 
 
-@traced("run")
-def resume(invocation: Invocation, observer: Observer) -> None:
-    with _resumed_session(invocation, observer, with_seats=True) as session:
+@contextmanager
+def trial_session(invocation: Invocation, observer: Observer, seat: str | None = None) -> Iterator[Session]:
+    """A calibrated run that is never listed, in which `seat` can be asked a question."""
+    names = [each.name for each in read_source(Repository.around(invocation.folder), invocation).config.seats]
+    if seat is not None and seat not in names:
+        raise SetupError(f"There is no seat {seat!r}.", suggest(seat, names))
+    with new_session(invocation, observer, keep=False) as session:
+        if not session.site.editable:
+            raise SetupError("There is no code to measure yet.", "`ramet run` has a seat write it first.")
         session.calibrate()
-        session.search_and_prove()
+        yield session
 
 
 @traced("run")
@@ -58,15 +51,8 @@ def prove(invocation: Invocation, observer: Observer, id: str) -> None:
         raise SetupError(f"Run {state.started.run} has not finished.", "Let it finish, or run `ramet resume`.")
     if id == BASELINE or id not in state.lineage.population:
         raise SetupError(f"{id} is not an accepted candidate.", "`ramet frontier` lists those worth proving.")
-    with _resumed_session(invocation, observer, with_seats=False) as session:
+    with resumed_session(invocation, observer, with_seats=False) as session:
         session.prove(id)
-
-
-def release(run: RunFolder, id: str) -> None:
-    if not run.state().is_releasable(id):
-        raise SetupError(f"{id} is not in quarantine.", "`ramet log` shows which candidates are.")
-    with closing(Journal(run.journal)) as journal:
-        journal.append(events.Released(id))
 
 
 def clean(home: Home, *, everything: bool) -> None:
@@ -80,13 +66,14 @@ def clean(home: Home, *, everything: bool) -> None:
 
 
 @contextmanager
-def _new_session(invocation: Invocation, observer: Observer, *, keep: bool) -> Iterator[Session]:
+def new_session(invocation: Invocation, observer: Observer, *, keep: bool) -> Iterator[Session]:
     repository = Repository.around(invocation.folder)
     source, home = read_source(repository, invocation), Home(repository.top)
     seats = load_seats(source.config.seats, repository.top / source.project, invocation.hosted)
     with home.locked():
         for earlier in map(RunFolder, home.runs_path.glob("*")):
-            end_survivors(earlier.work / "badges")
+            for part in earlier.with_parts():
+                end_survivors(part.work / "badges")
             if not earlier.journal.exists():
                 _discard(earlier, everything=True)
         run = home.new_run() if keep else home.trial_run()
@@ -104,7 +91,7 @@ def _new_session(invocation: Invocation, observer: Observer, *, keep: bool) -> I
             require_space(home.path)
             raise
         except SetupError:
-            keep = keep and bool(session and session.state.calibration)
+            keep = keep and bool(session and (session.state.calibration or session.state.spend.total.calls))
             raise
         finally:
             if not keep or session is None:
@@ -112,10 +99,12 @@ def _new_session(invocation: Invocation, observer: Observer, *, keep: bool) -> I
 
 
 @contextmanager
-def _resumed_session(invocation: Invocation, observer: Observer, *, with_seats: bool) -> Iterator[Session]:
+def resumed_session(invocation: Invocation, observer: Observer, *, with_seats: bool) -> Iterator[Session]:
     repository = Repository.around(invocation.folder)
     home = Home(repository.top)
     run = home.find(invocation.run)
+    if run.whole != run:
+        raise SetupError(f"{run.id} is one dimension of a run.", f"Name the whole run, {run.whole.id}.")
     with home.locked():
         home.mark_live(run)
         require_space(run.path)
@@ -128,7 +117,8 @@ def _resumed_session(invocation: Invocation, observer: Observer, *, with_seats: 
 
 
 def _discard(run: RunFolder, *, everything: bool) -> None:
-    end_survivors(run.work / "badges")
-    clear_site(run)
+    for part in run.with_parts():
+        end_survivors(part.work / "badges")
+        clear_site(part)
     if everything:
         remove(run.path)

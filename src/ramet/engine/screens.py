@@ -74,11 +74,16 @@ class Screening:
         context, bench, ticket = self.context, self.bench, self.ticket
         assert ticket.seat is not None
         try:
-            sign = read_sign(written_sign) if context.site.config.seat(ticket.seat).activation else None
+            sign = (
+                read_sign(written_sign)
+                if context.site.config.seat(ticket.seat).activation and ticket.varies_one_parent
+                else None
+            )
         except BadSign as error:
             return Rejection("rejected-activation", "activation", str(error))
         return (
             self._build_and_check(tree)
+            or (prefilters.measurable(context, bench, ticket, tree) if ticket.operator == "seed" else None)
             or prefilters.smoke(context, bench, ticket, tree)
             or (prefilters.activation(context, bench, ticket, self.parent, tree, sign) if sign else None)
         )

@@ -3,13 +3,14 @@
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import replace
-from threading import Event
+from threading import Event, Semaphore
 from typing import Any
 
 from ramet.briefing.brief import try_briefs
 from ramet.config.model import Config
 from ramet.engine.bench import Bench
 from ramet.engine.budget import Budget, refuse_unpriced_seats
+from ramet.engine.commons import Commons
 from ramet.engine.conclusion import conclude, plan_proof
 from ramet.engine.context import Context
 from ramet.engine.coordinator import Coordinator
@@ -20,6 +21,8 @@ from ramet.engine.ledger import Desk, Ledger
 from ramet.engine.observer import Files, Observer, heartbeat
 from ramet.engine.prefilters import choose_smoke_case
 from ramet.engine.preflight import preflight
+from ramet.engine.questions import ask
+from ramet.engine.seeding import write_first_candidate
 from ramet.engine.site import Site, clear_site
 from ramet.engine.studio import rescue_edits
 from ramet.engine.survey import Suggestion, by_asking, by_profile
@@ -28,7 +31,7 @@ from ramet.journal.home import RunFolder
 from ramet.journal.log import Journal
 from ramet.journal.state import PREFLIGHT
 from ramet.records import events
-from ramet.records.errors import RametError, RunStopped, SetupError
+from ramet.records.errors import Cancelled, RametError, RunStopped, SetupError
 from ramet.records.seat import Authored, Seat, Surveys, Usage
 from ramet.records.steps import Call
 from ramet.records.ticket import BASELINE
@@ -47,111 +50,146 @@ _ONLY_THE_SANDBOX_ENFORCES = (
 
 
 class Session:
-    def __init__(self, repository: Repository, run: RunFolder, observer: Observer) -> None:
-        self._repository, self._run, self._observer = repository, run, observer
-        self._ledger = Ledger(Journal(run.journal), observer.event)
-        self.state = self._ledger.state
+    def __init__(
+        self, repository: Repository, run: RunFolder, observer: Observer, within: Commons | None = None
+    ) -> None:
+        """`within` is given for a dimension of another run."""
+        self._repository, self._run, self.observer, self._within = repository, run, observer, within
+        self._ledger = ledger = Ledger(Journal(run.journal), observer.event)
+        self.state, self.lock, self.activities = ledger.state, ledger.lock, ledger.activities
+        self.record, self.catch_up, self.seconds = ledger.record, ledger.catch_up, ledger.seconds
 
     @contextmanager
     def launched(self, config: Config, overrides: Mapping[str, Any], seats: Mapping[str, Seat]) -> Iterator[None]:
         try:
             self._launch(config, overrides, seats)
-            with self._recording_the_end(), heartbeat(self._run, self._ledger, self._observer):
+            with self._recording_the_end(), heartbeat(self._run, self._ledger, self.observer):
                 yield
         finally:
             self._ledger.close()
 
+    @contextmanager
+    def part(self, folder: RunFolder, config: Config, observer: Observer) -> Iterator["Session"]:
+        part = Session(self._repository, folder, observer, self.commons)
+        with part.launched(config, {}, {seat.name: self._seats[seat.name] for seat in config.seats}):
+            yield part
+
+    def seed(self) -> None:
+        if not self.site.editable:
+            self.record(write_first_candidate(self.site, self._ledger, self._seats))
+            self.state.lineage.aims.configure(self.state.config, self.state.started.baseline.tree)
+            self._open_site(self.state.config, self.commons.sandbox_gap)
+
     def calibrate(self) -> None:
         if self.state.calibration is None:
-            desk = Desk(self._ledger, PREFLIGHT)
-            bench = Bench(self._site, desk, Event(), PREFLIGHT, BASELINE)
+            bench = self._bench(PREFLIGHT)
             found = preflight(bench, self.state.cases)
-            warnings = (*found.warnings, *missing_targets(self._site))
-            smoke_case = choose_smoke_case(bench, found)
-            self._ledger.record(events.Calibrated(replace(found, smoke_case=smoke_case, warnings=warnings)))
-            desk.leave()
-            with self._ledger.lock:
-                self._observer.calibrated(self.state, forecast(self.state))
+            warnings = (*found.warnings, *missing_targets(self.site))
+            self.record(
+                events.Calibrated(replace(found, smoke_case=choose_smoke_case(bench, found), warnings=warnings))
+            )
+            self.activities.pop(PREFLIGHT, None)
+            with self.lock:
+                self.observer.calibrated(self.state, forecast(self.state))
+
+    def search(self) -> str:
+        """Returns the limit that ended it."""
+        budget, commons = Budget(self.state), self.commons
+        executor = ThreadExecutor(self._context(), lambda t: Desk(self._ledger, t.id, t, budget), commons.workers)
+        limit = Coordinator(self.site, self._ledger, budget, executor, commons.cancel).search()
+        self._settle_cut_off_calls()
+        return limit
+
+    def search_to_the_end(self) -> None:
+        before = self.state.lineage.proposals
+        self.record(events.SearchEnded(self.search()))
+        self._stop_if_no_seat_worked(before)
 
     def search_and_prove(self) -> None:
+        state, lineage = self.state, self.state.lineage
         self._finish_proof()
-        state, budget = self.state, Budget(self.state)
-        executor = ThreadExecutor(self._context(), lambda t: Desk(self._ledger, t.id, t, budget))
-        before = state.lineage.proposals
-        limit = Coordinator(self._site, self._ledger, budget, executor).search()
-        self._settle_cut_off_calls()
-        self._ledger.record(events.SearchEnded(limit))
-        self._stop_if_no_seat_worked(before)
-        leader = state.lineage.leader
-        if leader != BASELINE and all(proof.plan.candidate != leader for proof in state.proofs):
-            self._ledger.record(events.ProofPlanned(plan_proof(state, leader)))
+        self.search_to_the_end()
+        while lineage.leader != BASELINE and all(proof.plan.candidate != lineage.leader for proof in state.proofs):
+            self.record(events.ProofPlanned(plan_proof(state, lineage.leader)))
             self._finish_proof()
 
     def propose_targets(self, seat: str | None) -> list[Suggestion]:
-        bench = Bench(self._site, Desk(self._ledger, "targets"), Event(), "targets", BASELINE)
+        bench = self._bench("targets")
         return by_asking(self._context(), bench, seat) if seat else by_profile(self._context(), bench)
+
+    def ask(self, seat: str, question: str) -> str:
+        return ask(self._context(), self._bench("question"), "answer", seat, question)
 
     def prove(self, id: str) -> None:
         self._finish_proof()
         if not any(proof.improved and proof.plan.candidate == id for proof in self.state.proofs):
-            self._ledger.record(events.ProofPlanned(plan_proof(self.state, id, requested=True)))
+            self.record(events.ProofPlanned(plan_proof(self.state, id, requested=True)))
             self._finish_proof()
 
     def _launch(self, config: Config, overrides: Mapping[str, Any], seats: Mapping[str, Seat]) -> None:
         require_space(self._run.path)
-        end_survivors(self._run.work / "badges")
-        unavailable = "it is switched off" if config.sandbox.mode == "off" else sandbox.why_unavailable()
-        if unavailable and config.sandbox.mode == "on":
-            raise SetupError(
-                f'`sandbox.mode` is "on", but {unavailable}.',
-                'Install bubblewrap and allow user namespaces, or set the mode to "auto".',
-            )
-        self._seats, info = seats, {name: launch(config.seat(name), seat) for name, seat in seats.items()}
+        for run in self._run.with_parts():
+            end_survivors(run.work / "badges")
+        within, self._seats, resumed = self._within, seats, self.state.launched is not None
+        gap = within.sandbox_gap if within else _sandbox_gap(config)
+        info = {name: within.seat_info[name] if within else launch(config.seat(name), seats[name]) for name in seats}
         refuse_unpriced_seats(config, info)
-        self._site = site = Site(self._repository, self._run, self.state.started, config, sandboxed=not unavailable)
-        site.seats = seats
+        site = self._open_site(config, gap)
+        self.commons = within or Commons(gap, info, site.lease, Semaphore(config.search.workers), Event())
+        editable = [path.removeprefix(site.baseline.project) for path in site.editable]
+        for seat in seats.values():
+            if isinstance(seat, Surveys) and editable and not resumed and not within:
+                seat.survey(editable, alone=sum(other.role == "author" for other in config.seats) == 1)
+        gaps = (f"there is no sandbox: {gap}", *_ONLY_THE_SANDBOX_ENFORCES) if gap else ()
+        self.record(events.Launched(config.model_dump(mode="json"), dict(overrides), not gap, gaps, info))
+        self.observer.launched(self.state, self._files())
+        self._settle_cut_off_calls()
+        if resumed and not within and (changed := changed_evaluator_files(site.top, site.store, self.state.started)):
+            names = ", ".join(changed[:5])
+            notice = f"The evaluator's files changed since the run began ({names}). It keeps using its own copies."
+            self.record(events.Notice(notice))
+
+    def _open_site(self, config: Config, sandbox_gap: str | None) -> Site:
+        self.site = site = Site(self._repository, self._run, self.state.started, config, sandboxed=not sandbox_gap)
+        if self._within:
+            site.lease = self._within.lease
+        site.seats = self._seats
         try_briefs(site.templates, config)
         refuse_unusable_targets(site)
         rescue_edits(site)
-        resumed = self.state.launched is not None
-        editable = [path.removeprefix(site.baseline.project) for path in site.editable]
-        for seat in seats.values():
-            if isinstance(seat, Surveys) and not resumed:
-                seat.survey(editable, alone=sum(other.role == "author" for other in config.seats) == 1)
-        gaps = (f"there is no sandbox: {unavailable}", *_ONLY_THE_SANDBOX_ENFORCES) if unavailable else ()
-        self._ledger.record(
-            events.Launched(config.model_dump(mode="json"), dict(overrides), not unavailable, gaps, info)
-        )
-        self._observer.launched(self.state, self._files())
-        self._settle_cut_off_calls()
-        if resumed and (changed := changed_evaluator_files(site.top, site.store, self.state.started)):
-            names = ", ".join(changed[:5])
-            notice = f"The evaluator's files changed since the run began ({names}). It keeps using its own copies."
-            self._ledger.record(events.Notice(notice))
+        return site
+
+    def _bench(self, job: str) -> Bench:
+        return Bench(self.site, Desk(self._ledger, job), self.commons.cancel, job, BASELINE)
 
     def _files(self) -> Files:
-        site, baseline = self._site, self._site.baseline
+        site, baseline = self.site, self.site.baseline
         protected = {path for path in site.files if path in site.protection.evaluator_files}
         protected |= {baseline.project + path for path in site.exceptions}
         return Files(site.editable, sorted(protected), [*baseline.config_files, *baseline.private], baseline.mounts)
 
     def _context(self) -> Context:
         assert self.state.calibration and self.state.launched
-        return Context(self._site, self.state.calibration, self.state.goals, self._seats, self.state.launched.seats)
+        return Context(self.site, self.state.calibration, self.state.goals, self._seats, self.state.launched.seats)
 
     def _finish_proof(self) -> None:
-        if self.state.proofs and not self.state.proofs[-1].complete:
+        last = self.state.proofs[-1] if self.state.proofs else None
+        if last and not last.complete and last.plan.candidate in self.state.lineage.population:
             conclude(self._context(), self._ledger, self._repository)
 
     def _settle_cut_off_calls(self) -> None:
         """A call with no receipt is charged what its transcript shows, or else what it reserved."""
         for (job, key), reservation in list(self.state.spend.reservations.items()):
             seat, folder = self._seats.get(reservation.seat), self._run.job(job) / key
-            if seat is None or (job in self.state.open and read_receipt(self._site.receipts / f"{job}-{key}")):
+            if seat is None or (self.state.is_unfinished(job) and read_receipt(self.site.receipts / f"{job}-{key}")):
                 continue
             assert self.state.launched
             usage = seat.salvage(folder) if folder.is_dir() else None
-            if usage and job in self.state.open and not self.state.launched.seats[reservation.seat].runs_programs:
+            if (
+                usage
+                and self.state.is_unfinished(job)
+                and not self.state.launched.seats[reservation.seat].runs_programs
+            ):
                 continue  # its saved replies are used again, and charged then
             usage = usage or Usage()
             usage = replace(usage, usd=reservation.usd or None) if usage.usd is None else usage
@@ -160,7 +198,7 @@ class Session:
                     (folder / name).replace(folder / f"cut-off-{self.state.seq}-{name}")
             call = Call(reservation.seat, Authored("unavailable", error="cut off", usage=usage), cut_off=True)
             call = replace(call, advice="") if reservation.advice else call
-            self._ledger.record(events.StepDone(job, f"{key}#{self.state.seq}", call))
+            self.record(events.StepDone(job, f"{key}#{self.state.seq}", call))
 
     def _stop_if_no_seat_worked(self, proposals_before: int) -> None:
         """ "Unchanged" would suggest that there was nothing to find."""
@@ -178,26 +216,36 @@ class Session:
             yield
         except BaseException as error:
             ending = self._diagnose(error)
-            expected = isinstance(ending, KeyboardInterrupt | RunStopped | SetupError)
+            expected = isinstance(ending, KeyboardInterrupt | Cancelled | RunStopped | SetupError)
             reason = ending.cause if isinstance(ending, RametError) else type(ending).__name__
             with suppress(RametError):
-                interrupted = isinstance(ending, KeyboardInterrupt)
-                self._ledger.record(
+                interrupted = isinstance(ending, KeyboardInterrupt | Cancelled)
+                self.record(
                     events.RunEnded("stopped" if expected else "crashed", "interrupted" if interrupted else reason)
                 )
             if ending is error:
                 raise
             raise ending from None
         clear_site(self._run)
-        self._ledger.record(events.RunEnded("finished"))
+        self.record(events.RunEnded("finished"))
 
     def _diagnose(self, error: BaseException) -> BaseException:
         if isinstance(error, Exception):
             try:
                 require_space(self._run.path)
-                require_space(self._site.scratch)
+                require_space(self.site.scratch)
             except RunStopped as full:
                 return full
             except OSError:
                 return error
         return error
+
+
+def _sandbox_gap(config: Config) -> str | None:
+    gap = "it is switched off" if config.sandbox.mode == "off" else sandbox.why_unavailable()
+    if gap and config.sandbox.mode == "on":
+        raise SetupError(
+            f'`sandbox.mode` is "on", but {gap}.',
+            'Install bubblewrap and allow user namespaces, or set the mode to "auto".',
+        )
+    return gap

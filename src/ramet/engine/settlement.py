@@ -14,6 +14,7 @@ from ramet.search.acceptance import decide
 MOST_EXHIBITS = 3
 _HISTORY = 12
 _DOSSIERS = 20
+_HINTS = 5
 
 T = TypeVar("T")
 
@@ -25,14 +26,16 @@ def assign(state: RunState, ticket: Ticket, memory: Recollection, seconds_left: 
     horizon = ticket.horizon if state.config.search.memory else 0
     return Assignment(
         ticket,
-        tuple(lineage.population[id] for id in ticket.parents),
-        lineage.population[ticket.rival],
+        tuple(lineage.candidates[id] for id in ticket.parents),
+        lineage.candidates[ticket.rival],
         history=_latest(lineage.history, horizon, _HISTORY),
         evidence=tuple(c for c in imports if c and ticket.varies_one_parent)[:MOST_EXHIBITS],
         attempts=again.outcome.attempts if again else (),
         seconds_left=seconds_left,
         targets=tuple(target for id, target in lineage.aims.targets.items() if id not in lineage.aims.lost),
         memory=memory,
+        hints=tuple(state.wishes.hints[: ticket.hints][-_HINTS:]),
+        failed=lineage.candidates.get(ticket.mends or ""),
         recent=tuple(lineage.candidates[id] for id in _latest(lineage.proposed, horizon, _DOSSIERS)),
     )
 
@@ -48,6 +51,10 @@ def settle(state: RunState, ticket: Ticket, outcome: Outcome) -> TicketSettled:
     leader = lineage.leader
     if outcome.status != "accepted":
         return TicketSettled(ticket.id, outcome, leader)
+    needed = [*ticket.parents, *[ticket.candidate] * (ticket.kind == "rematch")]
+    if vetoed := [id for id in needed if id not in lineage.population]:
+        rejection = Rejection("vetoed", "veto", f"it builds on {vetoed[0]}, which is vetoed")
+        return TicketSettled(ticket.id, _turned_down(outcome, rejection), leader)
     *earlier, last = outcome.attempts
     # In ticket order a worker cannot know of a twin that was still in flight.
     for identity in (last.tree, last.shape) if ticket.id == ticket.candidate else ():
@@ -58,7 +65,7 @@ def settle(state: RunState, ticket: Ticket, outcome: Outcome) -> TicketSettled:
         outcome = replace(outcome, attempts=(*earlier, replace(last, measured=outcome.reason)))
     decision = decide(
         outcome,
-        lineage.population[ticket.rival],
+        lineage.candidates[ticket.rival],
         lineage.population[leader],
         list(lineage.population.values()),
         state.goals,

@@ -2,6 +2,7 @@
 
 import tempfile
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from functools import cached_property, lru_cache
 from pathlib import Path
 from pkgutil import resolve_name
@@ -11,7 +12,7 @@ from ramet.briefing.redaction import Redactor
 from ramet.briefing.templating import Templates
 from ramet.config.load import decode
 from ramet.config.model import Config
-from ramet.evaluation.cases import rows_by_id
+from ramet.evaluation.cases import Row, rows_by_id
 from ramet.evaluation.evaluator import Evaluator
 from ramet.evaluation.lease import Lease, divide_cores
 from ramet.journal.home import Home, RunFolder
@@ -47,8 +48,10 @@ class Site:
         self, repository: Repository, run: RunFolder, started: RunStarted, config: Config, *, sandboxed: bool
     ) -> None:
         self.top, self.run, self.config, self.baseline = repository.top, run, config, started.baseline
-        self.store = Store(run.store)
+        self.store, self._withheld = Store(run.store), started.withheld
         self.memory_folder = Home(self.top).path / "memory" / self.baseline.project
+        if started.is_part:
+            self.memory_folder /= f"dimensions/{run.path.name}"
         self.receipts, self.badges = run.work / "receipts", run.work / "badges"
         self.scratch = _scratch_folder(run, self.receipts)
         self.badges.mkdir(exist_ok=True)
@@ -102,9 +105,12 @@ class Site:
     @cached_property
     def scope_screens(self) -> Sequence[Screen]:
         evaluator = self.config.evaluator
-        commands = filter(None, (evaluator.command, evaluator.check))
+        commands = [command for command in (evaluator.command, evaluator.check) if command]
         environments = [self.top / mount for mount in self.baseline.mounts]
-        shadowing = Shadowing(self.files, self._evaluator_sources, commands, environments, self.baseline.project)
+        sources = self._evaluator_sources
+        if not self.editable:  # the evaluator imports the very modules that a first candidate must supply
+            sources, commands = dict.fromkeys(sources, ""), []
+        shadowing = Shadowing(self.files, sources, commands, environments, self.baseline.project)
         scope = ScopeScreen(self.protection, shadowing, self.files, self.links)
         return SecretScreen(self.secrets), scope, outside_evolve_blocks
 
@@ -140,13 +146,16 @@ class Site:
         contents = self.store.blobs(list(chosen.values()))
         return {path: content.decode(errors="replace") for path, content in zip(chosen, contents, strict=True)}
 
+    def case_rows(self) -> dict[str, Row]:
+        if not (name := self.config.cases.file):
+            return {}
+        path = (self.top / self.baseline.project / name).resolve()
+        stored = [blob for file, _, blob in self.private_entries if self.top / file == path]
+        return rows_by_id(decode(self.store.blobs(stored)[0] if stored else path.read_bytes()), path.name)
+
     def _redactor(self, cases: Cases) -> Redactor:
-        rows = {}
-        if name := self.config.cases.file:
-            path = (self.top / self.baseline.project / name).resolve()
-            stored = [blob for file, _, blob in self.private_entries if self.top / file == path]
-            rows = rows_by_id(decode(self.store.blobs(stored)[0] if stored else path.read_bytes()), path.name)
-        return Redactor(cases, rows, self._texts(self.private_entries).values())
+        cases = replace(cases, test=(*cases.test, *self._withheld))
+        return Redactor(cases, self.case_rows(), self._texts(self.private_entries).values())
 
     def _with_private(self, tree: str) -> str:
         return self.store.amend(tree, self.private_entries, private=True) if self.private_entries else tree

@@ -1,13 +1,63 @@
 """Requests to a run from another process. Each is a journal event, so it also survives a resume."""
 
+from collections.abc import Mapping
 from contextlib import closing
 from typing import Literal
 
+from ramet.config.load import build_config
 from ramet.config.table import suggest
-from ramet.journal.home import RunFolder
+from ramet.engine.budget import refuse_unpriced_seats
+from ramet.engine.earlier import import_parents
+from ramet.journal.home import Home, RunFolder
 from ramet.journal.log import Journal
+from ramet.journal.state import RunState
+from ramet.journal.views import find_candidate
 from ramet.records import events
 from ramet.records.errors import SetupError
+from ramet.records.ticket import BASELINE
+from ramet.screening.protection import Protection
+from ramet.workspace.repository import Repository
+from ramet.workspace.store import Store
+
+_LONGEST_HINT = 2000
+
+
+def hint(run: RunFolder, text: str) -> None:
+    if not text.strip() or len(text) > _LONGEST_HINT:
+        raise SetupError(f"A hint must have 1 to {_LONGEST_HINT} characters.", "Put longer guidance in the memory.")
+    _append(run, events.Steered("hint", text.strip()))
+
+
+def pause(run: RunFolder) -> None:
+    _append(_live(run), events.Steered("pause"))
+
+
+def unpause(run: RunFolder) -> None:
+    _append(_live(run), events.Steered("unpause"))
+
+
+def stop(run: RunFolder, prove: bool = False) -> None:
+    """The work in progress finishes. With `prove` the run then ends as if its budget had."""
+    _append(_live(run), events.Steered("conclude" if prove else "stop"))
+
+
+def veto(run: RunFolder, id: str) -> None:
+    """The candidate, and all that hold its change, can no longer lead, be parents or be delivered."""
+    id = _accepted(run.state(), id)
+    if id == BASELINE:
+        raise SetupError("The baseline cannot be vetoed.", "Name a candidate from `ramet log`.")
+    _append(run, events.Steered("veto", id))
+
+
+def release(run: RunFolder, id: str) -> None:
+    state = run.state()
+    if not state.is_releasable(id := find_candidate(state, id).id):
+        raise SetupError(f"{id} is not in quarantine.", "`ramet log` shows which candidates are.")
+    _append(run, events.Released(id))
+
+
+def continue_from(run: RunFolder, id: str) -> None:
+    _append(run, events.Steered("continue", _accepted(run.state(), id)))
 
 
 def aim(run: RunFolder, action: Literal["boost", "freeze"], target: str) -> None:
@@ -17,12 +67,41 @@ def aim(run: RunFolder, action: Literal["boost", "freeze"], target: str) -> None
     if target not in aims.targets:
         raise SetupError(f"Run {run.id} has no target {target!r}.", suggest(target, aims.targets))
     if action == "boost" and target in aims.lost:
-        heirs = ", ".join(aims.successors.get(target, ()))
-        raise SetupError(
-            f"The target {target} is gone from the leader.",
-            f"Boost another, such as: {heirs}." if heirs else "Boost another.",
-        )
+        raise SetupError(f"The target {target} is gone from the leader.", "`ramet status` lists its successors.")
     _append(run, events.Steered(action, target))
+
+
+def submit(run: RunFolder, ref: str) -> None:
+    """Have a commit's changes to the editable files screened and measured like a seat's."""
+    state = run.state()
+    baseline = state.started.baseline
+    editable = Protection(state.config, baseline, state.started.evaluator_files).is_editable
+    (parent,) = import_parents([ref], Repository(run.top), Store(run.store), baseline, editable)
+    _append(run, events.Submitted(parent))
+
+
+def rebudget(run: RunFolder, limits: Mapping[str, float | None]) -> None:
+    state, overrides = run.state(), {f"budget.{name}": value for name, value in limits.items() if value is not None}
+    if not overrides:
+        raise SetupError("No limit was given.", "Give any of proposals, usd, minutes and evaluations.")
+    config = build_config(state.config.model_dump(mode="json"), overrides, "The new budget")
+    refuse_unpriced_seats(config, state.seat_info)
+    _append(run, events.Rebudgeted(config.budget.model_dump(), overrides))
+
+
+def _accepted(state: RunState, id: str) -> str:
+    candidate = find_candidate(state, id)
+    if candidate.id not in state.lineage.population:
+        raise SetupError(f"{id} is {candidate.outcome.status}.", "Name an accepted candidate; `ramet log` lists them.")
+    return candidate.id
+
+
+def _live(run: RunFolder) -> RunFolder:
+    if run.whole != run:
+        raise SetupError(f"{run.id} is one dimension of a run.", f"Pause or stop the whole run, {run.whole.id}.")
+    if not Home(run.top).is_live(run):
+        raise SetupError(f"Run {run.id} is not running.", "`ramet resume` goes on with it.")
+    return run
 
 
 def _append(run: RunFolder, event: events.Event) -> None:

@@ -78,7 +78,7 @@ class LocalStudio:
 
     def merit(self, metrics: Metrics, *, limits: bool = True) -> float:
         goals = self._context.goals
-        within = not limits or goals.excess(metrics) <= goals.excess(self._parent.metrics)
+        within = not limits or goals.excess(metrics) <= goals.excess(self._parent.metrics or metrics)
         return goals.merits(metrics)[0] if within else float("-inf")
 
     def trial(self, cases: Sequence[str] | None = None) -> Measurement | None:

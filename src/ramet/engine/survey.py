@@ -1,6 +1,6 @@
 """Proposing targets, from a profile or by asking a seat."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from pydantic import BaseModel
@@ -57,7 +57,8 @@ def by_profile(context: Context, bench: Bench) -> list[Suggestion]:
 
 def by_asking(context: Context, bench: Bench, seat: str) -> list[Suggestion]:
     site, project = context.site, context.site.baseline.project
-    question = site.templates.render("questions/targets", config=site.config, outline="\n".join(_outline(site)))
+    files = "\n".join(outline(site, site.baseline.tree, site.editable))
+    question = site.templates.render("questions/targets", config=site.config, outline=files)
     found = {}
     for row in objects_in(reply := ask(context, bench, "targets", seat, question), _Named):
         source = site.source(site.baseline.tree, row.file) if project + row.file in site.editable else None
@@ -72,8 +73,8 @@ def by_asking(context: Context, bench: Bench, seat: str) -> list[Suggestion]:
     return list(found.values())[:_MOST]
 
 
-def _outline(site: Site) -> Iterator[str]:
-    for path in site.editable[:_FILES_OUTLINED]:
+def outline(site: Site, tree: str, paths: Sequence[str]) -> Iterator[str]:
+    for path in paths[:_FILES_OUTLINED]:
         yield (name := path.removeprefix(site.baseline.project))
-        if language_of(name) and (source := site.source(site.baseline.tree, name)):
+        if language_of(name) and (source := site.source(tree, name)):
             yield from (f"  {f.name}: {f.signature} ({len(f.lines)} lines)" for f in find_functions(source))

@@ -13,9 +13,9 @@ from ramet.engine.facts import gather_facts, measure_on_minibatch
 from ramet.engine.screens import Screening
 from ramet.records.measurement import Measurement
 from ramet.records.target import Place
-from ramet.records.ticket import Assignment, Attempt, Deferred, Outcome, Reporter
+from ramet.records.ticket import Assignment, Attempt, Candidate, Deferred, Outcome, Reporter
 from ramet.tracing import traced
-from ramet.workspace.merge import merge_commits
+from ramet.workspace.merge import merge_all
 
 
 def _identity(assignment: Assignment, *_: object) -> dict[str, object]:
@@ -49,7 +49,8 @@ def _propose(assignment: Assignment, context: Context, bench: Bench, place: Plac
         return Outcome("skipped-perfect", f"{parent.id} is already perfect" + " on its minibatch" * bool(before))
 
     if ticket.seat:
-        attempts = Authoring(context, bench, assignment).run(gather_facts(context, bench, assignment, place))
+        start = _composite(context, assignment)[0] if ticket.operator == "assemble" else parent
+        attempts = Authoring(context, bench, assignment, start).run(gather_facts(context, bench, assignment, place))
     else:
         attempts = _ready_made(context, bench, assignment)
     if isinstance(attempts, Deferred):
@@ -88,12 +89,24 @@ def _ready_made(context: Context, bench: Bench, assignment: Assignment) -> list[
     ticket, parents = assignment.ticket, assignment.parents
     if ticket.kind == "rematch":
         return [Attempt(tree=ticket.tree)]
-    tree = ticket.tree or merge_commits(context.site.store, parents[0].commit, parents[1].commit)
-    if tree is None:
-        return []
+    if (tree := ticket.tree) is None:
+        composite, clean = _composite(context, assignment)
+        if not clean:
+            return []
+        tree = composite.tree
     summary = ticket.origin or f"git merge of {' and '.join(ticket.parents)}"
     *earlier, attempt = assignment.attempts or [Attempt(summary, tree=tree)]
     return [*earlier, Screening(context, bench, ticket, parents[0]).ready_made(attempt)]
+
+
+def _composite(context: Context, assignment: Assignment) -> tuple[Candidate, bool]:
+    """The parents as far as git can merge them, and whether that is all; or the composite that is to be mended."""
+    store, commits = context.site.store, [parent.commit for parent in assignment.parents]
+    commit, clean = (
+        (store.commit(f.tree, commits, f.id), True) if (f := assignment.failed) else merge_all(store, commits)
+    )
+    tree = store.git.line("rev-parse", f"{commit}^{{tree}}")
+    return Candidate("the composite", Outcome("accepted", tree=tree, commit=commit)), clean
 
 
 def _condense(assignment: Assignment, context: Context, bench: Bench) -> str:

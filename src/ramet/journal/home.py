@@ -9,11 +9,14 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from ramet.journal.log import Journal
-from ramet.journal.state import RunState
 from ramet.records.errors import SetupError
+
+if TYPE_CHECKING:
+    from ramet.journal.state import RunState
+
+_PARTS = "dimensions"
 
 
 @dataclass(frozen=True)
@@ -22,7 +25,16 @@ class RunFolder:
 
     @property
     def id(self) -> str:
-        return self.path.name
+        return self.path.name if self.whole == self else f"{self.whole.id}/{self.path.name}"
+
+    @property
+    def whole(self) -> "RunFolder":
+        """The run that this one is a dimension of, or else itself."""
+        return RunFolder(self.path.parent.parent) if self.path.parent.name == _PARTS else self
+
+    @property
+    def top(self) -> Path:
+        return next(folder for folder in self.whole.path.parents if folder.name == ".ramet").parent
 
     @property
     def journal(self) -> Path:
@@ -30,7 +42,7 @@ class RunFolder:
 
     @property
     def store(self) -> Path:
-        return self.path / "store.git"
+        return self.whole.path / "store.git"
 
     @property
     def work(self) -> Path:
@@ -44,7 +56,17 @@ class RunFolder:
     def job(self, job: str) -> Path:
         return self.path / "jobs" / job
 
-    def state(self) -> RunState:
+    def part(self, dimension: str) -> "RunFolder":
+        return RunFolder(self.path / _PARTS / dimension)
+
+    def with_parts(self) -> list["RunFolder"]:
+        return [self, *map(RunFolder, sorted((self.path / _PARTS).glob("*")))]
+
+    def state(self) -> "RunState":
+        # Imported late, since `ramet status` can often answer without them.
+        from ramet.journal.log import Journal
+        from ramet.journal.state import RunState
+
         with closing(Journal(self.journal)) as journal:
             return RunState.fold(journal.read())
 
@@ -80,7 +102,8 @@ class Home:
         runs = self.runs()
         if not runs:
             raise SetupError("This repository has no run yet.", "Start one with `ramet run`.")
-        if found := [run for run in runs if id is None or run.id == id.removeprefix("ramet/")]:
+        parts = [part for run in runs for part in run.with_parts() if part.journal.exists()] if id else runs
+        if found := [run for run in parts if id is None or run.id == id.removeprefix("ramet/")]:
             return found[-1]
         raise SetupError(f"There is no run {id!r}.", f"Use one of: {', '.join(run.id for run in runs[-10:])}.")
 
@@ -118,7 +141,7 @@ class Home:
 
     def is_live(self, run: RunFolder) -> bool:
         with suppress(OSError), self._lock.open() as lock:
-            return not _try_lock(lock.fileno(), fcntl.LOCK_SH) and run.id in lock.read().split()
+            return not _try_lock(lock.fileno(), fcntl.LOCK_SH) and run.whole.id in lock.read().split()
         return False
 
 

@@ -16,6 +16,7 @@ from ramet.records.ticket import BASELINE, UNCHANGED_SHAPE, Candidate, Kind, Ope
 from ramet.search.allocation import SeatRecord
 
 _SAMPLES_KEPT = 200
+_MOST_CHALLENGERS = 8
 
 
 class Lineage:
@@ -24,6 +25,7 @@ class Lineage:
         self.population: dict[str, Candidate] = {}
         """The baseline and the accepted candidates, oldest first."""
         self.leader = BASELINE
+        self.former_leaders = [BASELINE]
         self.samples: defaultdict[str, list[Metrics]] = defaultdict(list)
         self.ancestry: dict[str, int] = {BASELINE: 0}
         self.settled = 0
@@ -71,7 +73,7 @@ class Lineage:
         self.labels[ticket.label.rpartition("-")[0]] += 1
         group = frozenset(ticket.parents)
         if ticket.kind == "rematch":
-            self.contenders.remove(ticket.candidate)
+            self.contenders = [id for id in self.contenders if id != ticket.candidate]
         elif ticket.kind == "release":
             self.released.remove(ticket.candidate)
         elif ticket.kind == "merge":
@@ -99,15 +101,46 @@ class Lineage:
         self._add_samples(id, outcome.samples)
         self._add_samples(ticket.rival, outcome.rival_samples)
         # Other lines may keep a target that the leader has lost, but only the leader's decides.
-        leading = {self.population[leader].tree for leader in (self.leader, event.leader)}
+        leading = {self.candidates[leader].tree for leader in (self.leader, event.leader)}
         for remap in outcome.remaps:
             if remap.tree in leading:
                 self.aims.remap(remap)
         self.plateau = self.plateau + bool(ticket.seat) if event.leader == self.leader else 0
+        if event.leader != self.leader:
+            self.former_leaders.append(self.leader)
         self.leader = event.leader
         if event.rematch:
             self.contenders.append(id)
         self.settled += 1
+        # A veto may have come between the decision and its record.
+        for vetoed in (parent for parent in (*ticket.parents, id) if parent in self.ancestry):
+            if vetoed not in self.population:
+                self.veto(vetoed)
+        if self.leader not in self.population:
+            self.veto(self.leader)
+
+    def holds(self, id: str, other: str) -> bool:
+        """Whether an accepted candidate has all of another's changes."""
+        return other in self.ancestry and self.ancestry[id] | self.ancestry[other] == self.ancestry[id]
+
+    def veto(self, id: str) -> None:
+        """The lead goes back to the latest leader that is left, and other gains get to challenge it."""
+        for heir in [member for member in self.population if self.holds(member, id)]:
+            reason = "you vetoed it" if heir == id else f"it builds on {id}, which you vetoed"
+            candidate = self.population.pop(heir)
+            self.candidates[heir] = replace(
+                candidate, outcome=replace(candidate.outcome, status="vetoed", reason=reason)
+            )
+            told = Tried(candidate.summary, "vetoed", "the user has ruled it out")
+            self.history.append((self.settled, told))
+            for attempt in candidate.outcome.attempts[-1:]:
+                self.trees |= dict.fromkeys(filter(None, (attempt.tree, attempt.shape)), (-1, heir, told))
+        self.conflicts = [group for group in self.conflicts if all(member in self.population for member in group)]
+        self.contenders = [member for member in self.contenders if member in self.population]
+        if self.leader not in self.population:
+            self.leader = next(leader for leader in reversed(self.former_leaders) if leader in self.population)
+            gainers = [c.id for c in self.population.values() if c.outcome.gained and not self.holds(self.leader, c.id)]
+            self.contenders = gainers[::-1][:_MOST_CHALLENGERS]
 
     def _candidate(self, ticket: Ticket, outcome: Outcome, cost: Tally) -> Candidate:
         origin = (ticket.number, ticket.parents, ticket.seat, ticket.operator, ticket.generation, ticket.origin)
@@ -122,7 +155,7 @@ class Lineage:
         if not cost.calls:
             return
         if accepted:
-            before = mean_metrics(outcome.rival_samples) or self.population[ticket.rival].metrics
+            before = mean_metrics(outcome.rival_samples) or self.candidates[ticket.rival].metrics
             gain = max(0.0, objective.gain(before[objective.name], mean_metrics(outcome.samples)[objective.name]))
         record.add_try(gain, cost.charged - cost.advice_usd, cost.seconds)
         record.accepted += accepted
@@ -140,7 +173,7 @@ class Lineage:
             for identity in filter(None, (attempt.tree, attempt.shape) if attempt.is_final else ()):
                 self.trees.setdefault(identity, (self.settled, candidate.id, told))
         if candidate.outcome.status == "accepted":
-            bits = 0 if candidate.is_git_merge else 1 << len(self.population)
+            bits = 0 if candidate.is_git_merge else 1 << len(self.ancestry)
             for parent in candidate.parents:
                 bits |= self.ancestry[parent]
             self.population[candidate.id], self.ancestry[candidate.id] = candidate, bits

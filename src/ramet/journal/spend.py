@@ -1,9 +1,11 @@
 """The ledger: what each job, seat and phase has cost."""
 
 from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass, field
+from typing import Literal
 
-from ramet.records.events import CallReserved, StepDone
+from ramet.records.events import Account, CallReserved, StepDone
 from ramet.records.measurement import Measurement
 from ramet.records.seat import Usage
 from ramet.records.steps import Call, Profile
@@ -35,6 +37,26 @@ class Spend:
         self.by_phase: defaultdict[str, Tally] = defaultdict(Tally)
         self.reservations: dict[tuple[str, str], CallReserved] = {}
         """Those that have no receipt yet. A cut-off call's receipt has the call's key, then "#" and a number."""
+
+    def accounts(self) -> tuple[Account, ...]:
+        return tuple(
+            Account(of, name, t.evaluations, t.calls, t.unpriced_calls, t.usage, t.charged)
+            for of, tallies in self._books().items()
+            for name, t in tallies.items()
+        )
+
+    def carry(self, accounts: Iterable[Account]) -> None:
+        """Add what a dimension spent."""
+        for account in accounts:
+            tally = self._books()[account.of][account.name]
+            tally.evaluations += account.evaluations
+            tally.calls += account.calls
+            tally.unpriced_calls += account.unpriced_calls
+            tally.usage += account.usage
+            tally.charged += account.charged
+
+    def _books(self) -> dict[Literal["total", "seat", "phase"], dict[str, Tally]]:
+        return {"total": {"": self.total}, "seat": self.by_seat, "phase": self.by_phase}
 
     def reserve(self, event: CallReserved) -> None:
         self.reservations[event.job, event.key] = event

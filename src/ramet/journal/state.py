@@ -2,14 +2,17 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from statistics import fmean
 
-from ramet.config.model import Config
+from ramet.config.model import Budget, Config
+from ramet.journal.chronicle import Chronicle
 from ramet.journal.lineage import Lineage
 from ramet.journal.log import Entry
+from ramet.journal.parts import Parts
 from ramet.journal.spend import Spend
+from ramet.journal.wishes import Wishes
 from ramet.records import events
 from ramet.records.measurement import CaseResult, Cases, Measurement, Split, mean_metrics
 from ramet.records.proof import Calibration, ProofPlan, ProofResult, Trim
@@ -21,6 +24,7 @@ from ramet.search.frontier import Frontier, Keys, build_frontier
 from ramet.search.goals import Goals
 
 PREFLIGHT = "preflight"
+SEED = "seed"
 
 
 @dataclass
@@ -44,6 +48,13 @@ class RunState:
     def __init__(self, first: Entry) -> None:
         assert isinstance(first.event, events.RunStarted)
         self.started = first.event
+        self.origin = self.started.baseline
+        """The user's files. The baseline differs from them once a seat has written a first candidate."""
+        self.seeded: events.Seeded | None = None
+        self.imports = list(self.started.earlier_parents)
+        self.wishes = Wishes()
+        self.parts = Parts()
+        self.chronicle = Chronicle()
         self.seq = first.seq
         self.config = Config.model_validate(self.started.config)
         self.launched: events.Launched | None = None
@@ -79,14 +90,16 @@ class RunState:
 
     def apply(self, entry: Entry) -> None:
         self.seq = entry.seq
-        if not isinstance(entry.event, events.Released | events.Steered):
-            if not isinstance(entry.event, events.Launched):
-                self.seconds += max(0.0, entry.time - self.last_time)
+        if not isinstance(entry.event, events.Request | events.Launched):
+            self.seconds = self.seconds_at(entry.time)
+        if self._is_idle or not isinstance(entry.event, events.Request):
             self.last_time = entry.time
+        self.parts.apply(entry.event)
         match entry.event:
             case events.Launched() as launched:
                 self.launched, self.config, self.ended = (launched, Config.model_validate(launched.config), None)
                 self.seat_info |= launched.seats
+                self.wishes.halt = None
                 self.lineage.aims.configure(self.config, self.started.baseline.tree)
                 self.not_enforced = launched.not_enforced or self.not_enforced
             case events.Calibrated(calibration):
@@ -109,14 +122,43 @@ class RunState:
                 self.lineage.settle(self.open.pop(job), settled, self.spend.by_job[job], self.goals.first)
             case events.SeatHeld() as held:
                 self.holds[held.seat] = held
+            case events.Seeded(tree, commit) as seeded:
+                self.started = replace(self.started, baseline=replace(self.origin, tree=tree, commit=commit))
+                self.seeded = seeded
+            case events.DimensionCompleted() as done:
+                self.spend.carry(done.spend)
+            case events.AssemblyStarted(winners):
+                self.imports += winners
+            case request if isinstance(request, events.Request):
+                self._apply_request(request)
+            case other:
+                self._apply_ending(other)
+        self.chronicle.note(entry.event, self.seconds, self.spend.total.usage.usd, self.lineage.leader)
+
+    def _apply_request(self, request: events.Request) -> None:
+        match request:
             case events.Released(candidate) if self.is_releasable(candidate):
                 self.lineage.released.append(candidate)
+            case events.Submitted(change):
+                self.imports.append(change)
+            case events.Rebudgeted(budget, overrides):
+                self.config = self.config.model_copy(update={"budget": Budget(**budget)})
+                if self.launched:
+                    self.launched = replace(self.launched, overrides=self.launched.overrides | overrides)
+            case events.Steered("hint", text):
+                self.wishes.hints.append(text)
+            case events.Steered("pause" | "stop" | "conclude" as halt):
+                self.wishes.halt = halt
+            case events.Steered("unpause"):
+                self.wishes.halt = None
+            case events.Steered("veto", candidate):
+                self.lineage.veto(candidate)
+            case events.Steered("continue", candidate):
+                self.wishes.favour(candidate, self.lineage.proposals)
             case events.Steered("boost", target):
                 self.lineage.aims.boost(target)
             case events.Steered("freeze", target):
                 self.lineage.aims.freeze(target)
-            case other:
-                self._apply_ending(other)
 
     def _apply_ending(self, event: events.Event) -> None:
         match event:
@@ -146,6 +188,22 @@ class RunState:
                 if isinstance(step, Measurement) and step.cases:
                     key = (step.tree, step.split, step.seed)
                     self.cache.setdefault(key, (self.lineage.settled, {}))[1].update(step.cases)
+
+    def seconds_at(self, moment: float) -> float:
+        """The time spent by then, if the run is still live. A pause stops the clock."""
+        return self.seconds + (0.0 if self._is_idle else max(0.0, moment - self.last_time))
+
+    @property
+    def _is_idle(self) -> bool:
+        return self.wishes.halt == "pause" and not self.open
+
+    @property
+    def proposals(self) -> int:
+        """With those of its finished dimensions."""
+        return self.lineage.proposals + self.parts.proposals
+
+    def is_unfinished(self, job: str) -> bool:
+        return job in self.open or (job.startswith(SEED) and not self.seeded)
 
     def is_releasable(self, id: str) -> bool:
         candidate = self.lineage.candidates.get(id)
@@ -188,7 +246,9 @@ class RunState:
     @property
     def result(self) -> Proof | None:
         """The proof that speaks for the run: a leader's success, else any success, else the latest."""
-        complete = [proof for proof in self.proofs if proof.complete]
+        complete = [
+            proof for proof in self.proofs if proof.complete and proof.plan.candidate in self.lineage.population
+        ]
         ranked = sorted(complete, key=lambda proof: (proof.improved, proof.improved and not proof.plan.requested))
         return ranked[-1] if ranked else None
 

@@ -10,6 +10,8 @@ from typing import Any
 from ramet.config.table import suggest
 from ramet.journal.home import RunFolder
 from ramet.journal.log import Journal
+from ramet.journal.part_views import describe_parts, unfinished_parts
+from ramet.journal.spend import Spend
 from ramet.journal.state import Proof, RunState
 from ramet.records.errors import SetupError
 from ramet.records.events import StepDone
@@ -22,13 +24,17 @@ _LOG_TAIL_BYTES = 2000
 
 
 def summary(run: RunFolder, state: RunState, *, live: bool) -> Document:
-    proof, spend = state.result, state.spend
+    proof, spend, parts = state.result, state.spend, unfinished_parts(run, state)
+    if parts:
+        spend = Spend()
+        for own in (state, *parts.values()):
+            spend.carry(own.spend.accounts())
     phase = _state_name(state, live)
-    verdict = "unchanged" if phase == "finished" else None
+    verdict = "unchanged" if phase == "finished" and state.lineage.leader == BASELINE else None
     if proof:
         verdict = "improved" if proof.improved else "unproven"
     leader = state.best
-    seconds = state.seconds + (time.time() - state.last_time if live and not state.ended else 0.0)
+    seconds = state.seconds_at(time.time()) if live and not state.ended else state.seconds
     return {
         "run": state.started.run,
         "state": phase,
@@ -38,7 +44,7 @@ def summary(run: RunFolder, state: RunState, *, live: bool) -> Document:
         "objectives": _objectives(state, leader, proof, final=verdict is not None),
         "frontier": state.frontier().members if state.calibration else [],
         "spent": {
-            "proposals": state.lineage.proposals,
+            "proposals": state.proposals + sum(own.lineage.proposals for own in parts.values()),
             "evaluations": spend.total.evaluations,
             "usd": spend.total.usage.usd,
             "unpriced_calls": spend.total.unpriced_calls,
@@ -53,9 +59,12 @@ def summary(run: RunFolder, state: RunState, *, live: bool) -> Document:
         "outcomes": dict(Counter(candidate.outcome.status for candidate in listed(state))),
         "seats": _seats(state),
         "targets": targets(state),
+        "hints": state.wishes.hints,
+        "first_candidate": state.seeded and {"summary": state.seeded.summary},
+        **describe_parts(state, parts),
         "sandbox": {"enabled": not state.not_enforced, "not_enforced": list(state.not_enforced)},
         "warnings": [*(state.calibration.warnings if state.calibration else ()), *state.notices],
-        "activities": _activities(run, live) if phase in ("running", "waiting", "crashed") else [],
+        "activities": _activities(run, live) if phase in ("running", "waiting", "paused", "crashed") else [],
     }
 
 
@@ -64,6 +73,8 @@ def _state_name(state: RunState, live: bool) -> str:
         return state.ended.state
     if not live:
         return "crashed"
+    if state.wishes.halt == "pause":
+        return "paused"
     held = {seat for seat, hold in state.holds.items() if hold.until > time.time()}
     needed = {ticket.seat for ticket in state.open.values()} or {seat.name for seat in state.config.seats}
     return "waiting" if needed <= held else "running"
@@ -245,7 +256,7 @@ def _read(path: Path, last_bytes: int | None = None) -> str | None:
 
 def tree_to_hand_over(state: RunState, id: str | None) -> tuple[Candidate, str, bool]:
     """A candidate (by default the run's best), its tree as trimmed for a proof, and whether it is proven."""
-    if id is None and state.best == BASELINE:
+    if id is None and state.best == BASELINE and not state.seeded:
         raise SetupError(f"Run {state.started.run} has found no better change.", "Name a candidate from `ramet log`.")
     candidate = find_candidate(state, id or state.best)
     if candidate.outcome.tree is None:

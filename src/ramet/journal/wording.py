@@ -50,7 +50,5 @@ def describe_hunk(hunk: HunkShare) -> str:
 def summaries(state: RunState, id: str) -> list[str]:
     """What the authors of a candidate's line said that they did, oldest first."""
     lineage = state.lineage
-    line = [
-        c for c in lineage.population.values() if lineage.ancestry[c.id] | lineage.ancestry[id] == lineage.ancestry[id]
-    ]
+    line = [c for c in lineage.population.values() if lineage.holds(id, c.id)]
     return list(dict.fromkeys(" ".join(c.summary.split()) for c in line if not c.is_git_merge and c.summary))

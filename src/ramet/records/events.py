@@ -6,15 +6,18 @@ from typing import Any, Literal
 from ramet.records.baseline import Baseline
 from ramet.records.measurement import Cases
 from ramet.records.proof import Calibration, ProofPlan, ProofResult, Trim
-from ramet.records.seat import SeatInfo
+from ramet.records.seat import SeatInfo, Usage
 from ramet.records.steps import Step
-from ramet.records.ticket import Outcome, Ticket
+from ramet.records.ticket import BASELINE, Outcome, Ticket
 
 
 @dataclass(frozen=True)
 class EarlierParent:
     origin: str
     tree: str
+    parent: str = BASELINE
+    id: str = ""
+    """The candidate that it will be, where others must refer to it."""
 
 
 @dataclass(frozen=True)
@@ -32,6 +35,12 @@ class RunStarted:
     """Fingerprints of what the evaluator uses that the store does not hold."""
     salt: int
     earlier_parents: tuple[EarlierParent, ...] = ()
+    withheld: tuple[str, ...] = ()
+    """For a dimension: the whole run's held-out cases."""
+
+    @property
+    def is_part(self) -> bool:
+        return "/" in self.run
 
 
 @dataclass(frozen=True)
@@ -43,6 +52,73 @@ class Launched:
     sandboxed: bool
     not_enforced: tuple[str, ...] = ()
     seats: dict[str, SeatInfo] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Seeded:
+    """A seat wrote the first candidate, which is the baseline from here on."""
+
+    tree: str
+    commit: str
+    summary: str
+
+
+@dataclass(frozen=True)
+class Classified:
+    domain: str
+    focus: str
+    language: str
+
+
+@dataclass(frozen=True)
+class Decomposed:
+    tiers: dict[str, str]
+    """By dimension."""
+
+
+@dataclass(frozen=True)
+class DimensionStarted:
+    dimension: str
+    tree: str
+    commit: str
+    budget: dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Account:
+    """What one seat or phase of a dimension cost."""
+
+    of: Literal["total", "seat", "phase"]
+    name: str
+    evaluations: int
+    calls: int
+    unpriced_calls: int
+    usage: Usage
+    charged: float
+
+
+@dataclass(frozen=True)
+class DimensionCompleted:
+    dimension: str
+    tier: str
+    failure: str
+    winner: str | None = None
+    tree: str | None = None
+    commit: str | None = None
+    gain: float | None = None
+    """Over its starting point, on its own challenge."""
+    proposals: int = 0
+    spend: tuple[Account, ...] = ()
+
+
+@dataclass(frozen=True)
+class AssemblyStarted:
+    winners: tuple[EarlierParent, ...]
+
+
+@dataclass(frozen=True)
+class AssemblyCompleted:
+    candidate: str
 
 
 @dataclass(frozen=True)
@@ -97,8 +173,21 @@ class Released:
 class Steered:
     """A request of the user's, which holds from the next ticket. Another process appends this."""
 
-    action: Literal["boost", "freeze"]
+    action: Literal["hint", "pause", "unpause", "stop", "conclude", "veto", "continue", "boost", "freeze"]
     subject: str = ""
+
+
+@dataclass(frozen=True)
+class Submitted:
+    """The user's own change, to be measured as a candidate."""
+
+    change: EarlierParent
+
+
+@dataclass(frozen=True)
+class Rebudgeted:
+    budget: dict[str, Any]
+    overrides: dict[str, Any]
 
 
 @dataclass(frozen=True)
@@ -142,6 +231,9 @@ class RunEnded:
     reason: str = ""
 
 
+Request = Released | Steered | Submitted | Rebudgeted
+"""What other processes append."""
+
 Event = (
     RunStarted
     | Launched
@@ -153,6 +245,15 @@ Event = (
     | SeatHeld
     | Released
     | Steered
+    | Submitted
+    | Rebudgeted
+    | Seeded
+    | Classified
+    | Decomposed
+    | DimensionStarted
+    | DimensionCompleted
+    | AssemblyStarted
+    | AssemblyCompleted
     | SearchEnded
     | ProofPlanned
     | Trimmed

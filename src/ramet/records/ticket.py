@@ -14,7 +14,9 @@ BASELINE = "baseline"
 
 UNCHANGED_SHAPE = "shape-baseline"
 
-Operator = Literal["mutate", "structural", "crossover", "synergy", "merge", "import", "rematch", "release"]
+Operator = Literal[
+    "mutate", "structural", "crossover", "synergy", "assemble", "seed", "merge", "import", "rematch", "release"
+]
 Kind = Literal["proposal", "merge", "import", "rematch", "release"]
 Move = Literal["insert", "merge", "split", "extract", "decouple", "parallelise", "pipeline", "stratify", "cache"]
 Status = Literal[
@@ -30,6 +32,7 @@ Status = Literal[
     "rejected-no-gain",
     "rejected-cost",
     "quarantined",
+    "vetoed",
     "failed-agent",
     "failed-evaluation",
     "conflict",
@@ -86,6 +89,12 @@ class Ticket:
     move: Move | None = None
     plateau: int = 0
     """Proposals since the lead last changed, if they are so many that the search has widened."""
+    angle: int | None = None
+    """In a diverse first population: which approach to ask for."""
+    hints: int = 0
+    """How many of the user's hints had arrived."""
+    mends: str | None = None
+    """The failed composite that it starts from."""
     condense: bool = False
     """Whether it also has the run's memory condensed."""
 
@@ -232,6 +241,9 @@ class Assignment:
     memory: Recollection = field(default_factory=Recollection)
     recent: tuple[Candidate, ...] = ()
     """The latest proposals, oldest first."""
+    hints: tuple[str, ...] = ()
+    failed: Candidate | None = None
+    """The candidate that the ticket `mends`."""
 
 
 class Reporter(Protocol):

@@ -38,6 +38,9 @@ def _rest(source: Source, functions: list[Function], established: Collection[str
     language, root = known_language(source), parse(source)
     free = [node for node in walk(root) if node.type in language.imports]
     for function in functions:
+        # A C++ helper may need a `private:` of its own.
+        members = function.node.parent.children if function.node.parent else []
+        free += [n for n in members if n.type in ("access_specifier", ":") and n.start_byte > function.end]
         free += [function.node, *decorators_of(function.node)]
         for scope in ancestors(function.node):
             for node in filter(_is_member, scope.named_children):

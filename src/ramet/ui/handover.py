@@ -18,7 +18,7 @@ def diff(id: str | None, run_id: str | None, as_json: bool) -> None:
     run = find_run(run_id)[1]
     state = run.state()
     candidate, tree, proven = tree_to_hand_over(state, id)
-    patch = Store(run.store).patch(state.started.baseline.tree, tree)
+    patch = Store(run.store).patch(state.origin.tree, tree)
     if not as_json and not sys.stdout.isatty():
         sys.stdout.buffer.write(patch)  # byte for byte, so that `git apply` takes it
         return
@@ -40,7 +40,7 @@ def apply(id: str | None, run_id: str | None, as_json: bool) -> None:
             f"{candidate.id} is out of scope: {candidate.outcome.reason}.",
             f"Read it with `ramet diff {candidate.id}`, and pipe that to `git apply` if you do want it.",
         )
-    files = apply_to_working_tree(home.path.parent, Store(run.store), state.started.baseline.tree, tree)
+    files = apply_to_working_tree(home.path.parent, Store(run.store), state.origin.tree, tree)
     said = f"Applied {candidate.id} to {some(files)}. Nothing is staged." if files else "Your files already have it."
     caveat = [] if proven else [text(f"warning: {candidate.id} is not proven better.", "yellow")]
     emit({"candidate": candidate.id, "proven": proven, "files": files}, [text(said), *caveat], as_json)

@@ -11,7 +11,7 @@ from ramet.journal.home import Home, RunFolder
 from ramet.journal.views import Document
 from ramet.journal.wording import figure
 from ramet.records.measurement import Metrics
-from ramet.ui.output import dollars, emit, first_line, outcome, text
+from ramet.ui.output import dollars, emit, first_line, gist, outcome, text
 from ramet.ui.result import describe_run
 from ramet.workspace.repository import Repository
 
@@ -38,7 +38,7 @@ def log(id: str | None, as_json: bool) -> None:
     rows = [views.candidate_row(state, candidate) for candidate in views.listed(state)]
     table = _table("id", "label", "outcome", "seat", "parents", "result", "what happened")
     for row in rows if not as_json else ():
-        story = "; ".join(first_line(part, 120) for part in (row["summary"], row["reason"]) if part)
+        story = "; ".join(gist(part) for part in (row["summary"], row["reason"]) if part)
         cells = (row["seat"] or "git", " ".join(row["parents"]), _figures(row["metrics"]), story)
         table.add_row(text(row["id"]), text(row["label"], "dim"), outcome(row["outcome"]), *map(text, cells))
     emit({"candidates": rows}, [table if rows else text("No candidate has ended yet.")], as_json)

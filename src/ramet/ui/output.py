@@ -43,6 +43,12 @@ def first_line(content: str, most: int = 160) -> str:
     return line if len(line) <= most else line[: most - 3] + "..."
 
 
+def gist(reason: str, most: int = 140) -> str:
+    """The first line, and where that only introduces a program's output, the last of it."""
+    head, *rest = reason.strip().splitlines() or [""]
+    return first_line(f"{head} {rest[-1].strip()}" if rest and head.endswith(":") else head, most)
+
+
 def outcome(name: str) -> Text:
     return text(name, _OUTCOME_STYLES.get(name, "yellow"))
 

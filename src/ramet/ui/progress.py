@@ -16,7 +16,7 @@ from ramet.journal.state import RunState
 from ramet.journal.wording import counted, figure
 from ramet.records import events
 from ramet.records.ticket import BASELINE
-from ramet.ui.output import console, duration, first_line, outcome, some, text
+from ramet.ui.output import console, duration, first_line, gist, outcome, some, text
 from ramet.ui.result import best_so_far, describe_gaps, spending
 
 _QUIET_SECONDS = 60
@@ -84,12 +84,22 @@ class Progress:
                 candidate = state.lineage.candidates.get(job)
                 said = first_line(candidate.summary, 70) if candidate else "measured again"
                 lead = text(f"  best: {best_so_far(state)}", "bold green") if leader == job else text("")
-                details = "; ".join(filter(None, (said, first_line(result.reason, 120))))
-                self._say(text(f"{job:<5} ") + outcome(result.status) + text(f"  {details}") + lead)
+                details = "; ".join(filter(None, (said, gist(result.reason))))
+                name = f"{state.started.run.partition('/')[2]}/{job}".lstrip("/")
+                self._say(text(f"{name:<5} ") + outcome(result.status) + text(f"  {details}") + lead)
             case events.SeatHeld(seat, until, reason):
                 self._say(
                     text(f"Seat {seat} is held for {duration(until - time.time())}: {first_line(reason)}", "yellow")
                 )
+            case events.Seeded(summary=summary):
+                self._say(text(f"A first candidate passes, and is now the baseline. {first_line(summary)}", "green"))
+            case events.DimensionStarted(name):
+                self._say(text(f"Evolving {name} ({state.parts.tiers[name]}).", "bold"))
+            case events.DimensionCompleted(name, failure=failure, winner=winner):
+                how = f"failed: {gist(failure)}" if failure else f"is won by {winner}." if winner else "has no winner."
+                self._say(text(f"Dimension {name} {how}", "bold"))
+            case events.AssemblyStarted(winners):
+                self._say(text(f"Assembling {counted(len(winners), 'winner')}.", "bold"))
             case events.Notice(notice):
                 self._say(text(f"warning: {notice}", "yellow"))
             case events.ProofPlanned(plan):

@@ -11,10 +11,14 @@ from ramet.journal.state import Proof, RunState
 from ramet.journal.views import Document
 from ramet.journal.wording import counted, figure
 from ramet.records.ticket import BASELINE
-from ramet.ui.output import dollars, duration, first_line, some, text
+from ramet.ui.output import dollars, duration, first_line, gist, some, text
 
 _MOST_LISTED = 12
-_ENDINGS = {"patience": "on a plateau, as `search.patience` asks", "targets": "with no target left"}
+_ENDINGS = {
+    "patience": "on a plateau, as `search.patience` asks",
+    "targets": "with no target left",
+    "request": "at your request",
+}
 
 
 def describe_run(state: RunState, summary: Document, *, where: str = "") -> Iterator[RenderableType]:
@@ -23,8 +27,11 @@ def describe_run(state: RunState, summary: Document, *, where: str = "") -> Iter
         yield from _progress(state, summary)
     if proof := state.result:
         yield from describe_proof(state, proof, where)
+    elif summary["verdict"]:
+        start = "the first one, which passes" if state.seeded else "the baseline"
+        yield text(f"Unchanged: no candidate beat {start}.", "bold yellow")
     elif summary["state"] == "finished":
-        yield text("Unchanged: no candidate beat the baseline.", "bold yellow")
+        yield text(f"Best of the search, not proven: {best_so_far(state)}", "bold")
     yield text("")
     yield from _account(state, summary)
     yield from _next_steps(state, summary, where)
@@ -73,7 +80,7 @@ def spending(state: RunState, seconds: float) -> str:
         cost += f" plus {counted(total.unpriced_calls, 'call')} of unknown cost"
     return ", ".join(
         [
-            _out_of(state.lineage.proposals, budget.proposals, "proposal"),
+            _out_of(state.proposals, budget.proposals, "proposal"),
             _out_of(total.evaluations, budget.evaluations, "evaluation"),
             duration(seconds) + (f" of {budget.minutes:g} min" if budget.minutes else ""),
             *([cost] if total.calls or total.usage.usd is not None else []),
@@ -111,11 +118,27 @@ def _account(state: RunState, summary: Document) -> Iterator[RenderableType]:
         table.add_row(*map(text, (name, seat["tries"], seat["accepted"], figure(seat["gain"]), cost)))
     if state.lineage.proposals:
         yield table
+    if summary["dimensions"]:
+        yield from _dimensions(summary)
     if summary["targets"]:
         yield _targets(summary["targets"])
     yield from (text(f"warning: {warning}", "yellow") for warning in dict.fromkeys(summary["warnings"]))
     if state.not_enforced:
         yield text(f"warning: {describe_gaps(state)}", "yellow")
+
+
+def _dimensions(summary: Document) -> Iterator[RenderableType]:
+    table = Table("dimension", "tier", "proposals", "winner", "state", box=None, header_style="dim", pad_edge=False)
+    for name, row in summary["dimensions"].items():
+        winner = f"{row['winner']} (gain {figure(row['gain'])})" if row["winner"] else ""
+        state = row["state"] + (f": {gist(row['reason'])}" if row["reason"] else "")
+        table.add_row(*map(text, (name, row["tier"], row["proposals"], winner, state)))
+    yield table
+    if assembly := summary["assembly"]:
+        ratio = f", {assembly['ratio']:.2f} times the best single winner's" if assembly["ratio"] is not None else ""
+        what = "fell back to" if assembly["fell_back"] else "joined"
+        yield text(f"Assembly {what} {some(assembly['parts'])}: a gain of {figure(assembly['combined'])}{ratio}.")
+    yield text(f"A dimension's own candidates: ramet log --run {summary['run']}/NAME", "dim")
 
 
 def _targets(targets: Document) -> Table:
@@ -131,16 +154,20 @@ def describe_gaps(state: RunState) -> str:
 
 
 def _next_steps(state: RunState, summary: Document, where: str) -> Iterator[RenderableType]:
+    if state.started.is_part:
+        return
     steps = []
     if held := [c.id for c in state.lineage.candidates.values() if state.is_releasable(c.id)]:
         steps.append((f"Review quarantined {some(held, 3)}", f"ramet diff {held[0]}, then ramet release {held[0]}"))
-    if summary["state"] in ("stopped", "crashed") or (state.lineage.released and summary["state"] == "finished"):
+    owed = state.lineage.released or len(state.imports) > state.lineage.drawn["import"] or not summary["verdict"]
+    if summary["state"] in ("stopped", "crashed", "paused") or (owed and summary["state"] == "finished"):
         steps.append(("Go on", "ramet resume"))
     if len(summary["frontier"]) > 1:
         steps.append(("See the rest of the frontier", "ramet frontier"))
     if summary["verdict"] == "improved":
         steps += [("Read it", "ramet diff"), ("Take it", f"ramet apply   (or: git merge {summary['branch']})")]
     elif summary["state"] == "finished":
+        steps += [("Take the first candidate", "ramet apply baseline")] * bool(state.seeded)
         steps.append(("See why", "ramet log"))
         if summary["limit"] and summary["limit"] not in _ENDINGS:
             steps.append(("Search further", f"ramet resume --{summary['limit']} MORE"))

@@ -9,10 +9,11 @@ from pathlib import Path
 from types import FrameType
 from typing import Any
 
-from ramet.engine import runs
+from ramet.engine import runs, steering
 from ramet.engine.opening import Invocation
 from ramet.journal import views
 from ramet.journal.home import Home, RunFolder
+from ramet.recipes import parts
 from ramet.records.errors import RunStopped
 from ramet.tracing import trace_to
 from ramet.ui.demo import create_demo
@@ -28,7 +29,7 @@ Overrides = Mapping[str, Any]
 
 def start(folder: Path, config: Path | None, overrides: Overrides, trace: Path | None, as_json: bool) -> None:
     invocation = Invocation(folder, config, overrides)
-    _follow(lambda progress: runs.start(invocation, progress), folder, trace, as_json)
+    _follow(lambda progress: parts.start(invocation, progress), folder, trace, as_json)
 
 
 def demo(folder: Path, overrides: Overrides, trace: Path | None, as_json: bool) -> None:
@@ -38,7 +39,15 @@ def demo(folder: Path, overrides: Overrides, trace: Path | None, as_json: bool) 
 
 def resume(run: str | None, config: Path | None, overrides: Overrides, trace: Path | None, as_json: bool) -> None:
     invocation = Invocation(Path.cwd(), config, overrides, run)
-    _follow(lambda progress: runs.resume(invocation, progress), Path.cwd(), trace, as_json)
+    home, folder = find_run(run)
+    if home.is_live(folder) and folder.state().wishes.halt == "pause":
+        if budget := {key.removeprefix("budget."): overrides[key] for key in overrides if key.startswith("budget.")}:
+            steering.rebudget(folder, budget)
+        steering.unpause(folder)
+        summary = views.summary(folder, folder.state(), live=True)
+        emit(summary, [text(f"Run {folder.id} goes on, in the process that started it.")], as_json)
+        return
+    _follow(lambda progress: parts.resume(invocation, progress), Path.cwd(), trace, as_json)
 
 
 def prove(id: str, run: str | None, trace: Path | None, as_json: bool) -> None:
@@ -76,13 +85,6 @@ def doctor(config: Path | None, overrides: Overrides, as_json: bool) -> None:
     emit(document, [text("Ready. Start with: ") + text("ramet run", "bold")], as_json)
 
 
-def release(id: str, run: str | None, as_json: bool) -> None:
-    home, folder = find_run(run)
-    runs.release(folder, id := views.find_candidate(folder.state(), id).id)
-    when = "The run will measure it next." if home.is_live(folder) else "Run `ramet resume` to measure it."
-    emit({"run": folder.id, "released": id}, [text(f"Released {id}. {when}")], as_json)
-
-
 def clean(everything: bool, as_json: bool) -> None:
     home = find_home()
     count = len(home.runs())
@@ -98,15 +100,18 @@ def _follow(work: Callable[[Progress], None], folder: Path, trace: Path | None, 
 
 def drive(work: Callable[[], None], progress: Progress, trace: Path | None) -> int:
     """Do the work, and return the exit status if it ended in a way that can be resumed."""
-    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
-        if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:  # nohup
-            signal.signal(number, _interrupt)
+    under_nohup = signal.getsignal(signal.SIGHUP) == signal.SIG_IGN
+    signals = [signal.SIGINT, signal.SIGTERM, *[signal.SIGHUP] * (not under_nohup)]
+    for number in signals:
+        signal.signal(number, _interrupt)
     try:
         try:
             with trace_to(trace):
                 work()
         finally:
             progress.close()
+            for number in signals:  # from here on there is nothing to save
+                signal.signal(number, signal.SIG_DFL)
     except KeyboardInterrupt:
         return _INTERRUPTED
     except RunStopped as stopped:

@@ -1,6 +1,7 @@
 """Three-way merges, file by file, so that the store and the user's working tree merge alike."""
 
 import tempfile
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -29,6 +30,16 @@ def merge_file(store: Store, base: Version, ours: Version, theirs: Version) -> V
             Path(folder, name).write_bytes(version.content)
         merged = store.git.using(Path(folder)).attempt("merge-file", "--stdout", *files)
     return Version(ours.mode if theirs.mode == base.mode else theirs.mode, merged.stdout) if merged.ok else None
+
+
+def merge_all(store: Store, commits: Sequence[str]) -> tuple[str, bool]:
+    """A commit that holds the first and each other that merges with those before it, and whether all did."""
+    merged, clean = commits[0], True
+    for commit in commits[1:]:
+        if tree := merge_commits(store, merged, commit):
+            merged = store.commit(tree, [merged, commit], "merge")
+        clean = clean and bool(tree)
+    return merged, clean
 
 
 def merge_commits(store: Store, ours: str, theirs: str) -> str | None:

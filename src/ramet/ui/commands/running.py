@@ -68,7 +68,20 @@ def targets(
     """Propose the functions to aim at."""
     from ramet.ui import aiming
 
-    aiming.propose(config, {}, ask, write, json)
+    aiming.propose(config, ask, write, json)
+
+
+@commands.command()
+def dimensions(
+    ask: Annotated[str, typer.Option(metavar="SEAT", help="The seat that proposes them.")],
+    config: ConfigFile = None,
+    write: Annotated[bool, typer.Option("--write", help="Approve them: add them to ramet.toml.")] = False,
+    json: Json = False,
+) -> None:
+    """Have a seat divide the goal into parts that can be tested alone."""
+    from ramet.ui import dividing
+
+    dividing.propose(config, ask, write, json)
 
 
 @commands.command()

@@ -1,0 +1,34 @@
+"""What the assembly of the dimensions' winners still needs."""
+
+from dataclasses import dataclass
+
+from ramet.journal.state import RunState
+from ramet.records.ticket import Candidate
+
+SEAT_PASSES = 2
+"""One to resolve a conflict or mend a failure, and one to refine that."""
+_MENDABLE = ("rejected-check", "rejected-smoke", "failed-evaluation")
+
+
+@dataclass(frozen=True)
+class Need:
+    parts: tuple[str, ...]
+    by_seat: bool
+    failed: Candidate | None = None
+
+
+def assembly_need(state: RunState) -> Need | None:
+    """Git joins all the parts first. A conflict or a failure goes to a seat; a mere loss does not."""
+    lineage = state.lineage
+    sound = [id for id in state.parts.imports.values() if id in lineage.population]
+    parts = tuple(id for id in sound if not any(other != id and lineage.holds(other, id) for other in sound))
+    if len(parts) < 2:
+        return None
+    if frozenset(parts) not in lineage.merges:
+        return Need(parts, by_seat=False)
+    tries = [candidate for candidate in lineage.candidates.values() if candidate.operator == "assemble"]
+    if sum(candidate.seat is not None for candidate in tries) >= SEAT_PASSES:
+        return None
+    if not tries:
+        return Need(parts, by_seat=True)
+    return Need(parts, True, tries[-1]) if tries[-1].outcome.status in _MENDABLE else None

@@ -1,0 +1,18 @@
+"""What a run shares with the dimensions that run inside it."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from threading import Event, Semaphore
+
+from ramet.evaluation.lease import Lease
+from ramet.records.seat import SeatInfo
+
+
+@dataclass(frozen=True)
+class Commons:
+    sandbox_gap: str | None
+    """Why there is no sandbox."""
+    seat_info: Mapping[str, SeatInfo]
+    lease: Lease
+    workers: Semaphore
+    cancel: Event

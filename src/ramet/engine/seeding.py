@@ -1,0 +1,95 @@
+"""Starting from nothing: a seat writes the first candidate, which becomes the baseline of the search."""
+
+import json
+import time
+from collections.abc import Mapping
+from dataclasses import replace
+from itertools import count
+from threading import Event
+
+from ramet.briefing.brief import Facts
+from ramet.engine.authoring import Authoring
+from ramet.engine.bench import Bench
+from ramet.engine.context import Context
+from ramet.engine.ledger import Desk, Ledger
+from ramet.engine.seat_health import SeatHealth
+from ramet.engine.site import Site
+from ramet.journal.state import SEED, RunState
+from ramet.records import events
+from ramet.records.errors import RunStopped, SetupError
+from ramet.records.proof import Calibration
+from ramet.records.seat import Seat, Tried
+from ramet.records.ticket import BASELINE, Assignment, Attempt, Candidate, Deferred, Outcome, Ticket
+from ramet.search.goals import Goals
+from ramet.search.seeds import derive
+from ramet.tracing import traced
+
+_ROUNDS = 3
+"""Each is a ticket with all of its seat's attempts."""
+_EXAMPLES = 3
+
+
+class _Purse:
+    """Nothing is calibrated yet, so only the dollars already spent can stop a call."""
+
+    def __init__(self, state: RunState) -> None:
+        self._state = state
+
+    def for_call(self, ticket: Ticket) -> float | None:
+        cap = self._state.config.budget.usd
+        return ticket.call_usd if cap is None or self._state.spend.total.charged + ticket.call_usd <= cap else None
+
+    def for_advice(self, seat: str) -> float | None:
+        return None
+
+
+@traced("seed")
+def write_first_candidate(site: Site, ledger: Ledger, seats: Mapping[str, Seat]) -> events.Seeded:
+    state, config, health = ledger.state, site.config, SeatHealth(ledger)
+    able = [s for s in config.seats if s.role == "author" and state.seat_info[s.name].works_on == "anything"]
+    if not able:
+        raise SetupError("No seat can write a first candidate.", "Add an agent, `command` or `model` seat.")
+    unmeasured = Calibration(state.cases, {}, (), (), False, False, "", 0.0, 0.0, 0.0, 0.0)
+    context = Context(site, unmeasured, Goals(config.objectives, {}), seats, state.seat_info)
+    rows = site.case_rows()
+    examples = [json.dumps(rows.get(id, {"id": id}), ensure_ascii=False) for id in state.cases.train[:_EXAMPLES]]
+    failure: Tried | None = None
+    rounds_left = _ROUNDS
+    for number in count():
+        seat, job = able[number % len(able)], f"{SEED}-{number}"
+        ticket = Ticket(job, job, "seed", (BASELINE,), BASELINE, 0, derive(config.search.seed, job), 0, 0, seat.name)
+        # Cases that only a command can list are not known yet, so nothing can be measured on them.
+        listed_later = not state.cases and (config.cases.command or config.evaluator.format == "junit")
+        ticket = replace(ticket, call_usd=seat.max_usd or 0.0, seat_evaluations=0 if listed_later else None)
+        is_new = not state.steps[job]
+        last = _attempts(context, ledger, health, ticket, Facts(examples=examples, failure=failure))[-1]
+        if last.tree and not last.rejection:
+            return events.Seeded(last.tree, site.store.commit(last.tree, [site.baseline.commit], SEED), last.summary)
+        failure = last.as_told()
+        if (rounds_left := rounds_left - is_new) == 0:
+            break
+    assert last.rejection
+    raise RunStopped(
+        f"No first candidate passed in {_ROUNDS} tickets; at the last, {last.rejection.reason}",
+        "Run `ramet resume` to try again, with a clearer goal if that would help.",
+    )
+
+
+def _attempts(context: Context, ledger: Ledger, health: SeatHealth, ticket: Ticket, facts: Facts) -> list[Attempt]:
+    assert ticket.seat is not None
+    baseline, desk = context.site.baseline, Desk(ledger, ticket.id, ticket, _Purse(ledger.state))
+    empty = Candidate(BASELINE, Outcome("accepted", tree=baseline.tree, commit=baseline.commit))
+    bench = Bench(context.site, desk, Event(), ticket.id, ticket.id)
+    while True:
+        began = time.time()
+        attempts = Authoring(context, bench, Assignment(ticket, (empty,), empty), empty).run(facts)
+        desk.leave()
+        if not isinstance(attempts, Deferred):
+            return attempts
+        health.heard(context.site.config.seat(ticket.seat), attempts.authored, began, edited=False)
+        if message := health.retired.get(ticket.seat):
+            raise RunStopped(
+                f'Seat "{ticket.seat}" cannot go on: {message}', "Put that right, then run `ramet resume`."
+            )
+        while not health.is_ready(ticket.seat):
+            time.sleep(0.1)

@@ -1,0 +1,65 @@
+"""Having a seat divide a goal into dimensions, and keeping those that can be tested alone."""
+
+from dataclasses import dataclass, field
+
+from pydantic import ConfigDict
+
+from ramet.briefing.answers import objects_in
+from ramet.config.model import Budget, Dimension
+from ramet.engine import runs
+from ramet.engine.observer import Observer
+from ramet.engine.opening import Invocation
+from ramet.engine.session import Session
+from ramet.engine.survey import outline
+from ramet.recipes.challenge import opened_part
+from ramet.records import events
+from ramet.records.errors import SetupError
+
+_FEWEST, _MOST = 2, 5
+
+
+@dataclass
+class Decomposition:
+    dimensions: list[Dimension] = field(default_factory=list)
+    """Empty if the goal is best left whole."""
+    dropped: dict[str, str] = field(default_factory=dict)
+
+
+class _Proposed(Dimension):
+    model_config = ConfigDict(extra="ignore")
+
+
+def read_dimensions(reply: str) -> list[Dimension]:
+    named = {found.name.casefold(): Dimension(**dict(found)) for found in objects_in(reply, _Proposed)}
+    return list(named.values())[:_MOST]
+
+
+def propose_dimensions(invocation: Invocation, observer: Observer, seat: str) -> Decomposition:
+    with runs.trial_session(invocation, observer, seat) as session:
+        site, result = session.site, Decomposition()
+        files = "\n".join(outline(site, site.baseline.tree, site.editable))
+        values = {"config": site.config, "cases": session.state.cases.train, "outline": files}
+        for dimension in read_dimensions(session.ask(seat, site.templates.render("questions/dimensions", 1, **values))):
+            if doubt := _untestable(session, dimension):
+                result.dropped[dimension.name] = doubt
+            else:
+                result.dimensions.append(dimension)
+    if len(result.dimensions) < _FEWEST:
+        result.dropped |= {lone.name: "No other dimension is left." for lone in result.dimensions}
+        result.dimensions.clear()
+    return result
+
+
+def _untestable(session: Session, dimension: Dimension) -> str | None:
+    """Its own challenge must measure the baseline, and notice when its files are broken."""
+    if dimension.command is None and dimension.cases is None:
+        return "It has neither cases nor a command of its own."
+    baseline = session.site.baseline
+    start = events.DimensionStarted(dimension.name, baseline.tree, baseline.commit, Budget(proposals=0).model_dump())
+    try:
+        with opened_part(session, dimension, start) as part:
+            part.calibrate()
+    except SetupError as error:
+        return error.cause
+    assert part.state.calibration
+    return next((text for text in part.state.calibration.warnings if "every editable file broken" in text), None)

@@ -1,0 +1,129 @@
+"""Evolving each dimension as a small run of its own, on the whole run's workers."""
+
+from collections.abc import Sequence
+from concurrent.futures import Future, ThreadPoolExecutor, wait
+from dataclasses import replace
+
+from ramet.config.model import Budget as Limits
+from ramet.config.model import Dimension
+from ramet.engine.assembly import SEAT_PASSES
+from ramet.engine.budget import Budget
+from ramet.engine.session import Session
+from ramet.journal.state import RunState
+from ramet.recipes.challenge import opened_part
+from ramet.records import events
+from ramet.records.errors import RunStopped, SetupError
+from ramet.records.ticket import BASELINE
+from ramet.workspace.files import require_space
+
+_SHARE = 0.8
+"""Of the dollars, evaluations and time. The rest is for assembly."""
+_POLL_SECONDS = 0.2
+
+
+class Evolution:
+    def __init__(self, session: Session) -> None:
+        self._session, self._state, self._parts = session, session.state, session.state.parts
+        self._live: dict[str, Session] = {}
+        dimensions = self._state.config.dimensions
+        capabilities = [dimension for dimension in dimensions if dimension.tier == "capability"]
+        self._stages = [*([d] for d in dimensions if d.tier == "foundation"), *filter(None, [capabilities])]
+
+    def run(self) -> None:
+        """Foundations one after another, then all the capabilities side by side."""
+        for number, stage in enumerate(self._stages):
+            due = [dimension for dimension in stage if dimension.name not in self._parts.completed]
+            limits = self._share(len(self._stages) - number)
+            for dimension in due:
+                if dimension.name not in self._parts.started:
+                    self._session.record(events.DimensionStarted(dimension.name, *self._start(), limits.model_dump()))
+            if due:
+                self._side_by_side(due)
+
+    def _start(self) -> tuple[str, str]:
+        baseline = self._state.started.baseline
+        found = [(d.tree, d.commit) for d in self._parts.completed.values() if d.tier == "foundation"]
+        return next(
+            ((tree, commit) for tree, commit in found[::-1] if tree and commit), (baseline.tree, baseline.commit)
+        )
+
+    def _share(self, stages_left: int) -> Limits:
+        """An equal part of what is left, so that one dimension's savings go to the later ones."""
+        budget, state = Budget(self._state), self._state
+        limits, count = budget.limits, max(1, len(self._parts.tiers) - len(self._parts.completed))
+        left = max(0, (limits.proposals or 0) - state.proposals)
+        seconds = (budget.search_seconds or 0) - self._session.seconds()
+        return Limits(
+            proposals=None if limits.proposals is None else max(left - SEAT_PASSES, min(left, count)) // count,
+            usd=limits.usd and max(1e-9, _SHARE * budget.usd_left() / count),
+            evaluations=limits.evaluations and max(1, int(_SHARE * budget.evaluations_left() / count)),
+            minutes=limits.minutes and max(1e-9, _SHARE * seconds / 60 / stages_left),
+        )
+
+    def _side_by_side(self, dimensions: Sequence[Dimension]) -> None:
+        with ThreadPoolExecutor(len(dimensions)) as pool:
+            futures = {pool.submit(self._evolve, dimension): dimension for dimension in dimensions}
+            try:
+                while (progress := wait(futures, _POLL_SECONDS)).not_done:
+                    self._relay()
+                    for future in progress.done:
+                        if not isinstance(future.exception(), RunStopped):
+                            future.result()
+            except BaseException:
+                self._session.commons.cancel.set()
+                raise
+        self._judge_stops(futures)
+
+    def _judge_stops(self, futures: dict[Future[None], Dimension]) -> None:
+        """What stops every dimension, such as a lost login, stops the run. What stops only some is their failure."""
+        require_space(self._session.site.run.path)
+        for future, dimension in futures.items():
+            stop = future.exception()
+            siblings = [done for done in self._parts.completed.values() if done.tier == dimension.tier == "capability"]
+            if isinstance(stop, RunStopped) and not self._state.wishes.halt and any(not s.failure for s in siblings):
+                self._complete(dimension, stop.cause)
+            elif stop:
+                raise stop
+
+    def _evolve(self, dimension: Dimension) -> None:
+        started = self._parts.started[dimension.name]
+        try:
+            with opened_part(self._session, dimension, started) as part:
+                self._live[dimension.name] = part
+                try:
+                    self._relay()
+                    part.calibrate()
+                    part.search_to_the_end()
+                finally:
+                    with self._session.lock:
+                        del self._live[dimension.name]
+        except SetupError as error:
+            self._complete(dimension, error.cause)
+        else:
+            self._complete(dimension, "")
+
+    def _relay(self) -> None:
+        """Hints, pauses and stops are given to the whole run, and hold for its parts."""
+        with self._session.lock:
+            self._session.catch_up()
+            wishes = self._state.wishes
+            for part in list(self._live.values()):
+                own = part.state.wishes
+                for hint in [hint for hint in wishes.hints if hint not in own.hints]:
+                    part.record(events.Steered("hint", hint))
+                if own.halt != wishes.halt:
+                    part.record(events.Steered(wishes.halt or "unpause"))
+
+    def _complete(self, dimension: Dimension, failure: str) -> None:
+        folder = self._session.site.run.part(dimension.name)
+        done = events.DimensionCompleted(dimension.name, dimension.tier, failure)
+        self._session.record(_with_result(done, folder.state()) if folder.journal.exists() else done)
+
+
+def _with_result(done: events.DimensionCompleted, own: RunState) -> events.DimensionCompleted:
+    done = replace(done, proposals=own.lineage.proposals, spend=own.spend.accounts())
+    if own.lineage.leader == BASELINE:
+        return done
+    start, winner = (own.lineage.candidates[id] for id in (BASELINE, own.lineage.leader))
+    gain = own.goals.gains(start.metrics, winner.metrics)[own.goals.first.name]
+    return replace(done, winner=winner.id, tree=winner.tree, commit=winner.commit, gain=gain)
