@@ -44,7 +44,7 @@ def create(folder: Path, task: Path, seed: int, proposals: int, *, on: bool) -> 
         "evaluator": {"command": f"{python} bench.py", "check": f"{python} check.py", "timeout": 10},
         "objectives": [{"name": "seconds", "direction": "min", "min_gain": 0.4}],
         "scope": {"edit": ["library.py"]},
-        "seats": [{"kind": "embedded", "samples": 4, "attempts": 1}],
+        "seats": [{"kind": "embedded"}],
         "budget": {"proposals": proposals},
         "search": {"workers": 1, "seed": seed, "aim": on, "memory": on},
     }
@@ -90,7 +90,7 @@ def report(rows: list[dict], proposals: int) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seeds", type=int, default=5)
-    parser.add_argument("--proposals", type=int, default=4)
+    parser.add_argument("--proposals", type=int, default=3)
     parser.add_argument("--results", type=Path, required=True, help="a JSONL file; runs already in it are kept")
     options = parser.parse_args()
     options.results.touch()

@@ -81,7 +81,7 @@ class Planner:
         elif need:
             for seat in self._proposer.assemblers(seats):
                 ticket = self._proposal(Proposal(seat, "assemble", need.parts))
-                yield replace(ticket, mends=need.failed and need.failed.id)
+                yield replace(ticket, mends=need.failed.id if need.failed else None)
         if pair := self._pair_to_merge():
             yield self._merge(pair)
 

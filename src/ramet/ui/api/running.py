@@ -37,8 +37,8 @@ def run(
     Raises SetupError for a wrong set-up, and RunStopped if the run ended early and can be resumed.
     """
     _refuse_while_measuring()
-    from ramet.engine import runs as parts
     from ramet.engine.opening import Invocation, read_source
+    from ramet.recipes import parts
     from ramet.ui.api import functions
     from ramet.ui.api.launching import Silent, repository_around, written_config
 
@@ -75,8 +75,8 @@ def resume(
     The run remembers its settings and its evaluator. Function seats must be passed again.
     """
     _refuse_while_measuring()
-    from ramet.engine import runs as parts
     from ramet.engine.opening import Invocation
+    from ramet.recipes import parts
     from ramet.ui.api import functions
     from ramet.ui.api.launching import Silent
 
