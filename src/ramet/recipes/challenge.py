@@ -1,9 +1,11 @@
 """A dimension's own run: the whole run's set-up, narrowed to one goal, scope and challenge."""
 
+import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from fnmatch import fnmatchcase
+from math import ceil
 
 from ramet.config.load import build_config
 from ramet.config.model import Config, Dimension
@@ -62,7 +64,9 @@ def _cases(dimension: Dimension, cases: Cases) -> Cases:
 def _config(session: Session, dimension: Dimension, started: events.DimensionStarted, cases: Cases) -> Config:
     whole = session.state.config
     edit, proposals = Patterns(dimension.edit), started.budget["proposals"]
-    population = whole.search.population or min(_FIRST_POPULATION, (proposals or 2 * _FIRST_POPULATION) // 2)
+    # Half of the proposals must wait for the first results, or there would be no second generation.
+    at_once = max(1, (proposals or sys.maxsize) // 2)
+    side_by_side = sum(other.tier == dimension.tier == "capability" for other in whole.dimensions) or 1
     overrides = {
         "goal": _goal(session, dimension, started.tree),
         "evaluator.command": dimension.command or whole.evaluator.command,
@@ -75,7 +79,8 @@ def _config(session: Session, dimension: Dimension, started: events.DimensionSta
         "search.parents": [],
         "search.portfolio": 0.0,
         "search.from_nothing": False,
-        "search.population": population,
+        "search.population": whole.search.population or min(_FIRST_POPULATION, at_once),
+        "search.workers": min(at_once, ceil(whole.search.workers / side_by_side)),
         "search.smoke": whole.search.smokes and bool(cases),
         "search.smoke_must_pass": whole.search.smoke_must_pass and bool(cases),
         "search.smoke_case": whole.search.smoke_case if whole.search.smoke_case in cases.train else None,

@@ -139,8 +139,8 @@ class Attempt:
 
     @property
     def is_final(self) -> bool:
-        """False if the same tree could fare better on another ticket, or with another sign of activation."""
-        return self.rejection is None or self.rejection.stage not in ("target", "activation")
+        """False if it says nothing of how the same tree would fare on another ticket, or with another sign."""
+        return self.rejection is None or self.rejection.stage not in ("target", "activation", "duplicate")
 
     def as_told(self, patch: str = "") -> Tried:
         if (rejection := self.rejection) is None:
