@@ -38,7 +38,7 @@ from ramet.records.measurement import CaseResult, Measurement
 from ramet.records.seat import SeatInfo
 from ramet.records.ticket import BASELINE, Attempt, Outcome, Recollection
 
-MEAN, DEVIATION, PROPOSALS, WORKERS = 100.0, 5.0, 40, 4
+MEAN, DEVIATION, PROPOSALS, WORKERS, TEST_CASES = 100.0, 5.0, 40, 4, 20
 EVALUATIONS_IN_A_RUN = 300
 """Drift reaches its full size after this many."""
 
@@ -64,8 +64,8 @@ class Scenario:
     drift: float = 0.0
     gain: float = 0.0
     """That of one proposal, at a random place among the no-ops."""
-    test_cases: int = 0
-    """Each has normal noise of its own as well."""
+    repeats: int | None = None
+    """If set, the proof is on test cases, each with normal noise of its own as well."""
     search: bool = True
     """Without the search, one edit goes straight to the proof."""
 
@@ -81,8 +81,10 @@ SCENARIOS = {
     "gain-20": Scenario(gain=20),
     "proof-no-op": Scenario(search=False),
     "proof-no-op-two-speeds": Scenario(two_speeds, search=False),
-    "proof-no-op-cases": Scenario(test_cases=20, search=False),
-    "proof-gain-10-cases": Scenario(gain=10, test_cases=20, search=False),
+    "proof-no-op-cases": Scenario(repeats=4, search=False),
+    "proof-gain-10-cases": Scenario(gain=10, repeats=4, search=False),
+    "proof-no-op-cases-8": Scenario(repeats=8, search=False),
+    "proof-gain-10-cases-8": Scenario(gain=10, repeats=8, search=False),
 }
 
 
@@ -134,8 +136,8 @@ class MemoryJournal:
 
 
 def configure(scenario, seed):
-    """The defaults, but for the budget."""
-    cases = {"train": ["t"], "test": [f"u{n}" for n in range(scenario.test_cases)]} if scenario.test_cases else {}
+    """Defaults wherever the scenario allows."""
+    cases = {"train": ["t"], "test": [f"u{n}" for n in range(TEST_CASES)]} if scenario.repeats else {}
     return Config.model_validate(
         {
             "goal": "Raise the score.",
@@ -145,6 +147,7 @@ def configure(scenario, seed):
             "seats": [{"name": "seat", "kind": "command", "command": "simulated"}],
             "budget": {"proposals": PROPOSALS},
             "search": {"seed": seed, "workers": WORKERS},
+            "proof": {"repeats": scenario.repeats},
         }
     )
 
