@@ -29,6 +29,7 @@ PROFILES = {
         ("codex", {"base_url": "localhost:4000"}, "not a web address"),
         ("codex", {"base_url": "http://me:pw@localhost"}, "holds a login"),
         ("gemini", {"effort": "max"}, "has no effort `max`"),
+        ("gemini", {"effort": "low", "model": "auto"}, "cannot honour `effort` unless"),
         ("opencode", {"model": None}, "needs a `model`"),
         ("opencode", {"model": "claude-sonnet-4-6"}, "PROVIDER/MODEL"),
         ("opencode", {"model": "anthropic/claude-sonnet-46"}, "Did you mean `anthropic/claude-sonnet-4-6`"),

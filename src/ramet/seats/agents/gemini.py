@@ -7,6 +7,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from ramet.config.seat import SeatConfig
+from ramet.records.errors import SetupError
 from ramet.records.process import Finished
 from ramet.records.seat import SeatInfo, Usage
 from ramet.seats.agents.account import Account, Event, Fault, size, tokens, total
@@ -31,6 +33,14 @@ class GeminiSeat(AgentSeat):
     keys = ("GEMINI_API_KEY", "GOOGLE_GENAI_USE_VERTEXAI")
     efforts = ("minimal", "low", "medium", "high")
     session_logs = ".gemini/tmp/*/chats/**/*.jsonl"
+
+    def __init__(self, config: SeatConfig, project: Path) -> None:
+        super().__init__(config, project)
+        if self.settings.effort and not re.match(r"gemini-(?![12]\.)\d", self.settings.model or ""):
+            raise SetupError(
+                f"{config.where} cannot honour `effort` unless `model` is the full name of a Gemini 3 or later model.",
+                "Name such a model, or remove `effort`.",
+            )
 
     def invocation(self, visit: Visit) -> Invocation:
         home = visit.state / ".gemini"
@@ -102,7 +112,7 @@ class GeminiSeat(AgentSeat):
         }
         if self.settings.effort:
             thinking = {"generateContentConfig": {"thinkingConfig": {"thinkingLevel": self.settings.effort.upper()}}}
-            override = {"match": {"model": self.settings.model or "chat-base"}, "modelConfig": thinking}
+            override = {"match": {"model": self.settings.model}, "modelConfig": thinking}
             settings["modelConfigs"] = {"customOverrides": [override]}
         return settings
 

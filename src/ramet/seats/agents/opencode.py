@@ -52,7 +52,7 @@ class OpenCodeSeat(AgentSeat):
         return Invocation(
             arguments,
             env | {name: str(path) for name, path in users.items()},
-            files={system_prompt: self.profile.system_prompt},
+            files={system_prompt: self.profile.system_prompt} | _plugin_kit_present(visit.state / "config/opencode"),
             logins={_login(): visit.state / "data/opencode"} if self._stored_login else {},
             readable=list(users.values()),
         )
@@ -127,6 +127,12 @@ class OpenCodeSeat(AgentSeat):
 
 def _login() -> Path:
     return user_folder("XDG_DATA_HOME", ".local/share") / "opencode/auth.json"
+
+
+def _plugin_kit_present(config: Path) -> dict[Path, str]:
+    """Or it would download its kit for writing plugins into every call's folder, although no plugin is loaded."""
+    lock = {"packages": {"": {"dependencies": {"@opencode-ai/plugin": "*"}}}}
+    return {config / "node_modules/.keep": "", config / "package-lock.json": json.dumps(lock)}
 
 
 def _user_files() -> dict[str, Path]:

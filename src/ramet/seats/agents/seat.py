@@ -30,6 +30,7 @@ from ramet.workspace.sandbox import credentials
 
 _PROBE_SECONDS = 60
 _LINGER_SECONDS = 3
+_SELF_CHECKS = 3
 
 
 @dataclass(frozen=True)
@@ -96,7 +97,7 @@ class AgentSeat(ABC):
 
     def hear_log(self, event: Event, account: Account) -> None:
         """Take in one line of a session log."""
-        raise NotImplementedError
+        return
 
     def conclude(self, account: Account, finished: Finished) -> None:
         """Take in what only the exit status or standard error says."""
@@ -115,8 +116,8 @@ class AgentSeat(ABC):
             )
         self.executable()
         info = self.inspect()
-        model = self.settings.model or info.model
-        return replace(info, version=info.version or self._version(), model=model, runs_programs=True)
+        version, model = info.version or self._version(), self.settings.model or info.model
+        return replace(info, version=version, model=model, runs_programs=True, trials=_SELF_CHECKS)
 
     def author(self, brief: Brief, studio: Studio) -> Authored:
         # New names, because after a crash the scratch folder holds whatever the agent left in it.
