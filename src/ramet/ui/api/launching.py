@@ -21,7 +21,7 @@ class Silent:
         self.run: str | None = None
 
     def launched(self, state: RunState, files: Files) -> None:
-        self.run = self.run or state.started.run.partition("/")[0]
+        self.run = state.started.run
 
     def calibrated(self, state: RunState, forecast: Forecast) -> None:
         pass

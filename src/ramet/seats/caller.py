@@ -1,0 +1,128 @@
+"""The `mcp` seat: tickets wait on a board until the agent that calls the server takes them and hands them back."""
+
+import secrets
+import threading
+import time
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from ramet.config.seat import SeatConfig
+from ramet.config.table import Table
+from ramet.records.errors import Cancelled, SetupError
+from ramet.records.seat import Authored, Brief, SeatInfo, Studio, Usage
+from ramet.seats.loan import Loan
+
+_POLL_SECONDS = 0.05
+
+
+@dataclass
+class Offer:
+    """One attempt at a ticket. Its id is never used again, so a late hand-back cannot pass for another's."""
+
+    brief: Brief
+    loan: Loan
+    files: tuple[str, ...]
+    timeout: float
+    latest: float
+    """When the run's own time limit ends it, taken or not."""
+    id: str = field(default_factory=lambda: secrets.token_hex(4))
+    posted: float = field(default_factory=time.monotonic)
+    deadline: float | None = None
+    """Set when it is taken."""
+    result: Authored | None = None
+    collected: threading.Event = field(default_factory=threading.Event)
+
+
+class Board:
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._offers: dict[str, Offer] = {}
+        self._last_visit = 0.0
+        self.halt: str | None = None
+        """What the user has asked of the run. Its end must not wait for tickets that nobody has taken."""
+
+    def take(self) -> Offer | None:
+        with self._lock:
+            self._last_visit = now = time.monotonic()
+            waiting = (offer for offer in self._offers.values() if offer.deadline is None and not offer.result)
+            if offer := None if self.halt in ("stop", "conclude") else next(waiting, None):
+                offer.deadline = min(now + offer.timeout, offer.latest)
+            return offer
+
+    def held(self) -> list[Offer]:
+        with self._lock:
+            return [offer for offer in self._offers.values() if offer.deadline is not None and not offer.result]
+
+    def find(self, id: str) -> Offer:
+        with self._lock:
+            return self._find(id)
+
+    def hand_back(self, id: str, summary: str) -> Offer:
+        with self._lock:
+            offer = self._find(id)
+            offer.result, self._last_visit = Authored(summary=summary), time.monotonic()
+            return offer
+
+    def wait_out(self, offer: Offer, cancel: threading.Event) -> Authored | None:
+        """Keep an offer up until it has ended. None if the run was cancelled first."""
+        with self._lock:
+            self._offers[offer.id] = offer
+        while True:
+            cancelled = cancel.wait(_POLL_SECONDS)
+            with self._lock:
+                if (result := offer.result or self._lapse(offer)) or cancelled:
+                    del self._offers[offer.id]
+                    return result
+
+    def _find(self, id: str) -> Offer:
+        offer = self._offers.get(id)
+        if offer is None or offer.deadline is None or offer.result:
+            raise SetupError(
+                f"You hold no ticket {id!r}: it was handed back, its time ran out, or its run has ended.",
+                "Its workspace is gone. Call `take_ticket` for another.",
+            )
+        return offer
+
+    def _lapse(self, offer: Offer) -> Authored | None:
+        now = time.monotonic()
+        if offer.deadline is not None:
+            self._last_visit = now  # an agent that is busy with one ticket has not left the others
+            return Authored("failed", error="the ticket was not handed back in time") if now > offer.deadline else None
+        if now > offer.latest:
+            return Authored("failed", error="the time budget ended before the ticket was taken")
+        if self.halt == "stop":  # the ticket stays open for a resume
+            return Authored("limited", error="the run is stopping", retry_after=0.5)
+        if self.halt == "conclude":
+            return Authored("failed", error="the search was ended before the ticket was taken")
+        if self.halt == "pause":
+            self._last_visit = now
+        if now - max(offer.posted, self._last_visit) > offer.timeout:
+            return Authored("denied", error=f"no ticket was taken for {offer.timeout:g} s")
+        return None
+
+
+class CallerSeat:
+    def __init__(self, config: SeatConfig, board: Board) -> None:
+        config.settings(Table)
+        self._timeout, self._board = config.timeout, board
+
+    def launch(self) -> SeatInfo:
+        return SeatInfo()
+
+    def author(self, brief: Brief, studio: Studio) -> Authored:
+        latest = time.monotonic() + studio.timeout if studio.timeout < self._timeout else float("inf")
+        offer = Offer(brief, Loan(studio), tuple(studio.editable()), self._timeout, latest)
+        try:
+            result = self._board.wait_out(offer, studio.cancel)
+            if result and offer.deadline is not None:
+                offer.loan.end()  # as with any seat, what it wrote before its time ran out is still screened
+            else:
+                offer.loan.abandon()
+        finally:
+            offer.collected.set()
+        if result is None:
+            raise Cancelled
+        return result
+
+    def salvage(self, folder: Path) -> Usage | None:
+        return None

@@ -1,0 +1,21 @@
+"""Serving other programs."""
+
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+commands = typer.Typer()
+
+
+@commands.command()
+def mcp(folder: Annotated[Path, typer.Argument(metavar="[DIR]", help="The project's folder.")] = Path()) -> None:
+    """Serve MCP on stdio, so that an agent can start, steer and sit in a run."""
+    from ramet.records.errors import SetupError
+
+    if find_spec("mcp") is None:
+        raise SetupError("The MCP SDK is not installed.", "Install it with: pip install 'ramet[mcp]'")
+    from ramet.ui.mcp.server import serve
+
+    serve(folder.resolve())

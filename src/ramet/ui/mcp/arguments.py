@@ -1,0 +1,30 @@
+"""The arguments that tools share, and waiting without holding up the server."""
+
+from collections.abc import Callable
+from typing import Annotated, TypeVar
+
+import anyio
+from pydantic import Field
+
+Found = TypeVar("Found")
+
+RunId = Annotated[str | None, Field(description="A run's id; by default the latest run.")]
+CandidateId = Annotated[str, Field(description="A candidate's id, as `log` lists them.")]
+TargetId = Annotated[str, Field(description="A target's id, as `status` lists them.")]
+TicketId = Annotated[str, Field(description="The `ticket` that `take_ticket` gave.")]
+Wait = Annotated[float, Field(ge=0, le=3600, description="Seconds to wait at most; keep it below your own time-out.")]
+Proposals = Annotated[int | None, Field(description="The run's limit on proposals, earlier ones included.")]
+Usd = Annotated[float | None, Field(description="The run's limit in dollars.")]
+Minutes = Annotated[float | None, Field(description="The run's time limit, proof included.")]
+Evaluations = Annotated[int | None, Field(description="The run's limit on evaluations.")]
+Workers = Annotated[int | None, Field(description="Proposals in progress at one time.")]
+
+_POLL_SECONDS = 0.05
+
+
+async def until(find: Callable[[], Found], seconds: float) -> Found:
+    """The first true value, or the last false one. A call that the client cancels stops looking at once."""
+    deadline = anyio.current_time() + seconds
+    while not (found := find()) and anyio.current_time() < deadline:
+        await anyio.sleep(_POLL_SECONDS)
+    return found

@@ -1,0 +1,32 @@
+"""What the tools keep from a caller that is also a seat.
+
+Such an agent could read the journal itself. This keeps it from learning held-out results merely by watching.
+"""
+
+from ramet.journal.home import Home
+from ramet.journal.views import Document
+from ramet.ui.api.reading import Run
+from ramet.ui.mcp.host import has_caller_seat
+
+WITHHELD = "You are a seat of this run, so results from held-out cases and private files are withheld until it ends."
+
+_OPEN_IN_STATUS = ("run", "state", "verdict", "candidate", "spent", "budget", "limit", "outcomes", "targets", "hints")
+_OPEN_IN_ROW = ("id", "ticket", "parents", "seat", "operator", "outcome", "generation", "summary", "label", "target")
+
+
+def is_guarded(run: Run) -> bool:
+    state = Home(run.repository).find(run.id).whole.state()
+    holds_out = bool(state.cases.val or state.cases.test or state.started.baseline.private)
+    return holds_out and has_caller_seat(state) and not (state.ended and state.ended.state == "finished")
+
+
+def status_of(run: Run) -> Document:
+    guarded, status = is_guarded(run), run.status()
+    if guarded and status["state"] != "finished":
+        return {key: status[key] for key in _OPEN_IN_STATUS} | {"withheld": WITHHELD}
+    return status
+
+
+def candidates_of(run: Run) -> list[Document]:
+    guarded, rows = is_guarded(run), run.candidates()
+    return [{key: row[key] for key in _OPEN_IN_ROW} for row in rows] if guarded else rows

@@ -1,0 +1,109 @@
+"""The tools that start and watch a run. Each public method is a tool, and its docstring is what the agent reads."""
+
+from collections.abc import Mapping
+from typing import Annotated, Any
+
+from anyio.to_thread import run_sync
+from pydantic import Field
+
+from ramet.engine.opening import Invocation
+from ramet.journal.home import Home
+from ramet.journal.views import Document
+from ramet.recipes import parts
+from ramet.records.errors import SetupError
+from ramet.ui.api.launching import written_config
+from ramet.ui.api.running import open_run
+from ramet.ui.commands.options import limits
+from ramet.ui.mcp import discretion
+from ramet.ui.mcp.arguments import CandidateId, Evaluations, Minutes, Proposals, RunId, Usd, Wait, Workers, until
+from ramet.ui.mcp.host import SEAT_KIND, Entry, Host
+
+_LAUNCH_SECONDS = 30
+
+
+class RunTools:
+    def __init__(self, host: Host) -> None:
+        self._host = host
+
+    async def start(
+        self,
+        as_seat: Annotated[bool, Field(description="Write the candidates yourself, through `take_ticket`.")] = False,
+        config: Annotated[str | None, Field(description="A file to read instead of ramet.toml.")] = None,
+        proposals: Proposals = None,
+        usd: Usd = None,
+        minutes: Minutes = None,
+        evaluations: Evaluations = None,
+        workers: Workers = None,
+    ) -> Document:
+        """Start a run from ramet.toml and return its status while it goes on.
+
+        Without `as_seat` it calls the seats in that file, which may cost the user money.
+        The run stops, resumably, if you disconnect.
+        """
+        folder, overrides = self._host.folder, limits(proposals, usd, minutes, evaluations, workers)
+        file = folder / config if config else None
+        if (written := await run_sync(written_config, folder, file)) is None:
+            raise SetupError(f"There is no ramet.toml in {folder}.", "Write one, or have the user run `ramet init`.")
+        overrides = _seating(written, as_seat) | overrides
+        return await self._begin(parts.start, Invocation(folder, file, overrides))
+
+    async def resume(
+        self,
+        run: RunId = None,
+        proposals: Proposals = None,
+        usd: Usd = None,
+        minutes: Minutes = None,
+        evaluations: Evaluations = None,
+        workers: Workers = None,
+    ) -> Document:
+        """Go on with a stopped run, or extend a finished one with a larger budget. It keeps its seats."""
+        overrides = limits(proposals, usd, minutes, evaluations, workers)
+        return await self._begin(parts.resume, Invocation(self._host.folder, None, overrides, run))
+
+    async def status(self, run: RunId = None, wait: Wait = 0) -> Document:
+        """A run's state, spending and best candidate; at its end also the verdict and the branch.
+
+        With `wait`, it answers when the run has ended or that time is up.
+        """
+        hosting = self._host.latest
+        if hosting and hosting.run is None and run is None and not hosting.ended.is_set():
+            return {"run": None, "state": "starting"}
+        found = await run_sync(open_run, self._host.folder, run)
+        home = Home(found.repository)
+        folder = home.find(found.id)
+        await until(lambda: not home.is_live(folder), wait)
+        return await run_sync(discretion.status_of, found)
+
+    def log(
+        self, run: RunId = None, last: Annotated[int, Field(ge=1, description="How many to list.")] = 50
+    ) -> Document:
+        """The latest candidates, oldest first, each with its outcome and the reason for it."""
+        rows = discretion.candidates_of(open_run(self._host.folder, run))
+        return {"candidates": rows[-last:], "total": len(rows)}
+
+    def show(self, id: CandidateId, run: RunId = None) -> Document:
+        """One candidate with its prompts, transcripts, patches and samples."""
+        if discretion.is_guarded(found := open_run(self._host.folder, run)):
+            raise SetupError(discretion.WITHHELD, "Use `log` and `diff`; your tickets carry all that a seat may know.")
+        return found.candidate(id)
+
+    def diff(self, id: CandidateId | None = None, run: RunId = None) -> Document:
+        """A candidate's patch against the baseline; by default the best one's."""
+        return {"diff": open_run(self._host.folder, run).diff(id)}
+
+    async def _begin(self, entry: Entry, invocation: Invocation) -> Document:
+        hosting = self._host.begin(entry, invocation)
+        await until(lambda: hosting.run or hosting.ended.is_set(), _LAUNCH_SECONDS)
+        if hosting.error:
+            raise hosting.error
+        return await self.status(hosting.run)
+
+
+def _seating(written: Mapping[str, Any], as_seat: bool) -> dict[str, Any]:
+    """The caller replaces the config's seats, unless those have a place for it."""
+    seats = written.get("seats")
+    listed = isinstance(seats, list) and any(isinstance(s, dict) and s.get("kind") == SEAT_KIND for s in seats)
+    if listed or not as_seat:
+        return {}
+    # One agent works on one ticket at a time, and a ticket that is drawn early has a stale parent.
+    return {"seats": [{"kind": SEAT_KIND}], "search.workers": 1}

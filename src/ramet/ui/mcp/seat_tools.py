@@ -1,0 +1,83 @@
+"""The tools by which the calling agent is a seat. Each public method is a tool."""
+
+import time
+from typing import Annotated
+
+from anyio.to_thread import run_sync
+from pydantic import Field
+
+from ramet.journal.views import Document
+from ramet.records.errors import SetupError
+from ramet.seats.caller import Offer
+from ramet.ui.api.running import open_run
+from ramet.ui.mcp import discretion
+from ramet.ui.mcp.arguments import TicketId, Wait, until
+from ramet.ui.mcp.host import Host, Hosting
+
+_HOW = (
+    "Follow `prompt`. Edit only under `workspace`, and read nothing of the user's checkout or its .ramet folder. "
+    "Use `check` to test your edit: programs that you run yourself may import the checkout's code instead. "
+    "Then call `hand_back`."
+)
+
+
+class SeatTools:
+    def __init__(self, host: Host) -> None:
+        self._host = host
+
+    async def take_ticket(
+        self,
+        wait: Wait = 30,
+        ticket: Annotated[str | None, Field(description="A ticket that you hold, to read it again.")] = None,
+    ) -> Document:
+        """Take the next piece of work: a `prompt`, and a `workspace` folder in which to carry it out.
+
+        If `ticket` is null in the answer, see `ended`. While that is false, hand back what you hold or call again.
+        """
+        hosting = self._hosting()
+        if ticket is not None:
+            return _described(hosting.board.find(ticket))
+        if isinstance(found := await until(lambda: hosting.board.take() or hosting.ended.is_set(), wait), Offer):
+            return _described(found)
+        if hosting.error:
+            raise hosting.error
+        held, run = [offer.id for offer in hosting.board.held()], hosting.run
+        status = await run_sync(lambda: discretion.status_of(open_run(self._host.folder, run))) if run else None
+        return {"ticket": None, "ended": found, "held": held, "status": status}
+
+    def check(self, ticket: TicketId) -> Document:
+        """Have the workspace, as it stands, screened, checked and measured on train cases. You keep the ticket."""
+        return self._hosting().board.find(ticket).loan.check()
+
+    async def hand_back(
+        self, ticket: TicketId, summary: Annotated[str, Field(description="One sentence on what you changed.")]
+    ) -> Document:
+        """Give the workspace back to be screened and measured. It is then removed.
+
+        If the edit is screened out, a later ticket says why and lets you try again. `log` has the outcomes.
+        """
+        offer = self._hosting().board.hand_back(ticket, summary)
+        await until(offer.collected.is_set, float("inf"))
+        return {"handed_back": ticket}
+
+    def _hosting(self) -> Hosting:
+        hosting = self._host.latest
+        if hosting is None or (hosting.run and not hosting.seated):
+            raise SetupError(
+                "This server has no run in which you are a seat.",
+                "Call `start` with as_seat=true, or `resume` for a run that was started so.",
+            )
+        return hosting
+
+
+def _described(offer: Offer) -> Document:
+    assert offer.deadline is not None
+    return {
+        "ticket": offer.id,
+        "attempt": offer.brief.attempt,
+        "workspace": str(offer.loan.root),
+        "files": list(offer.files[:200]),
+        "seconds_left": round(max(0.0, offer.deadline - time.monotonic())),
+        "prompt": offer.brief.text,
+        "how": _HOW,
+    }
