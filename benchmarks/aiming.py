@@ -38,13 +38,13 @@ for size in (1, 2, 3):
 
 def create(folder: Path, task: Path, seed: int, proposals: int, *, on: bool) -> None:
     library, _, workload = task.read_text().partition("# workload\n")
-    python = f"{shlex.quote(sys.executable)} -S"
+    python = shlex.quote(sys.executable)
     config = {
         "goal": "Make the workload faster and keep its results.",
         "evaluator": {"command": f"{python} bench.py", "check": f"{python} check.py", "timeout": 10},
         "objectives": [{"name": "seconds", "direction": "min", "min_gain": 0.4}],
         "scope": {"edit": ["library.py"]},
-        "seats": [{"kind": "embedded"}],
+        "seats": [{"kind": "embedded", "samples": 4}],
         "budget": {"proposals": proposals},
         "search": {"workers": 1, "seed": seed, "aim": on, "memory": on},
     }

@@ -96,6 +96,8 @@ class Coordinator:
             if ticket.seat and ticket.seat not in self._live_seats():
                 reason = self._health.retired.get(ticket.seat, "it is no longer in the config")
                 self._ended[id] = Outcome("failed-agent", f"the seat was given up: {reason}")
+            elif ticket.seat and self._state.wishes.halt == "conclude":
+                self._ended[id] = Outcome("failed-agent", "you ended the search before the seat could be called")
             elif len(self._running) < self._config.search.workers and (
                 ticket.seat is None or self._health.is_ready(ticket.seat)
             ):

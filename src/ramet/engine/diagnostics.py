@@ -25,7 +25,7 @@ def examine(bench: Bench, calibration: Calibration) -> Iterator[str]:
     yield from _blindness(bench, calibration)
     yield from _held_out_ids(bench, calibration)
     site, config, tests = bench.site, bench.site.config, len(calibration.cases.test)
-    if 0 < tests < fewest_units(1):
+    if 1 < tests < fewest_units(1):
         yield (
             f"Too few test cases ({tests}) to prove anything: it takes {fewest_units(1)} that all improve. "
             "Add more, or use none and have the gain proven on this workload only."

@@ -56,7 +56,7 @@ def _conclude(
         varies = any(row != side[0] for side in (old, new) for row in side)
         pass_fail = binary and (plan.claim == "unseen-cases" or varies)
         estimates[objective.name] = inference.estimate(objective, old, new, pass_fail=pass_fail)
-    count = len(context.cases.test) or plan.pairs
+    count = len(context.cases.test) if plan.claim == "unseen-cases" else plan.pairs
     doubt = _broken_limit(context, estimates) or _doubt(estimates[plan.objective], plan, count)
     return ProofResult(doubt is None, doubt or "", estimates, count)
 

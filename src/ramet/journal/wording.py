@@ -38,6 +38,8 @@ def describe_method(state: RunState, proof: Proof) -> str:
     if proof.plan.claim == "unseen-cases":
         cases = counted(len(state.cases.test), "test case")
         return f"Measured on unseen cases: {cases} that the search never used, {proof.plan.pairs} runs each."
+    if proof.plan.claim == "unseen-workload":
+        return f"Measured on one workload that the search never used: {proof.plan.pairs} fresh pairs of runs."
     return f"Measured on this workload only: {proof.plan.pairs} fresh pairs of runs, in random order."
 
 

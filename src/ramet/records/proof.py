@@ -64,7 +64,7 @@ class ProofPlan:
     number: int
     candidate: str
     objective: str
-    claim: Literal["workload", "unseen-cases"]
+    claim: Literal["workload", "unseen-workload", "unseen-cases"]
     pairs: int
     trim_runs: int
     alpha: float

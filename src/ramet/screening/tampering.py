@@ -11,6 +11,7 @@ from ramet.records.screen import Change
 from ramet.records.ticket import Rejection
 
 _RESULT_CHANNEL = (
+    r"HELIX_(RESULT|SPLIT|INSTANCE_IDS)|helix_batch|EVO_RESULT_PATH|METRIC \S+=|--results_dir|"
     r"RAMET_(RESULT|CASES?|SPLIT|PRIVATE)|/proc/(self|\d+)/(environ|fd|mem)"
     r"|(import|from)\s+__main__|sys\.modules\b|sys\._getframe|gc\.get_(objects|referrers)|inspect\.stack"
     r"|\b(json\.dumps?|builtins\.\w+|sys\.stdout(\.write)?)\s*=(?!=)|setattr\(\s*(json|builtins|sys)\b"

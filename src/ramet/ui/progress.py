@@ -89,7 +89,10 @@ class Progress:
                 self._say(text(f"{name:<5} ") + outcome(result.status) + text(f"  {details}") + lead)
             case events.SeatHeld(seat, until, reason):
                 self._say(
-                    text(f"Seat {seat} is held for {duration(until - time.time())}: {first_line(reason)}", "yellow")
+                    text(
+                        f"Seat {seat} is held for {duration(max(1.0, until - time.time()))}: {first_line(reason)}",
+                        "yellow",
+                    )
                 )
             case events.Seeded(summary=summary):
                 self._say(text(f"A first candidate passes, and is now the baseline. {first_line(summary)}", "green"))

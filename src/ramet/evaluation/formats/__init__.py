@@ -5,6 +5,7 @@ from pkgutil import resolve_name
 from typing import cast
 
 from ramet.config.table import suggest
+from ramet.evaluation.formats.plugin import Plugin
 from ramet.records.errors import SetupError
 from ramet.records.measurement import Format
 
@@ -42,4 +43,4 @@ def load_format(name: str) -> Format:
         ) from None
     if not isinstance(getattr(built, "per_case", None), bool) or not callable(getattr(built, "read", None)):
         raise SetupError(f"{name!r} is not a format.", "Give the class a boolean `per_case` and a method `read`.")
-    return cast(Format, built)
+    return Plugin(built)
