@@ -6,16 +6,16 @@ from typing import Annotated
 import typer
 
 from ramet import __version__
-from ramet.ui.commands import reading, running, serving, steering
+from ramet.ui.commands import reading, running, serving, starting, steering
 
 app = typer.Typer(
     help="Improve a git repository against a measurement, and prove the gain.",
-    add_completion=False,
     no_args_is_help=True,
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
+app.add_typer(starting.commands)
 app.add_typer(running.commands)
 app.add_typer(reading.commands)
 app.add_typer(steering.commands)

@@ -95,7 +95,7 @@ def _from_object(result: dict[str, Any], cases: Sequence[str]) -> list[Any]:
     if "accuracy" in result and instances:  # helix ranks by their mean, whatever `accuracy` says
         score = fmean(number("instance_scores", value) for value in instances.values())
     elif "score" in result or "accuracy" in result:
-        score = result.get("score", result.get("accuracy"))
+        score = result["score" if "score" in result else "accuracy"]
     else:
         raise BadResult(f"the printed object has no `score` or `accuracy`; it has: {', '.join(list(result)[:10])}")
     numbers = {name: value for name, value in result.items() if isinstance(value, int | float)}

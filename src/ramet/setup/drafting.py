@@ -1,0 +1,113 @@
+"""Having a seat write the evaluator for a goal."""
+
+import json
+import re
+import tempfile
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from pydantic import BaseModel
+
+from ramet.briefing.templating import fenced
+from ramet.config.model import Objective
+from ramet.config.seat import Text
+from ramet.engine import runs
+from ramet.engine.observer import Observer
+from ramet.engine.opening import Invocation
+from ramet.records.errors import SetupError
+from ramet.setup.conversion import Tables
+from ramet.setup.folder import Folder
+from ramet.setup.sources import TESTS
+from ramet.setup.toolchains import Toolchain
+from ramet.setup.writing import render
+from ramet.workspace.patterns import Patterns
+
+_FILES_LISTED = 300
+_EXCERPT_CHARACTERS = 6000
+_ALL_EXCERPTS_CHARACTERS = 48_000
+_MOST_STARTS = 200
+
+
+@dataclass(frozen=True)
+class Draft:
+    file: str
+    script: str
+    evaluator: Tables
+    objectives: list[Tables]
+
+
+class _Answer(BaseModel):
+    format: Literal["time", "ramet"]
+    script: Text
+    objective: str = "score"
+    direction: Literal["min", "max"] | None = None
+
+
+def draft_evaluator(folder: Folder, tools: Toolchain, tables: Tables, observer: Observer) -> Draft:
+    """One call to the first seat, in a workspace, once the project has been seen to build and pass its check."""
+    file = f"ramet_evaluator{tools.script[1]}"
+    if (folder.path / file).exists() or (folder.path / file).is_symlink():
+        raise SetupError(f"{file} exists already.", "Use it with --time or --evaluator, or remove it.")
+    command = f"{tools.script[0]} {file}"
+    # A run needs an evaluator, so the one that carries the question gets a constant.
+    constant = {"format": "numbers", "command": "echo 0", "allow_blind": True}
+    provisional = {**tables, "evaluator": tables["evaluator"] | constant, "seats": tables["seats"][:1]}
+    seat = tables["seats"][0].get("name", tables["seats"][0]["kind"])
+    with tempfile.NamedTemporaryFile(
+        "w", encoding="utf-8", dir=folder.path, prefix=".ramet-", suffix=".toml"
+    ) as config:
+        config.write(render(provisional))
+        config.flush()
+        with runs.trial_session(Invocation(folder.path, Path(config.name)), observer, seat) as session:
+            reply = session.ask(seat, _question(folder, tables, file, command))
+    if (answer := _read_answer(reply)) is None:
+        raise SetupError(
+            f'Seat "{seat}" gave no evaluator. It said: {reply[:500]!r}',
+            "Try again, name a stronger seat, or give your own with --time or --evaluator.",
+        )
+    objectives = [] if answer.format == "time" else [{"name": answer.objective, "direction": answer.direction}]
+    return Draft(file, answer.script.rstrip() + "\n", {"format": answer.format, "command": command}, objectives)
+
+
+def _question(folder: Folder, tables: Tables, file: str, command: str) -> str:
+    templates = Environment(loader=PackageLoader("ramet.setup"), undefined=StrictUndefined, trim_blocks=True)
+    templates.filters["fenced"] = fenced
+    return templates.get_template("draft.md.jinja").render(
+        goal=tables["goal"],
+        edit=tables["scope"]["edit"],
+        check=tables["evaluator"].get("check"),
+        build=tables["evaluator"].get("build"),
+        file=file,
+        command=command,
+        listing="\n".join(sorted(folder.files, key=lambda name: name.count("/"))[:_FILES_LISTED]),
+        excerpts=_excerpts(folder, Patterns(tables["scope"]["edit"])),
+    )
+
+
+def _excerpts(folder: Folder, editable: Patterns) -> Iterator[tuple[str, str]]:
+    """For a model, which cannot look at the files: how the code is used, then the code, from the top down."""
+    readmes = [name for name in folder.files if name.lower().startswith("readme")]
+    tests = [name for name in folder.files if name in TESTS and "test" in name.rpartition("/")[2]]
+    code = sorted((name for name in folder.files if name in editable), key=lambda name: name.count("/"))
+    room = _ALL_EXCERPTS_CHARACTERS
+    for name in dict.fromkeys([*readmes[:1], *tests[:1], *code]):
+        text = folder.text(name)
+        if text.strip() and "\0" not in text:
+            yield name, text if len(text) <= _EXCERPT_CHARACTERS else text[:_EXCERPT_CHARACTERS] + "\n[cut]"
+            if (room := room - min(len(text), _EXCERPT_CHARACTERS)) <= 0:
+                return
+
+
+def _read_answer(reply: str) -> _Answer | None:
+    """The first valid object, whatever text surrounds it."""
+    for start in list(re.finditer(r'\{\s*"', reply))[:_MOST_STARTS]:
+        with suppress(ValueError, RecursionError):
+            answer = _Answer.model_validate(json.JSONDecoder(strict=False).raw_decode(reply, start.start())[0])
+            if answer.format == "ramet":
+                Objective.model_validate({"name": answer.objective, "direction": answer.direction})
+            return answer
+    return None

@@ -1,0 +1,71 @@
+"""The files of a project that has no config yet."""
+
+import json
+import os
+import shlex
+import shutil
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from ramet.records import limits
+from ramet.workspace import process
+from ramet.workspace.environment import inherited
+from ramet.workspace.files import read_regular
+from ramet.workspace.patterns import LITTER, Patterns, is_within
+from ramet.workspace.repository import Repository
+
+_PROBE_SECONDS = 30
+
+
+class Folder:
+    def __init__(self, path: Path) -> None:
+        self.path = path.resolve()
+        repository = Repository.around(self.path)
+        self._top, listing, litter = repository.top, repository.listing(), Patterns([*LITTER, "node_modules/"])
+        prefix = "" if self.path == self._top else self.path.relative_to(self._top).as_posix() + "/"
+        shown = (name for name in (*listing.tracked, *listing.untracked) if name.startswith(prefix))
+        names = [name.removeprefix(prefix) for name in shown if name not in litter]
+        environments = [name.removesuffix("/pyvenv.cfg") for name in names if name.endswith("/pyvenv.cfg")]
+        self.files = sorted(n for n in names if not is_within(n, environments) and (self.path / n).is_file())
+        """What git shows, relative to `path`."""
+
+    def content(self, name: str) -> bytes:
+        """The start of a file; empty if there is none."""
+        return read_regular(self.path / name, limits.MEGABYTE) or b""
+
+    def text(self, name: str) -> str:
+        return self.content(name).decode("utf-8-sig", errors="replace")
+
+    def json(self, name: str) -> dict[str, Any]:
+        return as_object(self.text(name))
+
+    @cached_property
+    def environment(self) -> str | None:
+        """The project's virtual environment, here or further up the repository."""
+        for folder in (folder for folder in (self.path, *self.path.parents) if folder.is_relative_to(self._top)):
+            found = [marker.parent for marker in folder.glob("*/pyvenv.cfg") if (marker.parent / "bin/python").exists()]
+            if found:
+                return os.path.relpath(min(found, key=lambda path: (path.name != ".venv", path.name)), self.path)
+        return None
+
+    @cached_property
+    def python(self) -> str:
+        """As a word of a command."""
+        if self.environment:
+            return shlex.quote(f"{self.environment}/bin/python")
+        return "python" if shutil.which("python") else "python3"
+
+    def python_has(self, module: str) -> bool:
+        probe = f"{self.python} -c 'import importlib.util as u, sys; sys.exit(not u.find_spec(sys.argv[1]))' {module}"
+        env = inherited(("PATH", "HOME", "PYENV_ROOT", "PYENV_VERSION")) | {"PYTHONDONTWRITEBYTECODE": "1"}
+        return process.run(process.Command(("/bin/sh", "-c", probe), self.path, env, timeout=_PROBE_SECONDS)).ok
+
+
+def as_object(text: str) -> dict[str, Any]:
+    """Empty unless the text is a JSON object."""
+    try:
+        found = json.loads(text)
+    except (ValueError, RecursionError):
+        return {}
+    return found if isinstance(found, dict) else {}

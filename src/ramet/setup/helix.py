@@ -1,0 +1,136 @@
+"""Converting helix.toml."""
+
+import json
+import shlex
+from pathlib import Path
+
+from ramet.config.load import read_text, read_toml
+from ramet.records import limits
+from ramet.records.errors import SetupError
+from ramet.setup.conversion import Conversion, Settings, Tables, given
+from ramet.setup.folder import Folder
+from ramet.setup.seats import AGENTS
+from ramet.workspace.environment import secrets_in
+from ramet.workspace.patterns import literal
+
+_FILE = "helix.toml"
+_FORMATS = {"pytest": "junit", "exitcode": "exitcode"} | dict.fromkeys(
+    ("helix_result", "json_score", "json_accuracy"), "helix"
+)
+_FRONTIERS = {"instance": "case", "objective": "objective", "hybrid": "both"}
+_USUAL_GENERATIONS = 10
+
+
+def convert_helix(folder: Folder, *, with_seat: bool) -> Conversion | None:
+    if not (folder.path / _FILE).is_file():
+        return None
+    data = read_toml(folder.path / _FILE)
+    data = (data.pop("project") if isinstance(data.get("project"), dict) else {}) | data
+    settings = Settings(_FILE, data)
+    if settings.peek("seed", str) in (".", "./"):
+        settings.take("seed", str)
+    by_example = settings.peek("evaluator.score_parser", str) in ("helix_result", "json_accuracy")
+    cases = _cases(settings, folder.path) if by_example else {}
+    perfect = settings.take("evolution.perfect_score_threshold", float)
+    protected = [_FILE, *(settings.take("evaluator.protected_files", list) or ())]
+    tables = given(
+        goal="\n\n".join(filter(None, (settings.take(key, str) for key in ("objective", "agent.background")))),
+        evaluator=_evaluator(settings),
+        objectives=None if perfect is None else [{"name": "score", "direction": "max", "perfect": perfect}],
+        cases=cases,
+        scope=given(
+            edit=["**"], protect=_paths(protected), private=_paths(settings.take("sandbox.omit_from_agent", list) or [])
+        ),
+        seats=_seats(settings) if with_seat else None,
+        **_search_and_budget(settings, with_cases=bool(cases)),
+        sandbox={"mode": "on"} if settings.take("sandbox.enabled", bool) else None,
+    )
+    return Conversion(_FILE, tables, settings.left_out())
+
+
+def _paths(paths: list[object]) -> list[str]:
+    return [literal(Path(str(path)).as_posix()) for path in paths]
+
+
+def _evaluator(settings: Settings) -> Tables:
+    parser = settings.take("evaluator.score_parser", str) or "pytest"
+    if parser not in _FORMATS:
+        raise SetupError(f"{_FILE} has the score parser {parser!r}.", f"Use one of: {', '.join(_FORMATS)}.")
+    try:  # helix uses no shell
+        command = shlex.join(shlex.split(settings.take("evaluator.command", str) or ""))
+    except ValueError as error:
+        raise SetupError(f"{_FILE}: `evaluator.command` cannot be read: {error}.", "Correct its quotes.") from None
+    if not command:
+        raise SetupError(f"{_FILE} has no `evaluator.command`.", "Add it.")
+    passed, assignments = list(settings.take("passthrough_env", list) or ()), []
+    for name, value in (settings.peek("env", dict) or {}).items():
+        if secrets_in({name: str(value)}):  # seats are shown the command, so a key has to come from the environment
+            passed.append(name)
+        elif name.isidentifier():
+            assignments.append(f"{name}={shlex.quote(settings.take(f'env.{name}', str) or '')}")
+    if parser == "pytest":
+        assignments.append('PYTEST_ADDOPTS="--junitxml=$RAMET_RESULT"')
+    command = " ".join([*assignments, command])
+    return given(format=_FORMATS[parser], command=command, env=passed, network=bool(passed) or None)
+
+
+def _cases(settings: Settings, folder: Path) -> Tables:
+    def listed(split: str) -> list[str]:
+        path = settings.take(f"seedless.{split}_path", str)
+        return _example_ids(folder / path) if path else []
+
+    def counted(split: str) -> list[str]:
+        if (size := settings.take(f"dataset.{split}_size", int) or 0) > limits.CASES:
+            raise SetupError(f"{_FILE}: `dataset.{split}_size` is over the limit of {limits.CASES}.", "Use a sample.")
+        return [str(index) for index in range(size)]
+
+    train = [f"train/{id}" for id in listed("train") or counted("train")]
+    val = [f"val/{id}" for id in counted("val") or listed("val") or listed("train")]
+    return given(train=train, val=val) if train else given(train=val)
+
+
+def _example_ids(path: Path) -> list[str]:
+    if path.is_dir():
+        return [file.stem for file in sorted(path.glob("*.json"))]
+    text = read_text(path, 1024 * limits.MEGABYTE).strip()
+    try:
+        examples = json.loads(text) if text.startswith("[") else [line for line in text.split("\n") if line.strip()]
+    except (ValueError, RecursionError) as error:
+        raise SetupError(f"{path.name} is not JSON: {error}.", "Correct it.") from None
+    return [str(index) for index in range(len(examples))]
+
+
+def _seats(settings: Settings) -> list[Tables]:
+    """Helix's default agent is not one that the user named."""
+    if (kind := settings.peek("agent.backend", str)) not in AGENTS:
+        return []
+    keys = {"model": str, "effort": str, "max_turns": int}
+    usable = {key: settings.take(f"agent.{key}", keys[key]) for key in keys if key not in AGENTS[kind].unsupported}
+    return [given(kind=settings.take("agent.backend", str), **usable)]
+
+
+def _search_and_budget(settings: Settings, *, with_cases: bool) -> Tables:
+    workers = None
+    if "auto" not in (settings.peek("evolution", dict) or {}).values():
+        workers = settings.take("evolution.num_parallel_proposals", int)
+    generations = settings.take("evolution.max_generations", int)
+    evaluations = settings.take("evolution.max_evaluations", int) or 0
+    search = given(
+        workers=workers,
+        seed=settings.take("rng_seed", int),
+        merge=settings.take("evolution.merge_enabled", bool),
+        from_nothing=settings.take("seedless.enabled", bool) or None,
+    )
+    if with_cases:
+        search |= given(
+            minibatch=settings.take("evolution.minibatch_size", int),
+            val_slice=settings.take("evolution.val_stage_size", int),
+        )
+        if frontier := _FRONTIERS.get(settings.peek("evolution.frontier_type", str) or ""):
+            settings.take("evolution.frontier_type", str)
+            search["frontier"] = frontier
+    proposals = (_USUAL_GENERATIONS if generations is None else generations) * (workers or 1)
+    return {
+        "search": search,
+        "budget": given(proposals=proposals, evaluations=evaluations if evaluations > 0 else None),
+    }

@@ -1,0 +1,134 @@
+"""Recognising a project that was set up for another tool."""
+
+import json
+import re
+import shlex
+from collections.abc import Iterator, Sequence
+
+import yaml
+
+from ramet.records.errors import SetupError
+from ramet.screening.blocks import has_blocks
+from ramet.setup.conversion import Conversion, Settings, given
+from ramet.setup.folder import Folder, as_object
+from ramet.setup.helix import convert_helix
+from ramet.workspace.patterns import literal
+
+_DEFINES_EVALUATE = re.compile(r"^def evaluate\(", re.MULTILINE)
+
+
+def recognise(folder: Folder, *, with_seat: bool) -> Conversion | None:
+    """`with_seat`: whether to carry over an agent that the other tool's settings name."""
+    return (
+        convert_helix(folder, with_seat=with_seat)
+        or _evo(folder)
+        or _shinka(folder)
+        or _openevolve(folder)
+        or _metric_script(folder)
+        or _training_script(folder)
+    )
+
+
+def _modules(folder: Folder) -> list[str]:
+    names = (name for name in folder.files if name.endswith(".py") and "/" not in name)
+    return sorted(names, key=lambda name: not name.startswith("eval"))
+
+
+def _program(folder: Folder, evaluator: str) -> str | None:
+    """The file to evolve. A best_program.py from an earlier run has the markers too."""
+    others = [name for name in folder.files if "/" not in name and name != evaluator and not name.endswith(".md")]
+    marked = [name for name in others if has_blocks(name, folder.content(name))]
+    initial = [name for name in marked or others if re.match(r"init(ial)?(_program)?\.", name)]
+    return next(iter(initial or marked), None)
+
+
+def _shinka(folder: Folder) -> Conversion | None:
+    for name in _modules(folder):
+        code = folder.text(name)
+        if "--program_path" in code and "--results_dir" in code and (program := _program(folder, name)):
+            evaluator = {"format": "shinka", "command": f"{folder.python} {shlex.quote(name)}", "target": program}
+            return Conversion("ShinkaEvolve", {"evaluator": evaluator, "scope": {"edit": [literal(program)]}})
+    return None
+
+
+def _openevolve(folder: Folder) -> Conversion | None:
+    for name in _modules(folder):
+        if _DEFINES_EVALUATE.search(folder.text(name)) and (program := _program(folder, name)):
+            settings = _openevolve_settings(folder)
+            command = f"{folder.python} {shlex.join([name, *_openevolve_flags(settings)])}"
+            timeout = settings.take("evaluator.timeout", float)
+            tables = given(
+                goal=(settings.take("prompt.system_message", str) or "").strip(),
+                evaluator=given(format="openevolve", command=command, target=program, timeout=timeout),
+                scope={"edit": [literal(program)]},
+                search=given(seed=settings.take("random_seed", int)),
+            )
+            return Conversion("OpenEvolve", tables, settings.left_out())
+    return None
+
+
+def _openevolve_settings(folder: Folder) -> Settings:
+    name = next((name for name in ("config.yaml", "config.yml") if name in folder.files), "config.yaml")
+    try:
+        data = yaml.safe_load(folder.text(name))
+    except (yaml.YAMLError, RecursionError) as error:
+        raise SetupError(f"{name} is not valid YAML: {error}", "Correct it.") from None
+    return Settings(name, data if isinstance(data, dict) else {})
+
+
+def _openevolve_flags(settings: Settings) -> Iterator[str]:
+    thresholds = settings.take("evaluator.cascade_thresholds", list)
+    if settings.take("evaluator.cascade_evaluation", bool) is False:
+        yield "--no-cascade"
+    elif thresholds:
+        yield from ("--cascade-thresholds", *map(str, thresholds))
+    features: Sequence[object] = settings.take("database.feature_dimensions", list) or ()
+    if features:
+        yield from ("--feature-dimensions", *map(str, features))
+    if arguments := settings.take("evaluator.evaluator_args", dict):
+        yield from ("--evaluator-args", json.dumps(arguments, default=str))
+
+
+def _evo(folder: Folder) -> Conversion | None:
+    name = f".evo/{folder.json('.evo/meta.json').get('active') or '.'}/config.json"
+    settings = Settings(name, folder.json(name))
+    if not (command := settings.take("benchmark", str)) or not (target := settings.take("target", str)):
+        return None
+    gate = (settings.take("gate", str) or "").replace("{target}", target).replace("{worktree}", ".")
+    tables = given(
+        evaluator=given(format="evo", command=command, target=target if "{target}" in command else None, check=gate),
+        objectives=[{"name": "score", "direction": settings.take("metric", str) or "max"}],
+        scope={"edit": [literal(target)]},
+    )
+    return Conversion("evo", tables, settings.left_out())
+
+
+def _metric_script(folder: Folder) -> Conversion | None:
+    names = re.findall(r"METRIC ([^\s=$%{]+)=", folder.text("autoresearch.sh"))
+    rows = (as_object(line) for line in folder.text("autoresearch.jsonl").split("\n"))
+    header = next((row for row in reversed(list(rows)) if row.get("type") == "config"), {})
+    name = header.get("metricName") or next(iter(names), None)
+    if not name or not (folder.path / "autoresearch.sh").is_file():
+        return None
+    check = "bash autoresearch.checks.sh" if (folder.path / "autoresearch.checks.sh").is_file() else None
+    direction = {"lower": "min", "higher": "max"}.get(str(header.get("bestDirection")))
+    tables = given(
+        goal=header.get("name"),
+        evaluator=given(format="metric", command="bash autoresearch.sh", check=check),
+        objectives=[given(name=name, direction=direction)],
+    )
+    return Conversion("pi-autoresearch", tables)
+
+
+def _training_script(folder: Folder) -> Conversion | None:
+    if "program.md" not in folder.files or "val_bpb:" not in folder.text("train.py"):
+        return None
+    # The script that prints the score is the one to change, so it is not among the evaluator's files.
+    evaluator = {"format": "regex", "command": f"{folder.python} train.py", "files": ["/prepare.py"]}
+    tables = {
+        "goal": "Lower val_bpb. program.md gives the rules.",
+        "evaluator": evaluator,
+        "objectives": [{"name": "val_bpb", "direction": "min"}],
+        "scope": {"edit": ["/train.py"]},
+    }
+    return Conversion("autoresearch", tables)

@@ -1,0 +1,60 @@
+"""The JSON Schema of ramet.toml, for editors. It is made from the models that check the file."""
+
+from typing import Any
+
+from pydantic import BaseModel
+from pydantic.json_schema import GenerateJsonSchema, JsonSchemaValue, models_json_schema
+from pydantic_core import core_schema
+
+from ramet.config.model import Config
+from ramet.evaluation.formats import BUILT_IN
+from ramet.seats import command
+from ramet.seats.agents.settings import AgentSettings
+from ramet.seats.embedded.seat import EmbeddedSettings
+from ramet.seats.gepa.seat import GepaSettings
+from ramet.seats.model.settings import ModelSettings
+from ramet.seats.tune.seat import TuneSettings
+from ramet.setup.seats import AGENTS
+
+_SEAT_SETTINGS: dict[type[BaseModel], list[str]] = {
+    AgentSettings: ["acp", *AGENTS],
+    command.Settings: ["command"],
+    EmbeddedSettings: ["embedded"],
+    GepaSettings: ["gepa"],
+    ModelSettings: ["model"],
+    TuneSettings: ["tune"],
+}
+
+
+class _ForToml(GenerateJsonSchema):
+    """TOML has no null: a key is given or absent."""
+
+    def nullable_schema(self, schema: core_schema.NullableSchema) -> JsonSchemaValue:
+        return self.generate_inner(schema["schema"])
+
+    def default_schema(self, schema: core_schema.WithDefaultSchema) -> JsonSchemaValue:
+        return {key: value for key, value in super().default_schema(schema).items() if value is not None}
+
+    def field_title_should_be_set(self, schema: Any) -> bool:
+        return False
+
+
+def config_schema() -> dict[str, Any]:
+    models = [Config, *_SEAT_SETTINGS]
+    tables = models_json_schema([(model, "validation") for model in models], schema_generator=_ForToml)[1]["$defs"]
+    config, seat = tables.pop("Config"), tables["SeatConfig"]
+    # Validators supply these two, and take whole numbers for the ids of cases.
+    config["required"].remove("objectives")
+    seat["required"].remove("name")
+    for key in ("train", "val", "test", "ids"):
+        tables["CaseSource"]["properties"][key]["items"]["type"] = ["string", "integer"]
+    tables["Search"]["properties"]["smoke_case"]["type"] = ["string", "integer"]
+    # Packages can add formats and kinds, so the built-in ones are only suggested.
+    tables["Evaluator"]["properties"]["format"]["examples"] = list(BUILT_IN)
+    seat["properties"]["kind"]["examples"] = sorted(kind for kinds in _SEAT_SETTINGS.values() for kind in kinds)
+    seat["allOf"] = []
+    for model, kinds in _SEAT_SETTINGS.items():
+        own = tables.pop(model.__name__)
+        own["properties"] |= {key: True for key in seat["properties"] if key not in own["properties"]}
+        seat["allOf"].append({"if": {"properties": {"kind": {"enum": kinds}}, "required": ["kind"]}, "then": own})
+    return {"$schema": _ForToml.schema_dialect, **config, "title": "ramet.toml", "$defs": tables}

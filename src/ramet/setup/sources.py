@@ -1,0 +1,50 @@
+"""Telling a project's own code from its tests, benchmarks and trimmings."""
+
+from collections import Counter
+from collections.abc import Sequence
+from pathlib import PurePosixPath
+
+from ramet.workspace.patterns import Patterns, literal
+
+SUFFIXES = {
+    "Python": (".py", ".pyx"),
+    "JavaScript": (".js", ".mjs", ".cjs", ".jsx", ".ts", ".mts", ".tsx"),
+    "Rust": (".rs",),
+    "Go": (".go",),
+    "C or C++": (".c", ".h", ".cc", ".cpp", ".cxx", ".hpp"),
+    "Java": (".java", ".kt"),
+    "Ruby": (".rb",),
+}
+TESTS = Patterns(
+    ["test/", "tests/", "__tests__/", "spec/", "test_*", "test.*", "tests.*", "*_test.*", "*.test.*", "*.spec.*"],
+    any_case=True,
+)
+BENCHMARKS = Patterns(
+    ["bench*", "*_bench.*", "*_benchmark.*", "*.bench.*", "perf/", "perf.*", "perf_*", "performance/"], any_case=True
+)
+_TRIMMINGS = Patterns(
+    [
+        *("/doc/", "/docs/", "/example*/", "/demo*/", "/sample*/", "/scripts/", "/tools/", "/dist/", "/build/"),
+        *("vendor/", "third_party/", ".*", "/setup.py", "/noxfile.py", "conftest.py", "/build.rs", "/*.config.*"),
+        *("*.d.ts", "*.min.js", "/ramet_evaluator.*"),
+    ]
+)
+_USUAL_HOMES = ("src", "lib", "include")
+
+
+def own_code(files: Sequence[str]) -> tuple[str | None, list[str]]:
+    """The language that most of the project's own files are in, and those files."""
+    own = [name for name in files if not any(name in kind for kind in (TESTS, BENCHMARKS, _TRIMMINGS))]
+    languages = {suffix: language for language, suffixes in SUFFIXES.items() for suffix in suffixes}
+    counts = Counter(filter(None, (languages.get(PurePosixPath(name).suffix) for name in own)))
+    if not counts:
+        return None, []
+    language = counts.most_common(1)[0][0]
+    return language, [name for name in own if name.endswith(SUFFIXES[language])]
+
+
+def edit_patterns(code: Sequence[str]) -> list[str]:
+    folders = sorted({name.partition("/")[0] for name in code if "/" in name})
+    if "src" in folders:
+        return [f"{folder}/**" for folder in folders if folder in _USUAL_HOMES]
+    return [*(f"{literal(folder)[1:]}/**" for folder in folders), *(literal(name) for name in code if "/" not in name)]

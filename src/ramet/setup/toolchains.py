@@ -1,0 +1,166 @@
+"""How a project is built, tested and benchmarked, as far as its files say."""
+
+import ast
+import re
+import shlex
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from posixpath import dirname
+
+from ramet.setup.folder import Folder
+from ramet.setup.sources import BENCHMARKS, TESTS
+
+# These repeat their work until a set time has passed, so faster code does not make them end sooner.
+_SELF_TIMING_PYTHON = re.compile(r"\b(import|from) (pyperf|pytest|richbench)\b|\.autorange\(")
+_SELF_TIMING_NODE = re.compile(r"""['"](benchmark|tinybench|mitata|benny|bench-node|vitest)['"]|vitest bench""")
+_LOCK_FILES = {
+    "package-lock.json": ("npm", "npm ci"),
+    "pnpm-lock.yaml": ("pnpm", "pnpm install --frozen-lockfile"),
+    "yarn.lock": ("yarn", "yarn install"),
+}
+_NODE_SCRIPTS = (".js", ".mjs", ".cjs")
+
+
+@dataclass
+class Toolchain:
+    check: str | None = None
+    setup: str | None = None
+    build: str | None = None
+    cache: list[str] = field(default_factory=list)
+    benchmarks: list[str] = field(default_factory=list)
+    """Commands that do a fixed amount of work."""
+    self_timing: list[str] = field(default_factory=list)
+    """Benchmarks that are no use to time from outside."""
+    script: tuple[str, str] = ("sh", ".sh")
+    """How to run a script of the project's, and that script's suffix."""
+
+
+def find_toolchain(folder: Folder, language: str | None) -> Toolchain:
+    tools = _BY_LANGUAGE.get(language or "", _native)(folder)
+    if language in _BY_LANGUAGE:
+        tools.check = tools.check or _make(folder, "test", "check")
+    if not (tools.benchmarks or tools.self_timing) and (command := _make(folder, "bench", "benchmark")):
+        tools.benchmarks.append(command)
+    for name in folder.files:
+        if name in BENCHMARKS and name.endswith(".sh"):
+            shell = "bash" if "bash" in folder.text(name).partition("\n")[0] else "sh"
+            tools.benchmarks.append(f"{shell} {shlex.quote(name)}")
+    return tools
+
+
+def _python(folder: Folder) -> Toolchain:
+    modules = [name for name in folder.files if name.endswith(".py")]
+    # The candidate's own code must be found before any installed copy.
+    root = "src" if any(name.startswith("src/") for name in modules) and "src/__init__.py" not in modules else None
+
+    def python(path: str | None) -> str:
+        return f"PYTHONPATH={path}:$PYTHONPATH {folder.python}" if path else folder.python
+
+    tools = Toolchain(script=(python(root), ".py"))
+    if tests := [name for name in modules if name in TESTS]:
+        tools.check = f"{python(root)} -m {_python_test_runner(folder, tests)}"
+    for name in (name for name in modules if name in BENCHMARKS):
+        if _SELF_TIMING_PYTHON.search(code := folder.text(name)):
+            tools.self_timing.append(name)
+        elif _is_a_program(code):
+            tools.benchmarks.append(f"{python(root or ('.' if '/' in name else None))} {shlex.quote(name)}")
+    return tools
+
+
+def _python_test_runner(folder: Folder, tests: Sequence[str]) -> str:
+    texts = [folder.text(name) for name in tests]
+    plain = any("unittest" in text for text in texts) and not any("import pytest" in text for text in texts)
+    if not plain or folder.python_has("pytest"):
+        return "pytest -q -x"
+    home = min(map(dirname, tests), key=len)
+    found_from_here = not home or (f"{home}/__init__.py" in tests and "/" not in home)
+    return "unittest" if found_from_here else f"unittest discover -s {shlex.quote(home)}"
+
+
+def _is_a_program(code: str) -> bool:
+    """Whether running it does more than define things."""
+    try:
+        statements = ast.parse(code).body
+    except (SyntaxError, ValueError, RecursionError):
+        return False
+    calls = (isinstance(s, ast.Expr) and isinstance(s.value, ast.Call) for s in statements)
+    return "__main__" in code or any(calls) or any(isinstance(s, ast.For | ast.While | ast.With) for s in statements)
+
+
+def _node(folder: Folder) -> Toolchain:
+    package, tools = folder.json("package.json"), Toolchain(script=("node", ".mjs"))
+    scripts = package["scripts"] if isinstance(package.get("scripts"), dict) else {}
+    locked = (commands for lock, commands in _LOCK_FILES.items() if lock in folder.files)
+    manager, install = next(locked, ("npm", "npm install --no-package-lock"))
+    if (package.get("dependencies") or package.get("devDependencies")) and not (folder.path / "node_modules").is_dir():
+        tools.setup = install
+    if "build" in scripts and any(name.endswith(".ts") and not name.endswith(".d.ts") for name in folder.files):
+        tools.build = f"{manager} run build"
+    # `test` often lints first, and audits over the network afterwards.
+    if name := next((name for name in ("tests-only", "test:unit", "unit", "test") if name in scripts), None):
+        hooks = " --ignore-scripts" if manager == "npm" and "audit" in str(scripts.get(f"post{name}")) else ""
+        tools.check = None if "no test specified" in str(scripts[name]) else f"{manager} run{hooks} {name}"
+    files = [name for name in folder.files if name in BENCHMARKS and name.endswith((*_NODE_SCRIPTS, ".ts"))]
+    tools.self_timing = [name for name in files if _SELF_TIMING_NODE.search(folder.text(name))]
+    named = [name for name in scripts if re.match(r"bench|perf", name)]
+    if named and not tools.self_timing:
+        tools.benchmarks = [f"{manager} run {shlex.quote(name)}" for name in named]
+    elif not tools.self_timing:
+        tools.benchmarks = [f"node {shlex.quote(name)}" for name in files if name.endswith(_NODE_SCRIPTS)]
+    return tools
+
+
+def _rust(folder: Folder) -> Toolchain:
+    if "Cargo.toml" not in folder.files:
+        return _native(folder)
+    return Toolchain(
+        check="cargo test --offline --release --quiet",
+        build="cargo build --offline --release --quiet --bins --examples --tests",
+        cache=["target/"],
+        self_timing=[name for name in folder.files if name.startswith("benches/") and name.endswith(".rs")],
+    )
+
+
+def _go(folder: Folder) -> Toolchain:
+    tests = [name for name in folder.files if name.endswith("_test.go")]
+    homes = sorted({dirname(name) for name in tests if "\nfunc Benchmark" in folder.text(name)})
+    if len(homes) != 1:
+        return Toolchain(check="go test ./..." if tests else None, self_timing=homes)
+    return Toolchain(
+        check="go test ./...",
+        build=f"go test -c -o benchmarks.test {shlex.quote('./' + homes[0])}",
+        benchmarks=[
+            f'top=$PWD; cd {shlex.quote(homes[0] or ".")} && "$top/benchmarks.test" '
+            "-test.run '^$' -test.bench . -test.benchtime 100x"
+        ],
+    )
+
+
+def _native(folder: Folder) -> Toolchain:
+    if "Makefile" in folder.files:
+        return Toolchain(check=_make(folder, "test", "check"), build="make")
+    if "CMakeLists.txt" not in folder.files:
+        return Toolchain()
+    tested = re.search(r"enable_testing|include\s*\(\s*CTest", folder.text("CMakeLists.txt"), re.IGNORECASE)
+    return Toolchain(
+        check="ctest --test-dir build --output-on-failure" if tested else None,
+        build="cmake -S . -B build -DCMAKE_BUILD_TYPE=Release && cmake --build build",
+        cache=["build/"],
+    )
+
+
+def _make(folder: Folder, *targets: str) -> str | None:
+    rules = folder.text("Makefile")
+    for target in targets:
+        if rule := re.search(rf"^{target}\s*:(?!=).*(\n\t.*)*", rules, re.MULTILINE):
+            only_builds = re.search(rf"-o\s*(\$@|{target})(\s|$)", rule[0]) and "./" not in rule[0]
+            return f"make {target} && ./{target}" if only_builds else f"make {target}"
+    return None
+
+
+_BY_LANGUAGE: dict[str, Callable[[Folder], Toolchain]] = {
+    "Python": _python,
+    "JavaScript": _node,
+    "Rust": _rust,
+    "Go": _go,
+}

@@ -1,0 +1,71 @@
+"""A short ramet.toml, with a comment wherever a key does not explain itself."""
+
+import textwrap
+from collections.abc import Iterator
+from typing import Any
+
+import tomlkit
+
+from ramet.setup.conversion import Conversion, Tables
+
+_ORDER = ("evaluator", "objectives", "cases", "scope", "seats", "budget", "search", "sandbox")
+_WIDTH = 100
+_COMMENTS = {
+    "evaluator.command": "run in a clean copy of each candidate",
+    "evaluator.target": "the file that the evaluator is given",
+    "evaluator.check": "must pass before anything is measured",
+    "evaluator.setup": "once per workspace, with network",
+    "evaluator.build": "once per candidate, never timed",
+    "evaluator.cache": "kept from one build to the next",
+    "evaluator.env": "variables that it gets from your environment",
+    "cases.train": "seats see these results",
+    "cases.val": "these choose the winner",
+    "cases.test": "only the proof uses these",
+    "scope.edit": "the only paths that may change, written as in .gitignore",
+    "scope.protect": "exceptions; tests are protected anyway",
+    "scope.private": "seats can never read these",
+    "seats.kind": "who writes the changes; add more [[seats]] to mix them",
+    "seats.attempts": "tries per proposal",
+    "budget.proposals": "`usd` and `minutes` are limits too; the first one reached ends the search",
+}
+
+
+def render(tables: Tables, conversion: Conversion | None = None) -> str:
+    lines = ["# Check it with `ramet doctor`, and start with `ramet run`. `ramet schema` lists every key."]
+    if conversion and conversion.left_out:
+        left_out = f"Not carried over from {conversion.tool}: {', '.join(map(_printable, conversion.left_out))}."
+        lines += textwrap.wrap(left_out, _WIDTH, initial_indent="# ", subsequent_indent="# ")
+    lines.append(f"goal = {_value(tables['goal'])}")
+    for name in (name for name in _ORDER if tables.get(name)):
+        several = isinstance(tables[name], list)
+        for table in tables[name] if several else [tables[name]]:
+            lines += ["", f"[[{name}]]" if several else f"[{name}]", *_keys(name, table)]
+    return "\n".join(lines) + "\n"
+
+
+def _keys(name: str, table: Tables) -> Iterator[str]:
+    for key, value in table.items():
+        line, comment = f"{key} = {_value(value)}", _COMMENTS.get(f"{name}.{key}")
+        if comment and len(line) + len(comment) > _WIDTH:
+            yield from (f"# {comment}", line)
+        else:
+            yield f"{line}  # {comment}" if comment else line
+
+
+def _value(value: Any) -> str:
+    if isinstance(value, str) and '"' in value and "'" not in value and value.isprintable():
+        return f"'{value}'"
+    if isinstance(value, str) and "\n" in value and "\r" not in value:
+        return tomlkit.string("\n" + value.lstrip("\n"), multiline=True).as_string()
+    if not isinstance(value, list) or len(tomlkit.item(value).as_string()) <= _WIDTH:
+        return str(tomlkit.item(value).as_string())
+    rows = [""]
+    for item in value:
+        if len(rows[-1]) + len(written := f" {_value(item)},") > _WIDTH and rows[-1]:
+            rows.append("")
+        rows[-1] += written
+    return "[\n" + "".join(f"   {row}\n" for row in rows) + "]"
+
+
+def _printable(text: str) -> str:
+    return text if text.isprintable() else ascii(text)

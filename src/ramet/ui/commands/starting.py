@@ -1,0 +1,53 @@
+"""Setting a project up."""
+
+from typing import Annotated
+
+import typer
+
+from ramet.ui.commands.options import Edit, Goal, Json, Seat, Time
+
+commands = typer.Typer()
+
+
+@commands.command()
+def init(
+    goal: Goal = None,
+    time: Time = None,
+    hold_out: Annotated[
+        str | None, typer.Option(metavar="COMMAND", help="A second command to time, in the proof only.")
+    ] = None,
+    evaluator: Annotated[str | None, typer.Option(metavar="COMMAND", help="A command that reports a score.")] = None,
+    format: Annotated[str | None, typer.Option(metavar="NAME", help="How --evaluator reports it.")] = None,
+    objective: Annotated[
+        list[str] | None, typer.Option(metavar="NAME:min|max", help="What --evaluator reports. Repeatable.")
+    ] = None,
+    draft: Annotated[bool, typer.Option("--draft", help="Have the seat write the evaluator, in one call.")] = False,
+    check: Annotated[
+        str | None, typer.Option(metavar="COMMAND", help='A command that every change must pass; "" for none.')
+    ] = None,
+    build: Annotated[
+        str | None, typer.Option(metavar="COMMAND", help='A command that builds a candidate; "" for none.')
+    ] = None,
+    edit: Edit = None,
+    seat: Seat = None,
+    base_url: Annotated[str | None, typer.Option(metavar="URL", help="The server behind the seat's model.")] = None,
+    yes: Annotated[bool, typer.Option("--yes", "-y", help="Ask nothing, as when there is no terminal.")] = False,
+    force: Annotated[bool, typer.Option("--force", help="Replace an existing ramet.toml.")] = False,
+    json: Json = False,
+) -> None:
+    """Look at this folder, write ramet.toml, and check it."""
+    from ramet.ui import initialising
+    from ramet.ui.interview import Answers
+
+    answers = Answers(goal, time, hold_out, evaluator, format, objective, draft, check, build, edit, seat, base_url)
+    initialising.init(answers, ask=not yes, force=force, as_json=json)
+
+
+@commands.command()
+def schema() -> None:
+    """Print the JSON Schema of ramet.toml."""
+    import json
+
+    from ramet.setup.schema import config_schema
+
+    print(json.dumps(config_schema(), indent=2))

@@ -1,0 +1,211 @@
+"""The questions of `ramet init`. Each is skipped if a flag or the project's files answer it."""
+
+import re
+import shlex
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from ramet.config.model import TARGET_FORMATS
+from ramet.config.table import suggest
+from ramet.evaluation.formats import BUILT_IN
+from ramet.records.errors import SetupError
+from ramet.setup.conversion import Tables, given
+from ramet.setup.seats import AGENTS, complete_seat, installed_seats
+from ramet.setup.toolchains import Toolchain
+from ramet.ui.commands.options import task
+from ramet.ui.output import console, some, text
+
+_ABOUT_SPEED = re.compile(r"fast|quick|slow|speed|latency|throughput|perf|\btime\b|runtime", re.IGNORECASE)
+_BENCHMARKS_OFFERED = 9
+
+
+@dataclass(frozen=True)
+class Answers:
+    """What the flags said."""
+
+    goal: str | None = None
+    time: str | None = None
+    hold_out: str | None = None
+    evaluator: str | None = None
+    format: str | None = None
+    objectives: list[str] | None = None
+    draft: bool = False
+    check: str | None = None
+    build: str | None = None
+    edit: list[str] | None = None
+    seats: list[str] | None = None
+    base_url: str | None = None
+
+    def __post_init__(self) -> None:
+        if sum(map(bool, (self.time, self.evaluator, self.draft))) > 1:
+            raise SetupError("--time, --evaluator and --draft each say how to measure.", "Give one of them.")
+        if self.format and not self.evaluator:
+            raise SetupError("--format describes an evaluator.", "Give that with --evaluator COMMAND.")
+        if self.objectives and (self.time or self.draft):
+            raise SetupError("--objective describes an evaluator of your own.", "Leave it out, or use --evaluator.")
+        kinds = {seat.partition(":")[0] for seat in self.seats or ()}
+        if self.base_url and not kinds & {"model", *AGENTS}:
+            raise SetupError("--base-url belongs to a model or an agent.", "Name one, as in --seat model:NAME.")
+
+    @property
+    def measures(self) -> bool:
+        return bool(self.time or self.evaluator or self.draft)
+
+
+class Interview:
+    def __init__(self, answers: Answers, *, asks: bool) -> None:
+        self.answers, self.asks = answers, asks
+        self._missing: list[str] = []
+
+    def complete(self, tables: Tables, tools: Toolchain, editable: list[str]) -> Tables:
+        """`tables` holds what another tool's settings gave. A drafted evaluator is still to come afterwards."""
+        goal = self.answers.goal or tables.get("goal") or self._need("What should get better?", "--goal TEXT")
+        evaluator = tables.get("evaluator") or self._measure(goal, tools)
+        objectives = self._objectives(tables.get("objectives", []), evaluator)
+        edit = self.answers.edit or tables.get("scope", {}).get("edit") or editable or self._paths()
+        if not tables.get("evaluator") and _needs_target(evaluator) and edit:
+            evaluator["target"] = edit[0].removeprefix("/")
+        stages = self._stages(evaluator, tools, converted="evaluator" in tables)
+        seats = tables.get("seats") or self._seats()
+        if self._missing:
+            raise SetupError(
+                "Ramet cannot tell everything from the files here, and has no terminal to ask in.",
+                "Add these flags:" + "".join(f"\n  {flag}" for flag in self._missing),
+            )
+        return tables | {
+            "goal": goal,
+            "evaluator": given(**evaluator | stages),
+            "objectives": objectives,
+            "scope": tables.get("scope", {}) | {"edit": edit},
+            "seats": seats,
+        }
+
+    def held_out(self, evaluator: Tables, tools: Toolchain) -> str | None:
+        command, timed = self.answers.hold_out, evaluator["format"] == "time"
+        if command and not timed:
+            raise SetupError("--hold-out is a second command to time.", "With an evaluator, list `test` in [cases].")
+        if command is None and timed and self.asks:
+            others = [benchmark for benchmark in tools.benchmarks if benchmark != evaluator["command"]]
+            self._say("A second workload, which no seat sees, lets the proof show that a gain carries over.")
+            self._say(f"There is also: {some(others, 4)}" if others else "")
+            command = self._ask("Its command (Enter for none)")
+        if command == evaluator["command"]:
+            raise SetupError("The held-out command is the one that the search times.", "Give another, or none.")
+        return command or None
+
+    def agrees(self, question: str) -> bool:
+        return not self.asks or self._choose(question, ("yes", "no"), "yes") == "yes"
+
+    def _measure(self, goal: str, tools: Toolchain) -> Tables:
+        if not self.answers.measures:
+            self._find_a_measure(goal, tools)
+        if self.answers.time:
+            return {"format": "time", "command": self.answers.time}
+        return {"format": self.answers.format or "ramet", "command": self.answers.evaluator}
+
+    def _find_a_measure(self, goal: str, tools: Toolchain) -> None:
+        found = [command for command in tools.benchmarks if command != self.answers.hold_out][:_BENCHMARKS_OFFERED]
+        if len(found) == 1 and not self.answers.objectives and (not goal or _ABOUT_SPEED.search(goal)):
+            self.answers = replace(self.answers, time=found[0])
+            return
+        if not self.asks:
+            examples = f" (found: {'; '.join(found)})" if found else ""
+            self._missing.append(f"--time COMMAND{examples}, or --evaluator COMMAND, or --draft")
+            return
+        menu = {str(number): f"time `{command}`" for number, command in enumerate(found, 1)}
+        menu |= {"time": "time a command that I will type", "score": "run my own evaluator, which reports a score"}
+        menu["draft"] = "have the seat write an evaluator, in one call"
+        self._say("\n".join(["How should it be measured?", *(f"  {key:<6} {what}" for key, what in menu.items())]))
+        choice = self._choose("Choose", list(menu))
+        if choice == "draft":
+            self.answers = replace(self.answers, draft=True)
+        elif choice == "score":
+            command, format = self._need("Its command", ""), self._choose("Its format", BUILT_IN, "ramet")
+            self.answers = replace(self.answers, evaluator=command, format=format)
+        else:
+            command = found[int(choice) - 1] if choice.isdigit() else self._need("The command to time", "")
+            self.answers = replace(self.answers, time=command)
+
+    def _objectives(self, converted: list[Tables], evaluator: Tables) -> list[Tables]:
+        words = self.answers.objectives
+        if (
+            not words
+            and self.asks
+            and self.answers.evaluator
+            and evaluator["format"] not in ("time", "exitcode", "junit")
+        ):
+            words = self._ask("What it reports, each as NAME:min or NAME:max", "score:max").split()
+        if not words and converted and "direction" not in converted[0]:
+            name = converted[0]["name"]
+            if self.asks:
+                return [{"name": name, "direction": self._choose(f"Which is best for {name}?", ("min", "max"))}]
+            self._missing.append(f"--objective {name}:min, or --objective {name}:max")
+        return [_objective(word) for word in words] if words else converted
+
+    def _stages(self, evaluator: Tables, tools: Toolchain, *, converted: bool) -> Tables:
+        """Another tool's evaluator builds and checks for itself."""
+        stages = {} if converted else given(setup=tools.setup, build=tools.build, cache=tools.cache, check=tools.check)
+        if self.answers.build is not None:
+            stages |= {"build": self.answers.build, "cache": None}
+        if self.answers.check is not None:
+            stages["check"] = self.answers.check
+        elif evaluator["format"] in ("junit", "exitcode"):  # the tests are the measure, so some may fail
+            stages.pop("check", None)
+        elif not converted and not tools.check and self.asks:
+            stages["check"] = self._ask("No tests were found. A command that every change must pass (Enter for none)")
+        return stages
+
+    def _paths(self) -> list[str]:
+        answer = self._need("Which paths may change? Give patterns as in .gitignore", "--edit GLOB")
+        try:
+            return shlex.split(answer)
+        except ValueError:
+            return answer.split()
+
+    def _seats(self) -> list[Tables]:
+        """There is no default, since most seats cost money."""
+        words = self.answers.seats
+        if not words:
+            here = some(kind + " (free, small)" * (kind == "embedded") for kind in installed_seats())
+            self._say(f"Installed seats: {here}. Or give KIND:MODEL, model:NAME or command:SHELL." * self.asks)
+            words = [self._need("Who should write the changes?", f"--seat KIND[:MODEL] (installed: {here})")]
+        return [complete_seat(seat, self.answers.base_url) for seat in task(None, None, None, None, words)["seats"]]
+
+    def _need(self, question: str, flag: str) -> str:
+        if not self.asks:
+            self._missing.append(flag)
+            return ""
+        while not (answer := self._ask(question)):
+            pass
+        return answer
+
+    def _choose(self, question: str, choices: Sequence[str], default: str = "") -> str:
+        while True:
+            answer = self._ask(f"{question} ({', '.join(choices)})", default).lower()
+            begun = [choice for choice in choices if answer and choice.startswith(answer)]
+            if answer in choices or len(begun) == 1:
+                return answer if answer in choices else begun[0]
+            self._say(suggest(answer, choices))
+
+    def _ask(self, question: str, default: str = "") -> str:
+        prompt = f"{question} [{default}]" if default else question
+        try:
+            return input(text(prompt + (" " if prompt.endswith("?") else ": ")).plain).strip() or default
+        except EOFError:
+            raise SetupError("The input ended before the questions did.", "Run `ramet init` again.") from None
+
+    def _say(self, line: str) -> None:
+        if line:
+            console().print(text(line), soft_wrap=True)
+
+
+def _needs_target(evaluator: Tables) -> bool:
+    format = evaluator["format"]
+    return format in TARGET_FORMATS and (format != "evo" or "{target}" in evaluator["command"])
+
+
+def _objective(word: str) -> Tables:
+    name, _, direction = word.rpartition(":")
+    if not name or direction not in ("min", "max"):
+        raise SetupError(f"The objective {word!r} has no name or no direction.", "Write it as NAME:min or NAME:max.")
+    return {"name": name, "direction": direction}
