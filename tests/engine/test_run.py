@@ -2,7 +2,7 @@
 
 import hashlib
 
-from support.project import SUM_EVALUATOR, await_note, both_modes, by_ticket, wait_for
+from support.project import COLD, SUM_EVALUATOR, await_note, both_modes, by_ticket, wait_for
 
 REFUSE_BAD = "! grep -q bad src/a.txt || { echo 'a.txt is bad'; exit 1; }"
 
@@ -101,7 +101,7 @@ def test_two_runs_in_ticket_order_give_the_same_log(project):
         echo $((RAMET_TICKET * 7 % 5 - 1)) > src/part$((RAMET_TICKET % 4)).txt"""
     project.simple(seat, search={"workers": 3, "order": "ticket"}, budget={"proposals": 12})
     first, log = project.run(), project.log()
-    second = project.run()
+    second = project.run(prefix=COLD)
     assert project.log() == log and len({tuple(row["parents"]) for row in log}) > 2
     assert [row["ticket"] for row in log if row["seat"]] == list(range(12))
     assert (first["objectives"], first["spent"]["evaluations"]) == (

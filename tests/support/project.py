@@ -17,6 +17,10 @@ import psutil
 import pytest
 import tomlkit
 
+from support.warm_start import Forked
+
+COLD = ("env",)
+
 # The score is the sum of the numbers in src/*.txt. Lines that start with "#" are idle.
 SUM_EVALUATOR = """\
 total=$(cat src/*.txt | awk '/^#/ {next} /^-?[0-9.]+$/ {s += $1; next} NF {bad = 1} END {print bad ? "NaN" : s + 0}')
@@ -157,12 +161,17 @@ class Project:
         return self.finish(self.spawn(*arguments, cwd=cwd, env=env, prefix=prefix), code)
 
     def spawn(self, *arguments, cwd=None, env=None, prefix=()):
-        number = len(self.children)
-        with (self.folder / f"out{number}").open("w") as out, (self.folder / f"err{number}").open("w") as err:
+        """A `prefix` such as COLD, or a variable that Python reads at its start, gets a new interpreter."""
+        number, variables = len(self.children), {name: str(value) for name, value in (self.env | (env or {})).items()}
+        streams = (self.folder / f"out{number}", self.folder / f"err{number}")
+        if not prefix and not any(name.startswith(("PYTHON", "LC_")) for name in variables):
+            self.children.append(Forked([*map(str, arguments)], cwd or self.cwd, variables, *streams))
+            return self.children[-1]
+        with streams[0].open("w") as out, streams[1].open("w") as err:
             child = subprocess.Popen(
                 [*prefix, sys.executable, "-P", "-m", "ramet", *map(str, arguments)],
                 cwd=cwd or self.cwd,
-                env=self.env | (env or {}),
+                env=variables,
                 stdin=subprocess.DEVNULL,
                 stdout=out,
                 stderr=err,

@@ -45,7 +45,7 @@ class Repository:
             raise SetupError(
                 f"{folder} is not in a git repository.", "Change to your repository, or run `git init` here."
             )
-        raise SetupError(f"git cannot use {folder}: {found.tail()}", "Run Ramet in a working tree.")
+        raise SetupError(f"git cannot use {folder}: {found.tail()}", "Put that right; Ramet needs a working tree.")
 
     def resolve(self, revision: str) -> str | None:
         return self.git.maybe("rev-parse", "--quiet", "--verify", "--end-of-options", f"{revision}^{{commit}}")
