@@ -45,11 +45,11 @@ class Agent:
         await self("hand_back", ticket=ticket["ticket"], summary=f"wrote {', '.join(files)}")
         return ticket
 
-    async def until(self, condition, tool="status"):
+    async def until(self, condition):
         with anyio.fail_after(120):
-            while not condition(found := await self(tool)):
-                await anyio.sleep(0.1)
-        return found
+            while not condition(status := await self("status")):
+                assert status["state"] not in ("crashed", "stopped", "finished"), status["reason"]
+                await anyio.sleep(0.2)
 
 
 @asynccontextmanager
@@ -75,6 +75,10 @@ def test_the_calling_agent_drives_and_steers_a_run_to_improved(project):
             assert "no run yet" in await agent.refused("status")
             assert "as_seat" in await agent.refused("take_ticket")
             assert "budget.proposals" in await agent.refused("start", as_seat=True, proposals=-1)
+            project.write({"src/b.txt": "not a number\n"})
+            await agent.client.call_tool("start", {"as_seat": True})
+            assert "not a finite number" in await agent.refused("status", wait=120)
+            project.git("restore", "src")
             started = await agent("start", as_seat=True, proposals=9)
             assert started["state"] == "running" and "still going" in await agent.refused("start")
 
@@ -167,17 +171,22 @@ def test_a_client_that_leaves_or_never_hands_back_loses_nothing_but_that_ticket(
         async with connected(project) as agent:
             project.configure(seats=[{"kind": "mcp"}], sandbox={"mode": "on"}, **tables)
             assert "sandbox.mode" in await agent.refused("resume")
+            assert (await agent("status"))["state"] == "stopped"
             project.configure(seats=[{"kind": "mcp", "timeout": 1}], **tables)
             await agent("resume")
             forgotten = await agent("take_ticket", wait=120)
             assert forgotten["attempt"] == 0
             status = await agent("status", wait=120)
-            assert "no ticket was taken" in await agent.refused("take_ticket") and status["state"] == "stopped"
+            assert status["state"] == "stopped" and "no ticket was taken" in status["reason"]
+            assert (await agent("take_ticket"))["ended"]
             assert "time ran out" in await agent.refused("hand_back", ticket=forgotten["ticket"], summary="late")
             assert "4242" not in json.dumps([status, await agent("log")])
             assert "withheld" in await agent.refused("show", id="c0")
 
             project.configure(seats=[{"kind": "mcp"}], **tables)
+            await agent("resume")
+            await agent("stop")
+            assert (await agent("status", wait=120))["state"] == "stopped"
             await agent("resume")
             await agent.propose({"src/a.txt": "5000\n"})
             return await agent("status", wait=120), (await agent("log"))["candidates"]

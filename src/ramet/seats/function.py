@@ -35,9 +35,10 @@ class FunctionSeat:
                 f"{config.where} is not a plain function.",
                 "Give a function that takes a ramet.Task. Call an async one from it with asyncio.run().",
             )
-        signature = inspect.signature(function)
         try:
-            signature.bind(None, **self._settings)
+            (signature := inspect.signature(function)).bind(None, **self._settings)
+        except ValueError:  # a compiled function may have no signature to check
+            return
         except TypeError as error:
             known = [*list(signature.parameters)[1:], *SeatConfig.model_fields]
             unknown = [key for key in self._settings if key not in known]

@@ -36,7 +36,10 @@ class Loan:
         with self._lock:
             if self.over.is_set():
                 return ended
-            self._bring_over()
+            try:
+                self._bring_over()
+            except OSError as error:
+                return answer | {"passed": False, "reason": f"the workspace cannot be read: {error}"}
             try:
                 measured = self._studio.trial()
             except Cancelled:

@@ -10,7 +10,7 @@ from ramet.ui.mcp.host import has_caller_seat
 
 WITHHELD = "You are a seat of this run, so results from held-out cases and private files are withheld until it ends."
 
-_OPEN_IN_STATUS = ("run", "state", "verdict", "candidate", "spent", "budget", "limit", "outcomes", "targets", "hints")
+_OPEN_IN_STATUS = ("run", "state", "reason", "verdict", "candidate", "spent", "budget", "outcomes", "targets", "hints")
 _OPEN_IN_ROW = ("id", "ticket", "parents", "seat", "operator", "outcome", "generation", "summary", "label", "target")
 
 

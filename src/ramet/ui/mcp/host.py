@@ -11,6 +11,7 @@ from dataclasses import replace
 from pathlib import Path
 from threading import Event, Lock
 
+from ramet.engine.forecast import Forecast
 from ramet.engine.ledger import Activity
 from ramet.engine.observer import Files, Observer
 from ramet.engine.opening import Invocation
@@ -18,9 +19,11 @@ from ramet.journal.home import Home
 from ramet.journal.log import Journal
 from ramet.journal.state import RunState
 from ramet.records import events
-from ramet.records.errors import RametError, SetupError
+from ramet.records.errors import RametError, RunStopped, SetupError
 from ramet.seats.caller import Board, CallerSeat
 from ramet.ui.api.launching import Silent, repository_around
+from ramet.ui.api.reading import Run
+from ramet.ui.api.running import open_run
 
 SEAT_KIND = "mcp"
 
@@ -39,7 +42,7 @@ class Hosting(Silent):
     def __init__(self, entry: Entry, invocation: Invocation) -> None:
         super().__init__()
         self.board, self.ended = Board(), Event()
-        self.seated = False
+        self.seated = self.searching = False
         self.error: RametError | None = None
         self._entry = entry
         self._invocation = replace(invocation, hosted={SEAT_KIND: lambda config: CallerSeat(config, self.board)})
@@ -58,18 +61,29 @@ class Hosting(Silent):
     def launched(self, state: RunState, files: Files) -> None:
         self.seated = has_caller_seat(state)
         if self.seated and state.config.sandbox.mode == "on":
-            raise SetupError(
-                '`sandbox.mode` is "on", but a seat of kind mcp works outside the sandbox.',
-                'Set the mode to "auto", which still contains every measurement, or use another seat.',
-            )
+            cause = '`sandbox.mode` is "on", but a seat of kind mcp works outside the sandbox.'
+            self._append(state, events.RunEnded("stopped", cause))  # or a resumed run would look crashed
+            raise SetupError(cause, 'Set the mode to "auto", which uses the sandbox for all else, or use another seat.')
         if self.seated and _UNCONTAINED not in state.notices:
-            run = Home(repository_around(self._invocation.folder).top).find(state.started.run)
-            with closing(Journal(run.journal)) as journal:
-                journal.append(events.Notice(_UNCONTAINED))
+            self._append(state, events.Notice(_UNCONTAINED))
         super().launched(state, files)
+        self.searching = state.calibration is not None
+
+    def calibrated(self, state: RunState, forecast: Forecast) -> None:
+        self.searching = True
+
+    def raise_if_failed(self) -> None:
+        """A run that merely stopped has not failed: its status says why."""
+        if self.error and not (self.run and isinstance(self.error, RunStopped)):
+            raise self.error
 
     def tick(self, state: RunState, activities: Sequence[Activity], seconds: float) -> None:
         self.board.halt = state.wishes.halt
+
+    def _append(self, state: RunState, event: events.Event) -> None:
+        run = Home(repository_around(self._invocation.folder).top).find(state.started.run)
+        with closing(Journal(run.journal)) as journal:
+            journal.append(event)
 
 
 class Host:
@@ -86,6 +100,11 @@ class Host:
             self.latest = Hosting(entry, invocation)
             self._due.put(self.latest)
             return self.latest
+
+    def open(self, id: str | None) -> Run:
+        """By default the run that this server is in charge of, which may be an old one resumed, or else the latest."""
+        own = self.latest.run if self.latest and not self.latest.ended.is_set() else None
+        return open_run(self.folder, id or own)
 
     def work(self) -> None:
         """Carry out runs until interrupted."""

@@ -11,8 +11,8 @@ from ramet.journal.home import Home
 from ramet.journal.views import Document
 from ramet.recipes import parts
 from ramet.records.errors import SetupError
-from ramet.ui.api.launching import written_config
-from ramet.ui.api.running import open_run
+from ramet.ui.api.launching import repository_around, written_config
+from ramet.ui.api.reading import Run
 from ramet.ui.commands.options import limits
 from ramet.ui.mcp import discretion
 from ramet.ui.mcp.arguments import CandidateId, Evaluations, Minutes, Proposals, RunId, Usd, Wait, Workers, until
@@ -65,37 +65,41 @@ class RunTools:
 
         With `wait`, it answers when the run has ended or that time is up.
         """
-        hosting = self._host.latest
-        if hosting and hosting.run is None and run is None and not hosting.ended.is_set():
-            return {"run": None, "state": "starting"}
-        found = await run_sync(open_run, self._host.folder, run)
-        home = Home(found.repository)
-        folder = home.find(found.id)
-        await until(lambda: not home.is_live(folder), wait)
-        return await run_sync(discretion.status_of, found)
+        folder, hosting = self._host.folder, self._host.latest
+        home = Home((await run_sync(repository_around, folder)).top)
+        if hosting and run in (None, hosting.run) and not hosting.ended.is_set():
+            await until(hosting.ended.is_set, wait)
+            if (run := hosting.run) is None:
+                hosting.raise_if_failed()
+                return {"run": None, "state": "starting"}
+            wait = 0
+        if hosting and hosting.run and run in (None, hosting.run) and all(r.id < hosting.run for r in home.runs()):
+            hosting.raise_if_failed()  # its preflight failed, which leaves no run; an older one would mislead
+        found = home.find(run)
+        await until(lambda: not home.is_live(found), wait)
+        return await run_sync(discretion.status_of, Run(found.top, found.id))
 
     def log(
         self, run: RunId = None, last: Annotated[int, Field(ge=1, description="How many to list.")] = 50
     ) -> Document:
         """The latest candidates, oldest first, each with its outcome and the reason for it."""
-        rows = discretion.candidates_of(open_run(self._host.folder, run))
+        rows = discretion.candidates_of(self._host.open(run))
         return {"candidates": rows[-last:], "total": len(rows)}
 
     def show(self, id: CandidateId, run: RunId = None) -> Document:
         """One candidate with its prompts, transcripts, patches and samples."""
-        if discretion.is_guarded(found := open_run(self._host.folder, run)):
+        if discretion.is_guarded(found := self._host.open(run)):
             raise SetupError(discretion.WITHHELD, "Use `log` and `diff`; your tickets carry all that a seat may know.")
         return found.candidate(id)
 
     def diff(self, id: CandidateId | None = None, run: RunId = None) -> Document:
         """A candidate's patch against the baseline; by default the best one's."""
-        return {"diff": open_run(self._host.folder, run).diff(id)}
+        return {"diff": self._host.open(run).diff(id)}
 
     async def _begin(self, entry: Entry, invocation: Invocation) -> Document:
         hosting = self._host.begin(entry, invocation)
-        await until(lambda: hosting.run or hosting.ended.is_set(), _LAUNCH_SECONDS)
-        if hosting.error:
-            raise hosting.error
+        await until(lambda: hosting.searching or hosting.ended.is_set(), _LAUNCH_SECONDS)
+        hosting.raise_if_failed()
         return await self.status(hosting.run)
 
 

@@ -9,7 +9,6 @@ from pydantic import Field
 from ramet.journal.views import Document
 from ramet.records.errors import SetupError
 from ramet.seats.caller import Offer
-from ramet.ui.api.running import open_run
 from ramet.ui.mcp import discretion
 from ramet.ui.mcp.arguments import TicketId, Wait, until
 from ramet.ui.mcp.host import Host, Hosting
@@ -39,10 +38,9 @@ class SeatTools:
             return _described(hosting.board.find(ticket))
         if isinstance(found := await until(lambda: hosting.board.take() or hosting.ended.is_set(), wait), Offer):
             return _described(found)
-        if hosting.error:
-            raise hosting.error
+        hosting.raise_if_failed()
         held, run = [offer.id for offer in hosting.board.held()], hosting.run
-        status = await run_sync(lambda: discretion.status_of(open_run(self._host.folder, run))) if run else None
+        status = await run_sync(lambda: discretion.status_of(self._host.open(run))) if run else None
         return {"ticket": None, "ended": found, "held": held, "status": status}
 
     def check(self, ticket: TicketId) -> Document:

@@ -9,7 +9,6 @@ from ramet.engine import steering
 from ramet.journal.home import Home, RunFolder
 from ramet.journal.views import Document, find_candidate
 from ramet.records.errors import SetupError
-from ramet.ui.api.launching import repository_around
 from ramet.ui.mcp.arguments import CandidateId, Evaluations, Minutes, Proposals, RunId, TargetId, Usd
 from ramet.ui.mcp.host import Host, has_caller_seat
 
@@ -75,8 +74,8 @@ class SteeringTools:
         return self._steer(run, lambda folder: steering.rebudget(folder, limits))
 
     def _steer(self, id: str | None, request: Callable[[RunFolder], None]) -> Document:
-        home = Home(repository_around(self._host.folder).top)
-        request(run := home.find(id))
+        home = Home((found := self._host.open(id)).repository)
+        request(run := home.find(found.id))
         return {"run": run.id, "live": home.is_live(run)}
 
 
