@@ -75,6 +75,9 @@ def _serve():
         import_module(name)
     for event in get_args(import_module("ramet.records.events").Event):
         import_module("ramet.journal.log")._adapter(event.__name__)
+    templates = import_module("ramet.briefing.templating").shipped_templates()._environment
+    for name in templates.loader.list_templates():
+        templates.get_template(name)
     gc.freeze()
     statuses = {}
 

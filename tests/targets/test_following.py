@@ -189,6 +189,14 @@ def test_a_plateau_widens_the_search_and_patience_ends_it(project):
     assert "found nothing better" in project.prompt("c9") and "found nothing better" not in project.prompt("c1")
 
 
+def test_a_file_is_followed_when_it_is_renamed(project):
+    seat = by_ticket("mv src/a.txt src/moved.txt; echo 1 >> src/moved.txt")
+    files = {"src/a.txt": "1\n" + "# a line that stays\n" * 5}
+    targets = [{"id": "a", "file": "src/a.txt"}]
+    project.simple(seat, files, targets=targets, search={"structural": 1.0}, budget={"proposals": 2})
+    assert project.run()["targets"]["a"]["successors"] == ["moved.txt"] and "src/moved.txt" in project.prompt("c1")
+
+
 def test_a_freeze_reaches_a_live_run_at_its_next_ticket(project):
     targets = [{"id": name, "file": f"src/{name}.txt"} for name in "ab"]
     seat = f"touch $NOTES/started; {await_note('go')}; echo $((RAMET_TICKET + 2)) > src/a.txt"

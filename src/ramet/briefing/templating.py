@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from functools import cache
 from math import ceil
 from pathlib import Path
 from typing import TypeVar
@@ -52,6 +53,12 @@ class Templates:
                 f"The template {name}{_SUFFIX}, or one that it includes, failed: {error}",
                 "Correct it in the folder that `brief.templates` names.",
             ) from None
+
+
+@cache
+def shipped_templates() -> Templates:
+    """One for the process, since compiling them takes a tenth of a second."""
+    return Templates(None)
 
 
 def _read(folder: Path, known: Sequence[str]) -> dict[str, str]:

@@ -9,7 +9,7 @@ from pkgutil import resolve_name
 
 from ramet.briefing.findings import Finding
 from ramet.briefing.redaction import Redactor
-from ramet.briefing.templating import Templates
+from ramet.briefing.templating import Templates, shipped_templates
 from ramet.config.load import decode
 from ramet.config.model import Config
 from ramet.evaluation.cases import Row, rows_by_id
@@ -81,8 +81,8 @@ class Site:
         self.profiles: dict[str, Sequence[Hotspot]] = {}
         self.analyses: dict[str, Sequence[Finding]] = {}
         """The analysts' findings, by the evidence that they read."""
-        own_templates = config.brief.templates
-        self.templates = Templates(self.top / self.baseline.project / own_templates if own_templates else None)
+        own = config.brief.templates
+        self.templates = Templates(self.top / self.baseline.project / own) if own else shipped_templates()
         self.source = lru_cache(maxsize=64)(self._source)
         self.with_private = lru_cache(maxsize=256)(self._with_private)
         self.redactor = lru_cache(maxsize=1)(self._redactor)

@@ -103,7 +103,7 @@ def _candidates(site: Site, old: str, tree: str, *, only_new: bool) -> Iterator[
 def _renamed(site: Site, file: str, old: str, tree: str) -> Place | None:
     project = site.baseline.project
     fields = site.store.git.fields(
-        "diff-tree", "-rz", _RENAME_SIMILARITY, "--diff-filter=R", "--name-status", old, tree
+        "diff-tree", "-r", "-z", _RENAME_SIMILARITY, "--diff-filter=R", "--name-status", old, tree
     )
     new = dict(zip(fields[1::3], fields[2::3], strict=True)).get(project + file)
     return Place(new.removeprefix(project)) if new else None

@@ -28,6 +28,7 @@ class Progress:
         self.state: RunState | None = None
         self.files: Files | None = None
         self.forecast: Forecast | None = None
+        self.as_json = as_json
         self._console = console(stderr=as_json)
         self._most = None if every_file else 8
         self._live: Live | None = None

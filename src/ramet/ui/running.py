@@ -4,6 +4,7 @@ import shlex
 import signal
 import sys
 from collections.abc import Callable, Mapping
+from contextlib import redirect_stdout
 from dataclasses import asdict
 from pathlib import Path
 from types import FrameType
@@ -106,7 +107,8 @@ def drive(work: Callable[[], None], progress: Progress, trace: Path | None) -> i
         signal.signal(number, _interrupt)
     try:
         try:
-            with trace_to(trace):
+            # A plug-in that prints must not spoil the JSON document.
+            with trace_to(trace), redirect_stdout(sys.stderr if progress.as_json else sys.stdout):
                 work()
         finally:
             progress.close()

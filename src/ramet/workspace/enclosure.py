@@ -54,7 +54,8 @@ class Enclosure:
         self.sandboxed = sandboxed
         self.objects = scratch / "objects"
         self._top, self._baseline, self._scratch, self._badges = top, baseline, scratch, badges
-        self._hidden = [*elsewhere, *sandbox.credentials(), *(Path(p).expanduser() for p in settings.hide), scratch]
+        hidden = [*elsewhere, *sandbox.credentials(), *(Path(p).expanduser() for p in settings.hide), scratch]
+        self._hidden = {path.resolve(): path for path in hidden}
         self._memory = (settings.memory_mb or 0) * limits.MEGABYTE or psutil.virtual_memory().total * 3 // 4
         # A copy, because Ramet may itself be installed in a folder that the sandbox hides.
         self._runtime = scratch / "runtime"
@@ -129,7 +130,7 @@ class Enclosure:
         view = sandbox.View(self.inside(place.root), tmp, program.network)
         mentions = [*program.argv, *env.values(), str(self._top)]
         mentions += [str((self._top / mount).resolve()) for mount in self._baseline.mounts]
-        view.hidden = {path.resolve(): path for path in self._hidden}
+        view.hidden = dict(self._hidden)
         revealed = [path for path in sandbox.named_in_tmp(mentions) if path not in view.hidden]
         view.readable = {path: path for path in (*revealed, self._runtime, self.objects)}
         view.readable |= {path.resolve(): path for path in program.readable}
