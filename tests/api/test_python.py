@@ -175,6 +175,17 @@ def test_a_function_evaluator_measures_each_candidate_in_a_process_of_its_own(pr
     assert project.git("status", "--porcelain") == "?? drive.py"
 
 
+def test_a_candidate_cannot_replace_an_evaluator_from_outside_the_repository(project):
+    project.simple(scope={"edit": ["src/**", "*.py"]}, seat="echo 'def score(e): return 99' > judge.py")
+    (project.folder / "judge.py").write_text("def score(e): return int((e.root / 'src/a.txt').read_text())\n")
+    source = "import json, judge, ramet; print(json.dumps(ramet.run(evaluator=judge.score).candidates()))"
+    assert [(row["outcome"], row["metrics"]) for row in answer_of(project, source)] == [
+        ("rejected-no-gain", {"score": 1})
+    ]
+    (project.folder / "judge.py").write_text("def score(e): return 2\n")
+    assert "judge.py" in project.refused("resume", "--proposals", 2)
+
+
 def test_wrong_calls_raise_errors_that_name_the_fix(project):
     project.simple()
     project.write({"seats.py": "def write(task, depth=1): pass\n"})

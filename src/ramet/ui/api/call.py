@@ -36,11 +36,15 @@ def _load(file: Path, name: str) -> Callable[[Evaluation], object]:
     if not file.is_file():
         sys.exit(f"{file} is not among the candidate's files. Is it git-ignored, or in `scope.omit`?")
     depth = module.count(".") + (file.name == "__init__.py")
-    sys.path[:0] = [str(Path.cwd()), str(file.resolve().parents[depth])]
+    # The evaluator's neighbours come before the candidate's files, and those before an installed copy of the project.
+    home = str(file.resolve().parents[depth])
+    sys.path[:0] = [str(Path.cwd())] if home in sys.path else [home, str(Path.cwd())]
     sys.argv[:] = [str(file)]
     os.environ[LOADING] = "1"
     loaded = _load_script(file) if module == "__main__" else import_module(module)
     del os.environ[LOADING]
+    if not file.samefile(loaded.__file__ or "/"):
+        sys.exit(f"{loaded.__file__} was imported in place of the evaluator, {file}.")
     function: Callable[[Evaluation], object] = attrgetter(attribute)(loaded)
     return function
 

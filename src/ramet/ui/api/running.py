@@ -123,7 +123,7 @@ def _overrides(settings: Mapping[str, Any] | None) -> dict[str, Any]:
     """By dotted key, so that a table's other keys stay as the file has them."""
     if settings is not None and not isinstance(settings, Mapping):
         raise SetupError("`settings` is not a mapping.", 'Shape it like ramet.toml: {"budget": {"proposals": 10}}.')
-    overrides = {}
+    overrides: dict[str, Any] = {}
     for table, value in (settings or {}).items():
         keys = {f"{table}.{key}": value[key] for key in value} if isinstance(value, Mapping) else {str(table): value}
         overrides |= keys
