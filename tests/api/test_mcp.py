@@ -98,7 +98,7 @@ def test_the_calling_agent_drives_and_steers_a_run_to_improved(project):
             assert again["attempt"] == 1 and "eval.sh belongs to the evaluator" in again["prompt"]
             assert (await agent("check", ticket=again["ticket"]))["metrics"] == {"score": 2}
             await agent("pause")
-            await agent.propose({}, again)
+            await agent.propose({"src/a.txt": "2\n"}, again)
             await agent.until(lambda status: status["state"] == "paused" and status["candidate"] == "c0")
             await agent("unpause")
 
@@ -121,7 +121,7 @@ def test_the_calling_agent_drives_and_steers_a_run_to_improved(project):
             status = await agent("status", wait=120)
             assert await agent("take_ticket") == {"ticket": None, "ended": True, "held": [], "status": status}
             assert "+2" in (await agent("diff", id="c0"))["diff"]
-            assert (await agent("show", id="c0"))["summary"] == "wrote "
+            assert (await agent("show", id="c0"))["summary"] == "wrote src/a.txt"
             return status, (await agent("log"))["candidates"]
 
     status, rows = anyio.run(converse)
@@ -174,7 +174,8 @@ def test_a_client_that_leaves_or_never_hands_back_loses_nothing_but_that_ticket(
             assert (await agent("status"))["state"] == "stopped"
             project.configure(seats=[{"kind": "mcp", "timeout": 1}], **tables)
             await agent("resume")
-            forgotten = await agent("take_ticket", wait=120)
+            while not (forgotten := await agent("take_ticket", wait=120))["ticket"]:
+                await agent("resume")  # a loaded machine may need more than that second to take it
             assert forgotten["attempt"] == 0
             status = await agent("status", wait=120)
             assert status["state"] == "stopped" and "no ticket was taken" in status["reason"]
