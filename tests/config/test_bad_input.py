@@ -12,6 +12,7 @@ MISTAKES = {
     "missing key": ({"evaluator": {"command": None}}, "`evaluator.command` is missing"),
     "unknown format": ({"evaluator": {"format": "jsno"}}, "Did you mean `json`"),
     "unknown kind": ({"seats": [{"kind": "clade"}]}, "Did you mean `claude`"),
+    "setting beyond a kind": ({"seats": [{"kind": "embedded", "activation": True}]}, "cannot honour `activation`"),
     "twin seats": ({"seats": [{"command": SEAT, "name": "a"}] * 2}, "two seats are named 'a'"),
     "reserved name": ({"objectives": [{"name": "cases", "direction": "max"}]}, "reserved"),
     "missing seat program": ({"seats": ["no-such-agent --go"]}, "`no-such-agent` was not found"),

@@ -2,6 +2,7 @@
 
 from pathlib import Path
 from typing import Annotated, Any, Literal, TypeVar
+from urllib.parse import urlsplit
 
 from pydantic import AfterValidator, ConfigDict, Field, model_validator
 
@@ -30,7 +31,21 @@ def _not_blank(text: str) -> str:
     return text
 
 
+def _web_address(url: str) -> str:
+    try:
+        parts = urlsplit(url)
+        valid = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
+    except ValueError:
+        valid = False
+    if not valid or not url.isprintable() or " " in url:
+        raise ValueError('this is not a web address.\nGive one such as "http://localhost:11434/v1".')
+    if parts.username or parts.password or parts.query:
+        raise ValueError("it holds a login or a query.\nRemove that, and name the key's variable in `env`.")
+    return url
+
+
 Text = Annotated[str, AfterValidator(_not_blank)]
+WebAddress = Annotated[str, AfterValidator(_web_address)]
 
 
 class Reach(Table):

@@ -1,11 +1,10 @@
 """The `model` seat's keys in ramet.toml."""
 
 from typing import Literal, Self
-from urllib.parse import urlsplit
 
 from pydantic import Field, field_validator, model_validator
 
-from ramet.config.seat import Text
+from ramet.config.seat import Text, WebAddress
 from ramet.config.table import Table
 
 _HOSTED = {
@@ -24,7 +23,7 @@ class Price(Table):
 class ModelSettings(Table):
     api: Literal["openai", "anthropic"] = "openai"
     model: Text
-    base_url: str | None = None
+    base_url: WebAddress | None = None
     env: list[str] = Field(default_factory=list)
     effort: Literal["none", "minimal", "low", "medium", "high", "xhigh", "max"] | None = None
     temperature: float | None = Field(default=None, ge=0, le=2)
@@ -37,20 +36,6 @@ class ModelSettings(Table):
     @property
     def url(self) -> str:
         return self.base_url or _HOSTED[self.api][0]
-
-    @field_validator("base_url")
-    @classmethod
-    def _web_address(cls, url: str) -> str:
-        try:
-            parts = urlsplit(url)
-            valid = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
-        except ValueError:
-            valid = False
-        if not valid or not url.isprintable() or " " in url:
-            raise ValueError('this is not a web address.\nGive one such as "http://localhost:11434/v1".')
-        if parts.username or parts.password or parts.query:
-            raise ValueError("it holds a login or a query.\nRemove that, and name the key's variable in `env`.")
-        return url
 
     @field_validator("env")
     @classmethod
