@@ -57,10 +57,8 @@ def draft_evaluator(folder: Folder, tools: Toolchain, tables: Tables, observer: 
     constant = {"format": "numbers", "command": "echo 0", "allow_blind": True}
     provisional = {**tables, "evaluator": tables["evaluator"] | constant, "seats": tables["seats"][:1]}
     seat = tables["seats"][0].get("name", tables["seats"][0]["kind"])
-    with tempfile.NamedTemporaryFile(
-        "w", encoding="utf-8", dir=folder.path, prefix=".ramet-", suffix=".toml"
-    ) as config:
-        config.write(render(provisional))
+    with tempfile.NamedTemporaryFile(dir=folder.path, prefix=".ramet-", suffix=".toml") as config:
+        config.write(render(provisional).encode(errors="replace"))
         config.flush()
         with runs.trial_session(Invocation(folder.path, Path(config.name)), observer, seat) as session:
             reply = session.ask(seat, _question(folder, tables, file, command))

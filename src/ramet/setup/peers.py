@@ -9,7 +9,7 @@ import yaml
 
 from ramet.records.errors import SetupError
 from ramet.screening.blocks import has_blocks
-from ramet.setup.conversion import Conversion, Settings, given
+from ramet.setup.conversion import Conversion, Settings, Tables, given
 from ramet.setup.folder import Folder, as_object
 from ramet.setup.helix import convert_helix
 from ramet.workspace.patterns import literal
@@ -106,7 +106,7 @@ def _evo(folder: Folder) -> Conversion | None:
 def _metric_script(folder: Folder) -> Conversion | None:
     names = re.findall(r"METRIC ([^\s=$%{]+)=", folder.text("autoresearch.sh"))
     rows = (as_object(line) for line in folder.text("autoresearch.jsonl").split("\n"))
-    header = next((row for row in reversed(list(rows)) if row.get("type") == "config"), {})
+    header: Tables = next((row for row in reversed(list(rows)) if row.get("type") == "config"), {})
     name = header.get("metricName") or next(iter(names), None)
     if not name or not (folder.path / "autoresearch.sh").is_file():
         return None

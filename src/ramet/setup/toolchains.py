@@ -63,7 +63,11 @@ def _python(folder: Folder) -> Toolchain:
         if _SELF_TIMING_PYTHON.search(code := folder.text(name)):
             tools.self_timing.append(name)
         elif _is_a_program(code):
-            tools.benchmarks.append(f"{python(root or ('.' if '/' in name else None))} {shlex.quote(name)}")
+            if re.search(r"^from \.", code, re.MULTILINE):  # only a module can import its neighbours so
+                module = name.removeprefix(f"{root}/").removesuffix(".py").replace("/", ".")
+                tools.benchmarks.append(f"{python(root)} -m {shlex.quote(module)}")
+            else:
+                tools.benchmarks.append(f"{python(root or ('.' if '/' in name else None))} {shlex.quote(name)}")
     return tools
 
 

@@ -10,8 +10,10 @@ from rich.console import Console
 
 from ramet.config.load import FILE_NAME, build_config
 from ramet.config.model import DEFAULT_PROPOSALS
+from ramet.engine import runs
 from ramet.engine.forecast import Forecast
 from ramet.engine.observer import Files
+from ramet.engine.opening import Invocation
 from ramet.evaluation.formats import load_format
 from ramet.journal.state import RunState
 from ramet.records.errors import SetupError
@@ -60,9 +62,21 @@ def init(answers: Answers, *, ask: bool, force: bool, as_json: bool) -> None:
     if tables["evaluator"]["format"] == "time" and "check" not in tables["evaluator"]:
         out.print(text("warning: With no `check`, code that does nothing is the fastest. Add one.", "yellow"))
     try:
-        running.doctor(path, {}, as_json)
+        _doctor(path, as_json)
     except SetupError as error:
-        raise SetupError(error.cause, f"{error.fix}\n{FILE_NAME} is kept. Then run `ramet doctor`.") from None
+        again = f"Edit {FILE_NAME} and run `ramet doctor`, or answer afresh with `ramet init --force`."
+        raise SetupError(error.cause, f"{error.fix}\n{again}") from None
+
+
+def _doctor(path: Path, as_json: bool) -> None:
+    """As `ramet doctor`, but without naming every file."""
+    if as_json:
+        running.doctor(path, {}, as_json)
+        return
+    progress = Progress(as_json=False)
+    if status := running.drive(lambda: runs.examine(Invocation(path.parent, path), progress), progress, None):
+        sys.exit(status)
+    console().print(text("Ready. Start with: ") + text("ramet run", "bold"))
 
 
 def _say_what_was_found(

@@ -5,7 +5,7 @@ import shlex
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from ramet.config.model import TARGET_FORMATS
+from ramet.config.model import PASS_FAIL_FORMATS, TARGET_FORMATS
 from ramet.config.table import suggest
 from ramet.evaluation.formats import BUILT_IN
 from ramet.records.errors import SetupError
@@ -87,7 +87,8 @@ class Interview:
         if command is None and timed and self.asks:
             others = [benchmark for benchmark in tools.benchmarks if benchmark != evaluator["command"]]
             self._say("A second workload, which no seat sees, lets the proof show that a gain carries over.")
-            self._say(f"There is also: {some(others, 4)}" if others else "")
+            if others:
+                self._say(f"There is also: {some(others, 4)}")
             command = self._ask("Its command (Enter for none)")
         if command == evaluator["command"]:
             raise SetupError("The held-out command is the one that the search times.", "Give another, or none.")
@@ -128,12 +129,8 @@ class Interview:
 
     def _objectives(self, converted: list[Tables], evaluator: Tables) -> list[Tables]:
         words = self.answers.objectives
-        if (
-            not words
-            and self.asks
-            and self.answers.evaluator
-            and evaluator["format"] not in ("time", "exitcode", "junit")
-        ):
+        names_its_numbers = self.answers.evaluator and evaluator["format"] not in ("time", *PASS_FAIL_FORMATS)
+        if not words and self.asks and names_its_numbers:
             words = self._ask("What it reports, each as NAME:min or NAME:max", "score:max").split()
         if not words and converted and "direction" not in converted[0]:
             name = converted[0]["name"]
@@ -149,7 +146,7 @@ class Interview:
             stages |= {"build": self.answers.build, "cache": None}
         if self.answers.check is not None:
             stages["check"] = self.answers.check
-        elif evaluator["format"] in ("junit", "exitcode"):  # the tests are the measure, so some may fail
+        elif evaluator["format"] in PASS_FAIL_FORMATS:  # the tests are the measure, so some may fail
             stages.pop("check", None)
         elif not converted and not tools.check and self.asks:
             stages["check"] = self._ask("No tests were found. A command that every change must pass (Enter for none)")
@@ -166,8 +163,10 @@ class Interview:
         """There is no default, since most seats cost money."""
         words = self.answers.seats
         if not words:
-            here = some(kind + " (free, small)" * (kind == "embedded") for kind in installed_seats())
-            self._say(f"Installed seats: {here}. Or give KIND:MODEL, model:NAME or command:SHELL." * self.asks)
+            here = some(installed_seats())
+            if self.asks:
+                self._say(f"Installed seats: {here}. Agents use your own account; embedded is a small, free model.")
+                self._say("Name one, or give AGENT:MODEL, model:NAME or command:SHELL.")
             words = [self._need("Who should write the changes?", f"--seat KIND[:MODEL] (installed: {here})")]
         return [complete_seat(seat, self.answers.base_url) for seat in task(None, None, None, None, words)["seats"]]
 
@@ -195,8 +194,7 @@ class Interview:
             raise SetupError("The input ended before the questions did.", "Run `ramet init` again.") from None
 
     def _say(self, line: str) -> None:
-        if line:
-            console().print(text(line), soft_wrap=True)
+        console().print(text(line), soft_wrap=True)
 
 
 def _needs_target(evaluator: Tables) -> bool:
