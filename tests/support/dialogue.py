@@ -8,7 +8,7 @@ import subprocess
 from contextlib import suppress
 
 
-def converse(command, answers, *, cwd, env, seconds=300):
+def converse(command, answers, *, cwd, env, seconds=120):
     """Type each answer once its question has appeared. Returns the exit status and all that the terminal showed."""
     ours, theirs = pty.openpty()
     streams = dict.fromkeys(("stdin", "stdout", "stderr"), theirs)

@@ -13,6 +13,7 @@ from ramet.setup.sources import BENCHMARKS, TESTS
 # These repeat their work until a set time has passed, so faster code does not make them end sooner.
 _SELF_TIMING_PYTHON = re.compile(r"\b(import|from) (pyperf|pytest|richbench)\b|\.autorange\(")
 _SELF_TIMING_NODE = re.compile(r"""['"](benchmark|tinybench|mitata|benny|bench-node|vitest)['"]|vitest bench""")
+_WRITES_TO_NODE_MODULES = re.compile(r"\b(nyc|ava|tap|vitest|vite)\b")
 _LOCK_FILES = {
     "package-lock.json": ("npm", "npm ci"),
     "pnpm-lock.yaml": ("pnpm", "pnpm install --frozen-lockfile"),
@@ -27,6 +28,8 @@ class Toolchain:
     setup: str | None = None
     build: str | None = None
     cache: list[str] = field(default_factory=list)
+    scope: dict[str, list[str]] = field(default_factory=dict)
+    """What `setup` needs in [scope]."""
     benchmarks: list[str] = field(default_factory=list)
     """Commands that do a fixed amount of work."""
     self_timing: list[str] = field(default_factory=list)
@@ -96,8 +99,11 @@ def _node(folder: Folder) -> Toolchain:
     scripts = package["scripts"] if isinstance(package.get("scripts"), dict) else {}
     locked = (commands for lock, commands in _LOCK_FILES.items() if lock in folder.files)
     manager, install = next(locked, ("npm", "npm install --no-package-lock"))
-    if (package.get("dependencies") or package.get("devDependencies")) and not (folder.path / "node_modules").is_dir():
-        tools.setup = install
+    # The user's own node_modules is mounted read-only, and some runners must keep a cache in it.
+    needs_its_own = any("test" in name and _WRITES_TO_NODE_MODULES.search(str(scripts[name])) for name in scripts)
+    has_packages = package.get("dependencies") or package.get("devDependencies")
+    if has_packages and (needs_its_own or not (folder.path / "node_modules").is_dir()):
+        tools.setup, tools.scope = install, {"mount": [], "omit": ["node_modules/"]}
     if "build" in scripts and any(name.endswith(".ts") and not name.endswith(".d.ts") for name in folder.files):
         tools.build = f"{manager} run build"
     # `test` often lints first, and audits over the network afterwards.

@@ -23,6 +23,7 @@ _COMMENTS = {
     "cases.test": "only the proof uses these",
     "scope.edit": "the only paths that may change, written as in .gitignore",
     "scope.protect": "exceptions; tests are protected anyway",
+    "scope.mount": "`setup` gives each workspace packages of its own",
     "scope.private": "seats can never read these",
     "seats.kind": "who writes the changes; add more [[seats]] to mix them",
     "seats.attempts": "tries per proposal",
@@ -56,7 +57,7 @@ def _value(value: Any) -> str:
     if isinstance(value, str) and '"' in value and "'" not in value and value.isprintable():
         return f"'{value}'"
     if isinstance(value, str) and "\n" in value and "\r" not in value:
-        return tomlkit.string("\n" + value.lstrip("\n"), multiline=True).as_string()
+        return tomlkit.string(value, multiline=True).as_string()
     if not isinstance(value, list) or len(tomlkit.item(value).as_string()) <= _WIDTH:
         return str(tomlkit.item(value).as_string())
     rows = [""]

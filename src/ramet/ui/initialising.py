@@ -1,9 +1,11 @@
 """The command `ramet init`."""
 
+import re
 import sys
 import tomllib
 from collections.abc import Sequence
 from contextlib import suppress
+from copy import deepcopy
 from pathlib import Path
 
 from rich.console import Console
@@ -28,7 +30,7 @@ from ramet.setup.workloads import time_workloads
 from ramet.setup.writing import render
 from ramet.ui import running
 from ramet.ui.interview import Answers, Interview
-from ramet.ui.output import console, dollars, some, text
+from ramet.ui.output import console, dollars, print_error, some, text
 from ramet.ui.progress import Progress
 
 
@@ -53,19 +55,37 @@ def init(answers: Answers, *, ask: bool, force: bool, as_json: bool) -> None:
         _validate(tables | {"evaluator": tables["evaluator"] | {"command": "true"}}, folder)
         _add_draft(out, folder, tools, tables, interview)
     held_out = interview.held_out(tables["evaluator"], tools)
-    if tables["evaluator"]["format"] == "time":
+    while True:
+        _write_config(out, folder, deepcopy(tables), held_out, conversion)
+        try:
+            return _doctor(path, as_json)
+        except SetupError as error:
+            key, command = _correction(error, interview, with_hold_out=bool(held_out))
+            tables["evaluator"][key] = command
+
+
+def _write_config(
+    out: Console, folder: Folder, tables: Tables, held_out: str | None, conversion: Conversion | None
+) -> None:
+    if timed := tables["evaluator"]["format"] == "time":
         time_workloads(tables, folder, held_out)
     _validate(tables, folder)
-    _write(path, content := render(tables, conversion))
-
+    _write(folder.path / FILE_NAME, content := render(tables, conversion))
     out.print(text(f"\nWrote {FILE_NAME}:\n", "bold") + text(content, "dim"), soft_wrap=True)
-    if tables["evaluator"]["format"] == "time" and "check" not in tables["evaluator"]:
+    if timed and "check" not in tables["evaluator"]:
         out.print(text("warning: With no `check`, code that does nothing is the fastest. Add one.", "yellow"))
-    try:
-        _doctor(path, as_json)
-    except SetupError as error:
-        again = f"Edit {FILE_NAME} and run `ramet doctor`, or answer afresh with `ramet init --force`."
+
+
+def _correction(error: SetupError, interview: Interview, *, with_hold_out: bool) -> tuple[str, str]:
+    """A command that was found in the files may well not work, so the user is asked for another."""
+    failed = re.match(r"Make `evaluator\.(check|build|setup|command)`", error.fix)
+    again = f"Edit {FILE_NAME} and run `ramet doctor`, or answer afresh with `ramet init --force`."
+    if not (interview.asks and failed) or (failed[1] == "command" and with_hold_out):
         raise SetupError(error.cause, f"{error.fix}\n{again}") from None
+    print_error(error)
+    if not (command := interview.correction(failed[1])):
+        raise SetupError(f"{FILE_NAME} does not work yet.", again) from None
+    return failed[1], command
 
 
 def _doctor(path: Path, as_json: bool) -> None:

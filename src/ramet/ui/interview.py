@@ -76,7 +76,7 @@ class Interview:
             "goal": goal,
             "evaluator": given(**evaluator | stages),
             "objectives": objectives,
-            "scope": tables.get("scope", {}) | {"edit": edit},
+            "scope": tables.get("scope", {}) | {"edit": edit} | (tools.scope if "setup" in stages else {}),
             "seats": seats,
         }
 
@@ -93,6 +93,9 @@ class Interview:
         if command == evaluator["command"]:
             raise SetupError("The held-out command is the one that the search times.", "Give another, or none.")
         return command or None
+
+    def correction(self, key: str) -> str:
+        return self._ask(f"Another command for `evaluator.{key}` (Enter to stop here)")
 
     def agrees(self, question: str) -> bool:
         return not self.asks or self._choose(question, ("yes", "no"), "yes") == "yes"
@@ -121,7 +124,9 @@ class Interview:
         if choice == "draft":
             self.answers = replace(self.answers, draft=True)
         elif choice == "score":
-            command, format = self._need("Its command", ""), self._choose("Its format", BUILT_IN, "ramet")
+            command = self._need("Its command", "")
+            self._say(f"The formats are: {', '.join(BUILT_IN)}.")
+            format = self._choose("Its format", BUILT_IN, "ramet")
             self.answers = replace(self.answers, evaluator=command, format=format)
         else:
             command = found[int(choice) - 1] if choice.isdigit() else self._need("The command to time", "")
@@ -149,7 +154,7 @@ class Interview:
         elif evaluator["format"] in PASS_FAIL_FORMATS:  # the tests are the measure, so some may fail
             stages.pop("check", None)
         elif not converted and not tools.check and self.asks:
-            stages["check"] = self._ask("No tests were found. A command that every change must pass (Enter for none)")
+            stages["check"] = self._ask("No tests were found. What must a change pass? (Enter for none)")
         return stages
 
     def _paths(self) -> list[str]:
@@ -180,7 +185,7 @@ class Interview:
 
     def _choose(self, question: str, choices: Sequence[str], default: str = "") -> str:
         while True:
-            answer = self._ask(f"{question} ({', '.join(choices)})", default).lower()
+            answer = self._ask(f"{question} ({', '.join(choices)})" if len(choices) < 6 else question, default).lower()
             begun = [choice for choice in choices if answer and choice.startswith(answer)]
             if answer in choices or len(begun) == 1:
                 return answer if answer in choices else begun[0]
