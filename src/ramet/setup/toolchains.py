@@ -91,7 +91,8 @@ def _is_a_program(code: str) -> bool:
     except (SyntaxError, ValueError, RecursionError):
         return False
     calls = (isinstance(s, ast.Expr) and isinstance(s.value, ast.Call) for s in statements)
-    return "__main__" in code or any(calls) or any(isinstance(s, ast.For | ast.While | ast.With) for s in statements)
+    acts = (isinstance(s, ast.For | ast.While | ast.With | ast.Assert) for s in statements)
+    return "__main__" in code or any(calls) or any(acts)
 
 
 def _node(folder: Folder) -> Toolchain:
