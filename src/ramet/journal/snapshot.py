@@ -1,0 +1,88 @@
+"""Documents that a large run keeps beside its journal, so that a reader need not fold it first.
+
+A snapshot is never the truth: it names the journal's last event, and deleting it loses nothing. This module
+imports nothing heavy, since that is half of what `ramet status` would otherwise spend.
+"""
+
+import json
+import os
+import sqlite3
+import threading
+import time
+from collections.abc import Mapping
+from contextlib import closing, suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Literal
+
+from ramet import __version__
+from ramet.journal.home import RunFolder
+
+FEWEST_EVENTS = 1000
+"""A shorter journal is folded in no time, and has no snapshots."""
+
+_OLDEST_LIVE_SECONDS = 3.0
+_REQUESTS = ("Steered", "Released", "Submitted", "Rebudgeted")
+
+Name = Literal["status", "board"]
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    seq: int
+    time: float
+    live: bool
+    body: bytes
+    """JSON."""
+
+
+def as_json(document: object) -> bytes:
+    """Strict JSON in ASCII: a browser reads no NaN, and a file's name need not be UTF-8."""
+    try:
+        return json.dumps(document, separators=(",", ":"), allow_nan=False).encode()
+    except ValueError:
+        return as_json(json.loads(json.dumps(document), parse_constant=lambda _: None))
+
+
+def save(run: RunFolder, name: Name, seq: int, document: Mapping[str, Any], *, live: bool) -> None:
+    """Does nothing if the folder cannot be written."""
+    header = {"version": __version__, "seq": seq, "time": time.time(), "live": live}
+    draft = run.path / f".{name}-{os.getpid()}-{threading.get_ident()}"
+    with suppress(OSError):
+        try:
+            draft.write_bytes(as_json(header) + b"\n" + as_json(document))
+            draft.replace(_path(run, name))
+        finally:
+            draft.unlink(missing_ok=True)
+
+
+def latest(run: RunFolder, name: Name) -> Snapshot | None:
+    """However old it is."""
+    with suppress(OSError, ValueError, KeyError, TypeError), _path(run, name).open("rb") as file:
+        header = json.loads(file.readline())
+        if header["version"] == __version__:
+            return Snapshot(int(header["seq"]), float(header["time"]), bool(header["live"]), file.read())
+    return None
+
+
+def current(run: RunFolder, name: Name, *, live: bool) -> dict[str, Any] | None:
+    """The document, unless it is stale.
+
+    A live run is always a few events ahead of its snapshot. That is allowed for a moment, but never if one of them
+    is a request: whoever has just steered must see that they have.
+    """
+    found = latest(run, name)
+    if found is None or found.live != live:
+        return None
+    with suppress(sqlite3.Error, ValueError, TypeError):
+        with closing(sqlite3.connect(f"{run.journal.as_uri()}?mode=rw", uri=True)) as db:
+            since = [type for (type,) in db.execute("SELECT type FROM events WHERE seq >= ?", (found.seq,))]
+        recent = live and 0 <= time.time() - found.time < _OLDEST_LIVE_SECONDS
+        fresh = recent and not set(since[1:]).intersection(_REQUESTS) if live else len(since) == 1
+        if since and fresh:
+            return dict(json.loads(found.body))
+    return None
+
+
+def _path(run: RunFolder, name: Name) -> Path:
+    return run.path / f"{name}.snapshot"

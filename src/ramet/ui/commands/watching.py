@@ -1,0 +1,49 @@
+"""Watching a run, and reporting on it."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from ramet.ui.commands.options import Json, Run
+
+commands = typer.Typer()
+
+
+@commands.command()
+def ui(
+    port: Annotated[int, typer.Option(min=0, max=65535, metavar="N", help="By default, any free port.")] = 0,
+    run: Run = None,
+    json: Json = False,
+) -> None:
+    """Watch and steer a run on a local web page."""
+    from ramet.ui.inspecting import find_run
+    from ramet.ui.web import server
+
+    server.serve(*find_run(run), port, json)
+
+
+@commands.command()
+def report(
+    out: Annotated[Path | None, typer.Option(metavar="FILE", help="Where to write it; *.md means Markdown.")] = None,
+    markdown: Annotated[bool, typer.Option("--markdown", help="Markdown for a pull request, not HTML.")] = False,
+    run: Run = None,
+    json: Json = False,
+) -> None:
+    """Write a run's report as one HTML file, or as Markdown."""
+    from ramet.ui.inspecting import find_run
+    from ramet.ui.web import report
+
+    report.write(*find_run(run), out, markdown, json)
+
+
+@commands.command()
+def trace(
+    path: Annotated[Path, typer.Argument(metavar="PATH", help="A file that `ramet run --trace` wrote.")],
+    perfetto: Annotated[Path | None, typer.Option(metavar="FILE", help="Also export it for Perfetto.")] = None,
+    json: Json = False,
+) -> None:
+    """Say where a run's wall clock went."""
+    from ramet.ui import timing
+
+    timing.explain(path, perfetto, json)

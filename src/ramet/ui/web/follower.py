@@ -1,0 +1,68 @@
+"""One run's state, kept up to date by folding only what the journal has gained."""
+
+import threading
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, suppress
+
+from ramet.journal import snapshot, views
+from ramet.journal.board import board
+from ramet.journal.home import Home, RunFolder
+from ramet.journal.log import Journal
+from ramet.journal.state import RunState
+from ramet.records.errors import RametError
+
+
+class _Changes:
+    """At which event each of some things was last seen to change."""
+
+    def __init__(self) -> None:
+        self._seen: dict[str, tuple[object, int]] = {}
+
+    def note(self, key: str, value: object, seq: int) -> None:
+        known = self._seen.get(key)
+        if known is None or (known[0] is not value and known[0] != value):
+            self._seen[key] = (value, seq)
+
+    def after(self, seq: int) -> list[str]:
+        return [key for key, (_, changed) in self._seen.items() if changed > seq]
+
+
+class Follower:
+    def __init__(self, home: Home, run: RunFolder) -> None:
+        self.run, self._home = run, home
+        self._lock = threading.Lock()
+        self._state: RunState | None = None
+        self._candidates, self._jobs, self._noted = _Changes(), _Changes(), 0
+        threading.Thread(target=self._read_ahead, name="fold", daemon=True).start()
+
+    @contextmanager
+    def state(self) -> Iterator[RunState]:
+        """Up to date, and not changing while it is held."""
+        with self._lock, closing(Journal(self.run.journal)) as journal:
+            if self._state is None:
+                self._state = RunState.fold(journal.read())
+            for entry in journal.read(after=self._state.seq):
+                self._state.apply(entry)
+            yield self._state
+
+    def board(self, after: int) -> bytes:
+        """As JSON, with only the candidates and jobs that changed after this event."""
+        if self._state is None and not after and (saved := snapshot.latest(self.run, "board")):
+            return b'{"provisional":true,' + saved.body[1:]
+        live = self._home.is_live(self.run)  # asked first, or a run that ends meanwhile would look crashed
+        with self.state() as state:
+            self._note_changes(state)
+            summary = views.summary(self.run, state, live=live)
+            return snapshot.as_json(board(state, summary, self._candidates.after(after), self._jobs.after(after)))
+
+    def _note_changes(self, state: RunState) -> None:
+        if self._noted != state.seq:
+            self._noted = state.seq
+            for id, candidate in state.lineage.candidates.items():
+                self._candidates.note(id, candidate, state.seq)
+            for job, shift in state.chronicle.shifts.items():
+                self._jobs.note(job, (shift.end, job in state.open), state.seq)
+
+    def _read_ahead(self) -> None:
+        with suppress(RametError, ValueError), self.state():  # the first request meets the same error, and shows it
+            pass

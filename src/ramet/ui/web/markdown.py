@@ -1,0 +1,139 @@
+"""A run's result as the body of a pull request."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+
+from ramet.journal import views
+from ramet.journal.board import words
+from ramet.journal.home import RunFolder
+from ramet.journal.state import RunState
+from ramet.journal.views import Document
+from ramet.journal.wording import counted, figure
+from ramet.ui.output import dollars, duration, first_line, text
+from ramet.workspace.store import Store
+
+_MOST_ROWS = 20
+_LONGEST_PATCH = 30_000  # GitHub takes a body of 65,536 characters
+
+
+def as_markdown(run: RunFolder, state: RunState, summary: Document) -> str:
+    said = words(state, summary)
+    blocks = [
+        f"## {_plain(first_line(state.config.goal))}",
+        _verdict(summary),
+        *_measurements(summary, said),
+        *_changes(summary, said),
+        *_parts(summary),
+        *_search(summary),
+        *_patch(run, state, summary),
+        f"<sub>Ramet run {_plain(summary['run'])}</sub>",
+    ]
+    return "\n\n".join(blocks) + "\n"
+
+
+def _verdict(summary: Document) -> str:
+    id = summary["candidate"]
+    if summary["verdict"] == "improved":
+        return f"**Improved:** {id} is proven better than the baseline, on the branch {_code(summary['branch'])}."
+    if summary["verdict"] == "unproven":
+        return f"**Unproven:** {id} led the search, but {_plain(summary['proof']['reason'])}."
+    if summary["verdict"] == "unchanged":
+        return "**Unchanged:** no candidate beat the baseline."
+    lead = f"{id} leads, and its figures are from the search" if id else "No candidate has beaten the baseline"
+    return f"**Not proven:** the run is {summary['state']}. {lead}."
+
+
+def _measurements(summary: Document, said: Document) -> Iterator[str]:
+    rows = []
+    for name, row in summary["objectives"].items():
+        low, high = row["interval"] or (None, None)
+        interval = "none" if low is None else "exact" if low == high else f"{figure(low)} to {figure(high or 0)}"
+        before, after, gain = (figure(row[key]) for key in ("baseline", "value", "gain"))
+        rows.append((_plain(name), before, after, said["change"][name], gain, interval))
+    if rows:
+        yield _table(("Objective", "Baseline", "Result", "Change", "Gain", "95% interval"), rows)
+    if said["method"]:
+        yield said["method"]
+
+
+def _changes(summary: Document, said: Document) -> Iterator[str]:
+    if said["said"]:
+        yield "### What changed"
+        yield "\n".join(f"- {_plain(line)}" for line in said["said"][-_MOST_ROWS:])
+    if proof := summary["proof"]:
+        roles = {"needed": "needed by the rest", "untested": "not tested alone"}
+        rows = [
+            (
+                _code(f"{hunk['path']}:{hunk['line']}" if hunk["line"] else hunk["path"]).replace("|", "\\|"),
+                f"+{hunk['added']} -{hunk['removed']}",
+                roles.get(hunk["role"]) or f"{hunk['share'] or 0:.0%}",
+            )
+            for hunk in proof["hunks"]
+        ]
+        yield _table(("Hunk", "Lines", "Share of the gain"), rows)
+        if proof["hunks_removed"]:
+            yield f"Trimmed away: {counted(proof['hunks_removed'], 'idle hunk')}."
+
+
+def _parts(summary: Document) -> Iterator[str]:
+    rows = [
+        (_plain(name), row["tier"], row["state"], row["winner"] or "", figure(row["gain"]) if row["gain"] else "")
+        for name, row in summary["dimensions"].items()
+    ]
+    if rows:
+        yield "### Dimensions"
+        yield _table(("Dimension", "Tier", "State", "Winner", "Gain"), rows)
+    if (assembly := summary["assembly"]) and assembly["ratio"] is not None:
+        yield f"Synergy ratio {assembly['ratio']:.2f}: the assembly's gain over that of the best single part."
+
+
+def _search(summary: Document) -> Iterator[str]:
+    spent = summary["spent"]
+    amounts = [counted(spent["proposals"], "proposal"), counted(spent["evaluations"], "evaluation")]
+    outcomes = ", ".join(f"{count} {name}" for name, count in sorted(summary["outcomes"].items()))
+    yield "### The search"
+    yield f"Spent: {', '.join([*amounts, duration(spent['minutes'] * 60), dollars(spent['usd'])])}." + (
+        f" Candidates: {outcomes}." if outcomes else ""
+    )
+    rows = [
+        (_plain(name), _plain(seat["model"] or seat["kind"]), seat["tries"], seat["accepted"], dollars(seat["usd"]))
+        for name, seat in summary["seats"].items()
+    ]
+    yield _table(("Seat", "Model or kind", "Tries", "Accepted", "Cost"), rows)
+    gaps = summary["sandbox"]["not_enforced"][:1]
+    yield from (f"> **Warning:** {_plain(warning)}" for warning in dict.fromkeys([*summary["warnings"], *gaps]))
+
+
+def _patch(run: RunFolder, state: RunState, summary: Document) -> Iterator[str]:
+    if summary["candidate"] is None:
+        return
+    tree = views.tree_to_hand_over(state, None)[1]
+    patch = text(Store(run.store).patch(state.started.baseline.tree, tree).decode(errors="replace")).plain
+    if len(patch) > _LONGEST_PATCH:
+        yield "The diff is too long to show here; `ramet diff` prints it."
+        return
+    fence = _backticks(patch, 3)
+    yield f"<details><summary>The diff</summary>\n\n{fence}diff\n{patch}{fence}\n\n</details>"
+
+
+def _table(headers: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
+    listed = list(rows)
+    lines = [headers, ["---"] * len(headers), *listed[:_MOST_ROWS]]
+    more = f"\n\nand {len(listed) - _MOST_ROWS} more" if len(listed) > _MOST_ROWS else ""
+    return "\n".join(f"| {' | '.join(map(str, line))} |" for line in lines) + more
+
+
+def _plain(content: str) -> str:
+    """Text that makes no markup, and neither mentions a person nor closes an issue."""
+    line = " ".join(text(content).plain.split())
+    escaped = re.sub(r"[\\`*\[\]<>|~&$]|^[-+=#]|(?<![^\W_])_|_(?![^\W_])", r"\\\g<0>", line)
+    return re.sub(r"[@#](?=\w)", "\\g<0>\u2060", escaped)
+
+
+def _code(content: str) -> str:
+    line = " ".join(text(content).plain.splitlines())
+    return f"{_backticks(line, 1)} {line} {_backticks(line, 1)}" if "`" in line else f"`{line}`"
+
+
+def _backticks(content: str, fewest: int) -> str:
+    return "`" * max([fewest, *(len(run) + 1 for run in re.findall("`+", content))])
