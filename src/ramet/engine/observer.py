@@ -11,6 +11,7 @@ from typing import Protocol
 from ramet.engine.forecast import Forecast
 from ramet.engine.ledger import Activity, Ledger
 from ramet.journal.home import RunFolder
+from ramet.journal.snapshotting import Upkeep
 from ramet.journal.state import RunState
 from ramet.records.events import Event
 from ramet.workspace.files import write_atomically
@@ -42,8 +43,8 @@ class Observer(Protocol):
 
 @contextmanager
 def heartbeat(run: RunFolder, ledger: Ledger, observer: Observer) -> Iterator[None]:
-    """Keep the observer, and the file that `ramet status` reads, up to date."""
-    stop = threading.Event()
+    """Keep the observer, and the files that `ramet status` reads, up to date."""
+    stop, snapshots = threading.Event(), Upkeep(run)
 
     def beat() -> None:
         while not stop.wait(_TICK_SECONDS):
@@ -53,6 +54,7 @@ def heartbeat(run: RunFolder, ledger: Ledger, observer: Observer) -> Iterator[No
                 write_atomically(run.live, json.dumps(record).encode())
             with ledger.lock:
                 observer.tick(ledger.state, activities, ledger.seconds())
+                snapshots.tick(ledger.state)
 
     run.live.unlink(missing_ok=True)
     thread = threading.Thread(target=beat, name="heartbeat", daemon=True)

@@ -27,6 +27,7 @@ from ramet.engine.site import Site, clear_site
 from ramet.engine.studio import rescue_edits
 from ramet.engine.survey import Suggestion, by_asking, by_profile
 from ramet.engine.tracking import missing_targets, refuse_unusable_targets
+from ramet.journal import snapshotting
 from ramet.journal.home import RunFolder
 from ramet.journal.log import Journal
 from ramet.journal.state import PREFLIGHT
@@ -67,6 +68,8 @@ class Session:
                 yield
         finally:
             self._ledger.close()
+            with self.lock:
+                snapshotting.save_all(self._run, self.state)
 
     @contextmanager
     def part(self, folder: RunFolder, config: Config, observer: Observer) -> Iterator["Session"]:

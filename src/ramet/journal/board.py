@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 from ramet.journal import views, wording
 from ramet.journal.state import RunState
+from ramet.journal.story import releasable
 from ramet.journal.views import Document
 from ramet.records.ticket import BASELINE, Candidate
 
@@ -38,11 +39,6 @@ def board(
     }
 
 
-def releasable(state: RunState) -> list[str]:
-    held = (c.id for c in state.lineage.candidates.values() if c.outcome.status == "quarantined")
-    return [id for id in held if state.is_releasable(id)]
-
-
 def words(state: RunState, summary: Document) -> Document:
     """What the terminal says of the result, so that page and report say the same."""
     objectives, proof = state.config.objectives, state.result
@@ -52,6 +48,7 @@ def words(state: RunState, summary: Document) -> Document:
             for o in objectives
             if (row := summary["objectives"].get(o.name))
         },
+        "start": "the first one, which passes" if state.seeded else "the baseline",
         "method": wording.describe_method(state, proof) if proof else None,
         "said": [_line(said) for said in wording.summaries(state, state.best)] if state.calibration else [],
     }

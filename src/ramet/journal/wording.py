@@ -1,8 +1,13 @@
 """A proof in words, for the result's commit message and for the screen."""
 
-from ramet.config.model import Objective
-from ramet.journal.state import Proof, RunState
-from ramet.records.proof import Estimate, HunkShare
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:  # `ramet status` must not wait for these to load
+    from ramet.config.model import Objective
+    from ramet.journal.state import Proof, RunState
+    from ramet.records.proof import Estimate, HunkShare
 
 
 def figure(value: float) -> str:

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from ramet import __version__
-from ramet.ui.commands import reading, running, serving, starting, steering
+from ramet.ui.commands import reading, running, serving, starting, steering, watching
 
 app = typer.Typer(
     help="Improve a git repository against a measurement, and prove the gain.",
@@ -18,6 +18,7 @@ app = typer.Typer(
 app.add_typer(starting.commands)
 app.add_typer(running.commands)
 app.add_typer(reading.commands)
+app.add_typer(watching.commands)
 app.add_typer(steering.commands)
 app.add_typer(serving.commands)
 

@@ -12,7 +12,6 @@ from ramet.journal.views import Document
 from ramet.journal.wording import figure
 from ramet.records.measurement import Metrics
 from ramet.ui.output import dollars, emit, first_line, gist, outcome, text
-from ramet.ui.result import describe_run
 from ramet.workspace.repository import Repository
 
 
@@ -23,14 +22,6 @@ def find_home(folder: Path | None = None) -> Home:
 def find_run(id: str | None) -> tuple[Home, RunFolder]:
     home = find_home()
     return home, home.find(id)
-
-
-def status(id: str | None, as_json: bool) -> None:
-    home, run = find_run(id)
-    live = home.is_live(run)  # asked first, or a run that ends meanwhile would look crashed
-    state = run.state()
-    summary = views.summary(run, state, live=live)
-    emit(summary, describe_run(state, summary), as_json)
 
 
 def log(id: str | None, as_json: bool) -> None:

@@ -13,11 +13,12 @@ from ramet.engine.forecast import Forecast
 from ramet.engine.ledger import Activity
 from ramet.engine.observer import Files
 from ramet.journal.state import RunState
+from ramet.journal.story import best_so_far
 from ramet.journal.wording import counted, figure
 from ramet.records import events
 from ramet.records.ticket import BASELINE
 from ramet.ui.output import console, duration, first_line, gist, outcome, some, text
-from ramet.ui.result import best_so_far, describe_gaps, spending
+from ramet.ui.result import describe_gaps, spending
 
 _QUIET_SECONDS = 60
 _BILLING = {"free": "free", "api-key": "billed to an API key", "subscription": "on your subscription"}
@@ -53,7 +54,7 @@ class Progress:
             rows["sandbox"] = "on (bubblewrap)"
         self._say_rows(rows)
         if not state.launched.sandboxed:
-            self._say(text(f"warning: {describe_gaps(state)}", "yellow"))
+            self._say(text(f"warning: {describe_gaps(state.not_enforced)}", "yellow"))
         if self._console.is_terminal and not self._console.is_dumb_terminal:
             self._live = Live(console=self._console, auto_refresh=False, transient=True)
             self._live.start()

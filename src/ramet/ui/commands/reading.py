@@ -18,9 +18,9 @@ commands = typer.Typer()
 @commands.command()
 def status(run: Run = None, json: Json = False) -> None:
     """Show a run's progress or result."""
-    from ramet.ui import inspecting
+    from ramet.ui import status
 
-    inspecting.status(run, json)
+    status.show(run, json)
 
 
 @commands.command()

@@ -8,7 +8,7 @@ from pathlib import PurePosixPath
 
 from pygments.lexer import Lexer
 from pygments.lexers import TextLexer, get_lexer_for_filename
-from pygments.token import Token, _TokenType
+from pygments.token import Token, _TokenType, is_token_subtype
 from pygments.util import ClassNotFound
 
 from ramet.journal.views import Document
@@ -113,10 +113,11 @@ def _highlight(name: str, content: bytes) -> list[Pieces]:
 @lru_cache(maxsize=256)
 def _lexer(name: str) -> Lexer:
     with suppress(ClassNotFound):
-        return get_lexer_for_filename(name, stripnl=False)
+        found: Lexer = get_lexer_for_filename(name, stripnl=False)
+        return found
     return TextLexer(stripnl=False)
 
 
 @lru_cache(maxsize=256)
 def _style(kind: _TokenType) -> str:
-    return next((style for family, style in _STYLES.items() if kind in family), "")
+    return next((style for family, style in _STYLES.items() if is_token_subtype(kind, family)), "")

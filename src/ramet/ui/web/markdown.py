@@ -20,7 +20,7 @@ def as_markdown(run: RunFolder, state: RunState, summary: Document) -> str:
     said = words(state, summary)
     blocks = [
         f"## {_plain(first_line(state.config.goal))}",
-        _verdict(summary),
+        _verdict(summary, said),
         *_measurements(summary, said),
         *_changes(summary, said),
         *_parts(summary),
@@ -31,14 +31,14 @@ def as_markdown(run: RunFolder, state: RunState, summary: Document) -> str:
     return "\n\n".join(blocks) + "\n"
 
 
-def _verdict(summary: Document) -> str:
+def _verdict(summary: Document, said: Document) -> str:
     id = summary["candidate"]
     if summary["verdict"] == "improved":
         return f"**Improved:** {id} is proven better than the baseline, on the branch {_code(summary['branch'])}."
     if summary["verdict"] == "unproven":
         return f"**Unproven:** {id} led the search, but {_plain(summary['proof']['reason'])}."
     if summary["verdict"] == "unchanged":
-        return "**Unchanged:** no candidate beat the baseline."
+        return f"**Unchanged:** no candidate beat {said['start']}."
     lead = f"{id} leads, and its figures are from the search" if id else "No candidate has beaten the baseline"
     return f"**Not proven:** the run is {summary['state']}. {lead}."
 

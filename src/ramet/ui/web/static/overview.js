@@ -29,7 +29,7 @@ function verdictCard() {
   const [label, headline, sentence] = {
     improved: () => ["Improved", change, [candidateLink(candidate), " is proven better than the baseline."]],
     unproven: () => ["Unproven", "No proven gain", [candidateLink(candidate), ` led the search, but ${proof.reason}.`]],
-    unchanged: () => ["Unchanged", "No gain", "No candidate beat the baseline."],
+    unchanged: () => ["Unchanged", "No gain", `No candidate beat ${run.words.start}.`],
   }[verdict]?.() ?? (candidate
     ? ["Not yet proven", change, [candidateLink(candidate), " leads. A search's figures flatter; the proof measures afresh."]]
     : ["Not yet proven", first ? "No gain yet" : "No baseline yet", first ? "The baseline leads." : `The run is ${state}, and preflight has not ended.`]);
