@@ -69,10 +69,11 @@ def folder(project, monkeypatch):
             {"cache": ["target/"], "self_timing": ["benches/a.rs"]},
         ),
         (
-            {"package.json": json.dumps({"scripts": {"test": "nyc tape"}, "devDependencies": {"nyc": "1"}})}
+            {"package.json": json.dumps({"scripts": {"test": "nyc ava"}, "devDependencies": {"ava": "1"}})}
             | {"node_modules/nyc/index.js": "", "a.js": ""},
             ["/a.js"],
-            {"setup": "npm install --no-package-lock", "scope": {"mount": [], "omit": ["node_modules/"]}},
+            {"check": "PATH=$PWD/node_modules/.bin:$PATH ava"}
+            | {"setup": "npm install --no-package-lock", "scope": {"mount": [], "omit": ["node_modules/"]}},
         ),
         ({"package.json": "[not json", "a.js": ""}, ["/a.js"], {"check": None}),
         ({"prompt.txt": ""}, [], {"check": None, "benchmarks": []}),

@@ -20,4 +20,4 @@ def test_the_tutorial_ends_in_a_proven_branch(project):
     assert status["verdict"] == "improved" and "one workload that the search never used" in done.stdout
     assert "dict.fromkeys" in project.git("show", f"{status['branch']}:words.py")
     assert "dict.fromkeys" in project.read("words.py")
-    assert "bench.py" in project.prompt("c0") and "bench.py 6000" not in project.prompt("c0")
+    assert "bench.py" in project.prompt("c0") and "bench.py 3500" not in project.prompt("c0")

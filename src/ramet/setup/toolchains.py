@@ -3,7 +3,7 @@
 import ast
 import re
 import shlex
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from posixpath import dirname
 
@@ -100,17 +100,13 @@ def _node(folder: Folder) -> Toolchain:
     scripts = package["scripts"] if isinstance(package.get("scripts"), dict) else {}
     locked = (commands for lock, commands in _LOCK_FILES.items() if lock in folder.files)
     manager, install = next(locked, ("npm", "npm install --no-package-lock"))
+    tools.check, runs = _node_check(scripts, manager)
     # The user's own node_modules is mounted read-only, and some runners must keep a cache in it.
-    needs_its_own = any("test" in name and _WRITES_TO_NODE_MODULES.search(str(scripts[name])) for name in scripts)
-    has_packages = package.get("dependencies") or package.get("devDependencies")
-    if has_packages and (needs_its_own or not (folder.path / "node_modules").is_dir()):
+    needs_its_own = _WRITES_TO_NODE_MODULES.search(runs) or not (folder.path / "node_modules").is_dir()
+    if needs_its_own and (package.get("dependencies") or package.get("devDependencies")):
         tools.setup, tools.scope = install, {"mount": [], "omit": ["node_modules/"]}
     if "build" in scripts and any(name.endswith(".ts") and not name.endswith(".d.ts") for name in folder.files):
         tools.build = f"{manager} run build"
-    # `test` often lints first, and audits over the network afterwards.
-    if name := next((name for name in ("tests-only", "test:unit", "unit", "test") if name in scripts), None):
-        hooks = " --ignore-scripts" if manager == "npm" and "audit" in str(scripts.get(f"post{name}")) else ""
-        tools.check = None if "no test specified" in str(scripts[name]) else f"{manager} run{hooks} {name}"
     files = [name for name in folder.files if name in BENCHMARKS and name.endswith((*_NODE_SCRIPTS, ".ts"))]
     tools.self_timing = [name for name in files if _SELF_TIMING_NODE.search(folder.text(name))]
     named = [name for name in scripts if re.match(r"bench|perf", name)]
@@ -119,6 +115,18 @@ def _node(folder: Folder) -> Toolchain:
     elif not tools.self_timing:
         tools.benchmarks = [f"node {shlex.quote(name)}" for name in files if name.endswith(_NODE_SCRIPTS)]
     return tools
+
+
+def _node_check(scripts: Mapping[str, object], manager: str) -> tuple[str | None, str]:
+    """The command, and what it runs. `test` comes last: it often lints first, and audits over the network after."""
+    name = next((name for name in ("tests-only", "test:unit", "unit", "test") if name in scripts), None)
+    if name is None or "no test specified" in (script := str(scripts[name])):
+        return None, ""
+    # A check needs no coverage, and nyc writes where the sandbox allows nothing.
+    if (bare := re.fullmatch(r"(?:nyc|c8)(?: --[\w-]+=\S+)* (\w.*)", script)) and "nyc" not in bare[1]:
+        return f"PATH=$PWD/node_modules/.bin:$PATH {bare[1]}", bare[1]
+    hooks = " --ignore-scripts" if manager == "npm" and "audit" in str(scripts.get(f"post{name}")) else ""
+    return f"{manager} run{hooks} {name}", script
 
 
 def _rust(folder: Folder) -> Toolchain:
