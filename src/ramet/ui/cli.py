@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from ramet import __version__
-from ramet.ui.commands import reading, running, serving, starting, steering, watching
+from ramet.ui.commands import reading, running, serving, skills, starting, steering, watching
 
 app = typer.Typer(
     help="Improve a git repository against a measurement, and prove the gain.",
@@ -21,6 +21,7 @@ app.add_typer(reading.commands)
 app.add_typer(watching.commands)
 app.add_typer(steering.commands)
 app.add_typer(serving.commands)
+app.add_typer(skills.commands, name="skill")
 
 
 def _print_version(wanted: bool) -> None:

@@ -1,0 +1,1 @@
+[ -s notes/importer.removed.txt ] || { echo "Expected the note in notes/importer.removed.txt"; exit 1; }

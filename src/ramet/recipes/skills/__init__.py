@@ -1,0 +1,1 @@
+"""Evolving an Agent Skill: an ordinary project whose evaluator has a competitor solve challenges."""

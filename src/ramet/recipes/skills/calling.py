@@ -1,0 +1,104 @@
+"""Calling a seat outside a ticket, and waiting out its service's limits."""
+
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from itertools import count
+from pathlib import Path
+from threading import Event
+
+from ramet.config.seat import SeatConfig
+from ramet.recipes.skills.challenges import Desk
+from ramet.records.errors import Cancelled, RunStopped
+from ramet.records.measurement import Hotspot, Measurement, Metrics
+from ramet.records.process import Finished, Program
+from ramet.records.seat import Authored, Brief, Seat, Usage
+from ramet.seats.advisor import Advisor
+from ramet.seats.model.completion import ModelFault
+from ramet.tracing import traced
+from ramet.workspace.environment import blank, inherited, secrets_in
+from ramet.workspace.files import fresh_folder
+
+TRANSCRIPT = "transcript.txt"
+_LONGEST_PAUSE = 300
+
+
+@dataclass(frozen=True)
+class Caller:
+    config: SeatConfig
+    seat: Seat
+
+    @property
+    def is_model(self) -> bool:
+        """A bare model answers in text. Any other seat is a program that works in a folder."""
+        return isinstance(self.seat, Advisor)
+
+    def call(self, prompt: str, desk: Desk, records: Path, lay_out: Callable[[], None] = lambda: None) -> Authored:
+        """The reply is the summary. Raises RunStopped if the service's fault does not pass."""
+        used, began, outages = Usage(), time.monotonic(), 0
+        for round in count():
+            desk.clear()
+            lay_out()
+            (fresh_folder(records) / "prompt.md").write_text(prompt, errors="replace")
+            authored = self._once(prompt, desk, records)
+            used += authored.usage
+            if not authored.service_fault:
+                break
+            outages += authored.status == "unavailable"
+            pause = max(0.5, authored.retry_after or min(_LONGEST_PAUSE, 2.0 ** min(round, 16)))
+            too_long = authored.status == "limited" and time.monotonic() + pause - began > self.config.max_wait
+            if authored.status == "denied" or outages > self.config.retries or too_long:
+                raise RunStopped(
+                    f"{self.config.where} cannot be reached ({authored.status}): {self.blank(authored.error)}",
+                    "Put that right or wait, then go on with `ramet skill evolve --resume`.",
+                )
+            _wait(pause, desk.cancel)
+        return replace(authored, summary=self.blank(authored.summary), error=self.blank(authored.error), usage=used)
+
+    def blank(self, text: str) -> str:
+        return blank(text, secrets_in(inherited(self.config.variables)))
+
+    def _once(self, prompt: str, desk: Desk, records: Path) -> Authored:
+        if not isinstance(self.seat, Advisor):
+            return self.seat.author(Brief(0, 0, 0, prompt, prompt), _Booth(desk, records, self.config.timeout))
+        try:
+            reply = self.seat.complete(prompt, desk.cancel, self.config.timeout)
+        except ModelFault as fault:
+            return Authored(fault.status, error=str(fault), usage=fault.usage, retry_after=fault.retry_after)
+        (records / TRANSCRIPT).write_text(self.blank(reply.text), errors="replace")
+        return Authored(summary=reply.text, usage=reply.usage)
+
+
+@traced("wait", lambda *_: {"phase": "retry"})
+def _wait(seconds: float, cancel: Event) -> None:
+    if cancel.wait(seconds):
+        raise Cancelled
+
+
+class _Booth:
+    """The Studio of a seat that writes no candidate, and so has nothing to try or to profile."""
+
+    train: Sequence[str] = ()
+
+    def __init__(self, desk: Desk, folder: Path, timeout: float) -> None:
+        self._desk, self.folder, self.timeout = desk, folder, timeout
+        self.root, self.scratch, self.cancel = desk.files, desk.scratch, desk.cancel
+        self.inside, self.sandboxed = desk.enclosure.inside(desk.root), desk.enclosure.sandboxed
+
+    def run(self, program: Program) -> Finished:
+        return self._desk.run(program, self.timeout, self.folder / TRANSCRIPT, self.folder / "stderr.txt")
+
+    def editable(self) -> Sequence[str]:
+        return ()
+
+    def profile(self) -> Sequence[Hotspot]:
+        return ()
+
+    def is_perfect(self, metrics: Metrics) -> bool:
+        return False
+
+    def merit(self, metrics: Metrics, *, limits: bool = True) -> float:
+        return 0.0
+
+    def trial(self, cases: Sequence[str] | None = None) -> Measurement | None:
+        return None

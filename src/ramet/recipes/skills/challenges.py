@@ -1,0 +1,124 @@
+"""A challenge's folder, and running its hidden tests on a solution."""
+
+import shutil
+from dataclasses import dataclass
+from pathlib import Path
+from threading import Event
+
+from pydantic import Field
+
+from ramet.config.load import read_text, read_toml
+from ramet.config.seat import Text
+from ramet.config.table import Table, validate
+from ramet.records import limits
+from ramet.records.errors import SetupError
+from ramet.records.process import Finished, Program
+from ramet.workspace.enclosure import Enclosure, Placement
+from ramet.workspace.files import fresh_folder, remove, walk_files
+
+FOLDER = "challenges"
+TASK, START, TESTS, SOLUTION, DETAILS = "task.md", "start", "tests", "solution", "challenge.toml"
+REPLY = "reply.txt"
+"""Where the tests find the competitor's last message."""
+
+
+class Details(Table):
+    model_written: bool = False
+    unrelated: list[Text] = Field(default_factory=list)
+    """Requests that resemble the task, and for which the skill should not be used."""
+
+
+@dataclass(frozen=True)
+class Challenge:
+    folder: Path
+    task: str
+    details: Details
+
+    @property
+    def id(self) -> str:
+        return self.folder.name
+
+    @property
+    def asks_for_files(self) -> bool:
+        """False if the reply itself is the whole solution."""
+        solution = [file.name for file in walk_files(self.folder / SOLUTION)]
+        return (self.folder / START).is_dir() or solution != [REPLY]
+
+    def copy(self, part: str, into: Path) -> None:
+        if (self.folder / part).is_dir():
+            shutil.copytree(self.folder / part, into, dirs_exist_ok=True)
+
+
+def read_challenge(folder: Path) -> Challenge:
+    where = f"The challenge {folder.name}"
+    if not (folder / TASK).is_file() or not (task := read_text(folder / TASK, limits.MEGABYTE).strip()):
+        raise SetupError(f"{where} has no task.", f"Write it in {FOLDER}/{folder.name}/{TASK}.")
+    if not any(walk_files(folder / TESTS)):
+        raise SetupError(f"{where} has no tests.", f"Put them in {FOLDER}/{folder.name}/{TESTS}/.")
+    if link := next((path for path in folder.rglob("*") if path.is_symlink()), None):
+        raise SetupError(f"{where} holds the link {link.relative_to(folder)}.", "Put a copy in its place.")
+    details = read_toml(folder / DETAILS) if (folder / DETAILS).exists() else {}
+    return Challenge(folder, task, validate(Details, details, f"{where}: {DETAILS}"))
+
+
+@dataclass(frozen=True)
+class Desk:
+    """A folder that stands in for the whole repository, so that a program in it sees nothing else of that."""
+
+    enclosure: Enclosure
+    project: str
+    folder: Path
+    cancel: Event
+
+    @property
+    def root(self) -> Path:
+        return self.folder / "root"
+
+    @property
+    def files(self) -> Path:
+        """Where programs start."""
+        return self.root / self.project
+
+    @property
+    def scratch(self) -> Path:
+        return self.folder / "scratch"
+
+    @property
+    def is_intact(self) -> bool:
+        """A program may have put a link in place of its own folder."""
+        return self.files.is_dir() and self.files.resolve() == self.root.resolve() / self.project
+
+    def clear(self) -> None:
+        fresh_folder(self.folder)
+        self.files.mkdir(parents=True)
+        self.scratch.mkdir()
+
+    def run(self, program: Program, timeout: float, log: Path, error_log: Path) -> Finished:
+        place = Placement(self.root, self.scratch, timeout, log, error_log, sees_private=False)
+        return self.enclosure.run(program, place, self.cancel)
+
+
+@dataclass(frozen=True)
+class Examiner:
+    program: Program
+    timeout: float
+
+    def test(self, challenge: Challenge, desk: Desk, log: Path) -> Finished:
+        """The tests arrive only now, when whatever wrote the solution has ended."""
+        remove(desk.files / TESTS)
+        challenge.copy(TESTS, desk.files / TESTS)
+        fresh_folder(desk.scratch)  # an agent's login was linked there
+        return desk.run(self.program, self.timeout, log, log)
+
+    def flaw(self, challenge: Challenge, desk: Desk) -> str | None:
+        """Why the challenge cannot tell a good solution from none."""
+        if (challenge.folder / SOLUTION).is_dir() and not (solved := self._try(challenge, desk, START, SOLUTION)).ok:
+            return f"its reference solution fails: {solved.explain('the tests')}"
+        return "an empty solution passes" if self._try(challenge, desk, START).ok else None
+
+    def _try(self, challenge: Challenge, desk: Desk, *parts: str) -> Finished:
+        desk.clear()
+        (desk.files / REPLY).touch()
+        for part in parts:
+            challenge.copy(part, desk.files)
+        return self.test(challenge, desk, desk.folder / "tests.log")

@@ -1,0 +1,129 @@
+"""The seat that uses the skill: solving a challenge, and deciding whether the skill applies to a request."""
+
+import re
+import shutil
+from dataclasses import dataclass
+from pathlib import Path
+
+from ramet.recipes.skills.calling import TRANSCRIPT, Caller
+from ramet.recipes.skills.challenges import REPLY, START, Challenge, Desk, Examiner
+from ramet.recipes.skills.folder import Skill
+from ramet.recipes.skills.transcripts import shows_loading
+from ramet.records import limits
+from ramet.records.seat import Authored, Usage
+from ramet.seats.model.edits import apply_blocks
+from ramet.seats.model.files import read_source
+from ramet.seats.model.rendering import render
+from ramet.seats.model.reply import read_reply
+from ramet.targets.source import EditError
+from ramet.workspace.files import read_regular, remove, walk_files
+
+_HOMES = {"claude": [".claude"], "codex": [".agents"], "gemini": [".agents"], "opencode": [".agents"]}
+_EVERY_HOME = [".claude", ".agents"]
+_WORK_KEPT = 20_000
+_OUTPUT_KEPT = 1500
+
+
+@dataclass(frozen=True)
+class Bout:
+    """One solution of one challenge."""
+
+    passed: bool
+    loaded: bool
+    usage: Usage
+    reply: str
+    work: str
+    """The files that the competitor wrote, as text for a referee."""
+    trouble: str
+    """What went wrong, in the competitor's call or in the tests."""
+
+    @property
+    def tokens(self) -> int:
+        return self.usage.input + self.usage.cache_read + self.usage.cache_write + self.usage.output
+
+
+@dataclass(frozen=True)
+class Opinion:
+    """A paid answer, between 0 and 1."""
+
+    value: float
+    usage: Usage
+    note: str = ""
+
+
+class Competitor:
+    def __init__(self, caller: Caller, examiner: Examiner) -> None:
+        self.caller, self._examiner = caller, examiner
+        self._homes = [] if caller.is_model else _HOMES.get(caller.config.kind, _EVERY_HOME)
+
+    def solve(self, challenge: Challenge, skill: Skill | None, desk: Desk, records: Path) -> Bout:
+        def lay_out() -> None:
+            challenge.copy(START, desk.files)
+            self._install(skill, desk)
+
+        authored = self.caller.call(self._prompt(challenge, skill), desk, records, lay_out)
+        loaded = skill is not None and (self.caller.is_model or _was_loaded(skill, records))
+        if not desk.is_intact:
+            return Bout(False, loaded, authored.usage, authored.summary, "", "The competitor removed its folder.")
+        troubles = [authored.error, self._write_files(challenge, authored, desk)]
+        for home in self._homes:  # a solution must work without the skill beside it
+            remove(desk.files / home)
+        work = self.caller.blank(_changed_files(challenge, desk))
+        remove(desk.files / REPLY)
+        (desk.files / REPLY).write_text(authored.summary, encoding="utf-8", errors="replace")
+        tested = self._examiner.test(challenge, desk, records / "tests.log")
+        if not tested.ok:
+            troubles.append(self.caller.blank(f"The tests {tested.describe()}.\n{tested.tail(_OUTPUT_KEPT)}".strip()))
+        return Bout(tested.ok, loaded, authored.usage, authored.summary, work, "\n".join(filter(None, troubles)))
+
+    def would_use(self, skill: Skill, request: str, desk: Desk, records: Path) -> Opinion:
+        """An agent is given the request and watched. A bare model has no way to load a skill, so it is asked."""
+        if self.caller.is_model:
+            answer = self.caller.call(render(__package__, "trigger.md.j2", skill=skill, request=request), desk, records)
+            return Opinion(float(bool(re.match(r"\W*yes\b", answer.summary, re.IGNORECASE))), answer.usage)
+        answer = self.caller.call(request, desk, records, lambda: self._install(skill, desk))
+        return Opinion(float(_was_loaded(skill, records)), answer.usage)
+
+    def _install(self, skill: Skill | None, desk: Desk) -> None:
+        for home in self._homes:
+            if skill:
+                shutil.copytree(skill.folder, desk.files / home / "skills" / skill.name, dirs_exist_ok=True)
+
+    def _prompt(self, challenge: Challenge, skill: Skill | None) -> str:
+        if not self.caller.is_model:
+            return challenge.task
+        documents, files = skill.documents() if skill else {}, _texts(challenge.folder / START)
+        return render(__package__, "solve.md.j2", challenge=challenge, documents=documents, files=files)
+
+    def _write_files(self, challenge: Challenge, authored: Authored, desk: Desk) -> str:
+        """Do for a bare model what an agent does for itself. Returns what was wrong with its reply."""
+        try:
+            if self.caller.is_model and challenge.asks_for_files and (blocks := read_reply(authored.summary).blocks):
+                apply_blocks(blocks, desk.files, _texts(desk.files))
+        except EditError as error:
+            return f"The reply's files could not be written. {error}"
+        return ""
+
+
+def read_transcript(records: Path) -> str:
+    return (read_regular(records / TRANSCRIPT, limits.LOG_BYTES) or b"").decode(errors="replace")
+
+
+def _was_loaded(skill: Skill, records: Path) -> bool:
+    return shows_loading(read_transcript(records), skill.name)
+
+
+def _texts(folder: Path) -> dict[str, str]:
+    names = (file.relative_to(folder).as_posix() for file in walk_files(folder))
+    return {name: source.text for name in names if (source := read_source(folder, name))}
+
+
+def _changed_files(challenge: Challenge, desk: Desk) -> str:
+    before, work = _texts(challenge.folder / START), ""
+    for file in walk_files(desk.files):
+        name = file.relative_to(desk.files).as_posix()
+        if (source := read_source(desk.files, name)) and source.text != before.get(name):
+            work += f"--- {name}\n{source.text}\n"
+        if len(work) > _WORK_KEPT:
+            return work[:_WORK_KEPT] + "\n[cut]"
+    return work

@@ -1,0 +1,72 @@
+"""The ramet.toml of a new skill project: the user's own tables, laid over what a skill needs."""
+
+import shlex
+import shutil
+import sys
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from ramet.recipes.skills.challenges import FOLDER
+from ramet.recipes.skills.design import Part
+from ramet.recipes.skills.rules import MODELS
+from ramet.recipes.skills.scoring import DIRECTIONS
+from ramet.search.seeds import derive
+
+SPLITS = ("train", "val", "test")
+Tables = dict[str, Any]
+
+
+def split(groups: Sequence[Sequence[str]]) -> dict[str, list[str]]:
+    """Each group is dealt out in turn, so that every dimension has cases of each kind."""
+    hands = [sorted(group, key=lambda id: derive(0, id)) for group in groups]
+    return {name: sorted(id for hand in hands for id in hand[n :: len(SPLITS)]) for n, name in enumerate(SPLITS)}
+
+
+def tables(
+    own: Tables, goal: str, name: str, cases: Mapping[str, list[str]], parts: Sequence[Part], *, triggers: bool
+) -> Tables:
+    ramet = "ramet" if shutil.which("ramet") else f"{shlex.quote(sys.executable)} -P -m ramet"
+    edit = [f"/{name}/**"]
+    needed: Tables = {
+        "goal": goal,
+        "skill": {},
+        "evaluator": {"command": "sh tests/run.sh", "check": f"{ramet} skill check {name}", "timeout": 120},
+        "objectives": _objectives(own, triggers),
+        "cases": dict(cases),
+        "scope": {"edit": edit, "private": [f"/{FOLDER}/"]},
+        "seats": [],
+        "budget": {"proposals": 20},
+        "search": {"aim": False},
+        "proof": {"trim_runs": 8},
+        # Several agents would find the user's own copy of the skill there.
+        "sandbox": {"hide": ["~/.agents"]},
+    }
+    if parts:
+        needed["dimensions"] = [_dimension(part, edit) for part in parts]
+    for key, value in own.items():
+        both_tables = isinstance(value, dict) and isinstance(needed.get(key), dict)
+        needed[key] = needed[key] | value if both_tables and key != "cases" else value
+    if isinstance(needed["skill"], dict):
+        needed["skill"] = needed["skill"] | {"folder": name}
+    return needed | {"goal": goal}
+
+
+def _objectives(own: Tables, triggers: bool) -> list[Tables]:
+    skill = own["skill"] if isinstance(own.get("skill"), dict) else {}
+    wanted = {
+        "triggers": triggers,
+        "loaded": any(seat.get("role") == "competitor" and seat.get("kind") not in MODELS for seat in own["seats"]),
+        "followed": "referee" in skill,
+        "preferred": "referee" in skill,
+        "consistency": skill.get("repeats", 1) != 1,
+        "tokens": True,
+    }
+    tests = {"name": "tests", "direction": "max", "no_worse_than_baseline": True}
+    return [tests, *({"name": name, "direction": DIRECTIONS[name]} for name in wanted if wanted[name])]
+
+
+def _dimension(part: Part, edit: list[str]) -> Tables:
+    """Capabilities evolve side by side, and git can merge them if each keeps to its own section."""
+    place = f" Keep to the section `## {part.name}` of SKILL.md, and to files of your own."
+    goal = part.goal + place * (part.tier == "capability")
+    return {"name": part.name, "tier": part.tier, "goal": goal, "edit": edit, "cases": [f"{part.name}.*"]}

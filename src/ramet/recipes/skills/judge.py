@@ -1,0 +1,128 @@
+"""A skill project's evaluator. It runs in Ramet's process, and starts competitor and tests in separate sandboxes."""
+
+import time
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
+from dataclasses import replace
+from functools import cached_property
+from pathlib import Path
+from threading import Event, Lock, Semaphore
+
+from ramet.engine.site import Site
+from ramet.evaluation.evaluator import Request
+from ramet.journal.home import RunFolder
+from ramet.recipes.skills.calling import Caller
+from ramet.recipes.skills.challenges import FOLDER, Desk, Examiner, read_challenge
+from ramet.recipes.skills.competitor import Competitor
+from ramet.recipes.skills.folder import Skill, problems, read_skill
+from ramet.recipes.skills.referee import Referee
+from ramet.recipes.skills.rules import competitor_of, refuse_bad_project
+from ramet.recipes.skills.scoring import Scoring
+from ramet.records.errors import Cancelled
+from ramet.records.events import RunStarted
+from ramet.records.measurement import CaseResult, Measurement
+from ramet.records.seat import Usage, add_usd
+from ramet.seats import load_seats
+from ramet.workspace.enclosure import Placement
+from ramet.workspace.files import remove
+
+_POLL_SECONDS = 0.1
+
+
+def unaided_records(run: RunFolder, case: str) -> Path:
+    return run.path / "no-skill" / case
+
+
+class Judge:
+    def __init__(self, site: Site, started: RunStarted) -> None:
+        assert site.config.skill
+        self._site, self._settings = site, site.config.skill
+        self._objectives = [objective.name for objective in site.config.objectives]
+        self._turns = Semaphore(site.config.evaluator.parallel)
+        self._unaided_locks: dict[str, Lock] = defaultdict(Lock)
+        refuse_bad_project(site.config, started)
+
+    def __call__(self, request: Request, place: Placement, cancel: Event) -> Measurement:
+        began, blank = time.monotonic(), Measurement(request.tree, request.split, request.seed)
+        folder = place.root / self._site.baseline.project / self._settings.folder
+        if found := problems(folder):
+            return replace(blank, status="failed", reason=f"the skill is not valid: {'; '.join(found)}")
+        stop, skill = Event(), read_skill(folder)
+        scorings = [self._scoring(case, skill, request, place, stop) for case in request.cases]
+        # The result sets the test cases' scores beside those with no skill at all.
+        with_unaided = "preferred" in self._objectives or request.split == "test"
+
+        def score(scoring: Scoring) -> CaseResult:
+            with self._turns:
+                if with_unaided:
+                    with self._unaided_locks[scoring.challenge.id]:
+                        scoring.solve_unaided()
+                result = scoring.result(self._objectives)
+            remove(scoring.desk.folder)
+            with place.log.open("a", errors="replace") as log:
+                log.write(f"===== {scoring.challenge.id} {result.metrics}\n{result.feedback}\n\n")
+            return result if request.split == "train" else CaseResult(result.metrics)
+
+        results = _side_by_side(score, scorings, self._site.config.evaluator.parallel, cancel, stop)
+        return replace(
+            blank,
+            cases=dict(zip(request.cases, results, strict=True)),
+            seconds=time.monotonic() - began,
+            evaluations=len(results),
+            usd=add_usd(*(self._cost(*charge) for scoring in scorings for charge in scoring.charges)),
+        )
+
+    def _scoring(self, case: str, skill: Skill, request: Request, place: Placement, stop: Event) -> Scoring:
+        site, project = self._site, self._site.baseline.project
+        return Scoring(
+            self._competitor,
+            self._referee,
+            read_challenge(place.root / project / FOLDER / case),
+            skill,
+            self._settings.repeats,
+            Desk(site.enclosure, project, place.scratch / case, stop),
+            place.log.with_name(f"{place.log.stem}-{request.tree[:10]}") / case,
+            unaided_records(site.run, case),
+        )
+
+    def _cost(self, seat: str, usage: Usage) -> float | None:
+        """Under a dollar cap, a call of unknown price counts at its seat's `max_usd`."""
+        config = self._site.config
+        return config.seat(seat).max_usd if usage.usd is None and config.budget.usd else usage.usd
+
+    @cached_property
+    def _competitor(self) -> Competitor:
+        site, settings = self._site, self._site.config.evaluator
+        examiner = Examiner(site.evaluator.program(settings.command), settings.timeout)
+        return Competitor(self._caller(competitor_of(site.config).name), examiner)
+
+    @cached_property
+    def _referee(self) -> Referee | None:
+        return Referee(self._caller(self._settings.referee)) if self._settings.referee else None
+
+    def _caller(self, name: str) -> Caller:
+        """`ramet prove` launches no seat, since most evaluators need none."""
+        site, config = self._site, self._site.config.seat(name)
+        if (seat := site.seats.get(name)) is None:
+            seat = load_seats([config], site.top / site.baseline.project)[name]
+            seat.launch()
+        return Caller(config, seat)
+
+
+def _side_by_side(
+    score: Callable[[Scoring], CaseResult], scorings: Sequence[Scoring], most: int, cancel: Event, stop: Event
+) -> list[CaseResult]:
+    """However this ends, `stop` ends the work that is left."""
+    pool = ThreadPoolExecutor(most)
+    try:
+        futures = [pool.submit(score, scoring) for scoring in scorings]
+        while (progress := wait(futures, _POLL_SECONDS, FIRST_EXCEPTION)).not_done:
+            for future in progress.done:
+                future.result()
+            if cancel.is_set():
+                raise Cancelled
+        return [future.result() for future in futures]
+    finally:
+        stop.set()
+        pool.shutdown(cancel_futures=True)

@@ -1,0 +1,39 @@
+"""The winners of earlier runs on this machine, by family."""
+
+import os
+import re
+from collections.abc import Mapping
+from pathlib import Path
+
+from ramet.recipes.skills.folder import MAIN_FILE, problems
+
+FAMILY = ("domain", "focus", "language")
+_MOST_OFFERED = 3
+
+
+def slug(text: str) -> str:
+    return "-".join(re.findall(r"[a-z0-9]+", text.lower().replace("+", "p").replace("#", "sharp")))[:48].strip("-")
+
+
+def place_for(metadata: Mapping[str, str], run: str) -> Path:
+    return _top().joinpath(*_family(metadata), run.replace("/", "."))
+
+
+def families() -> list[str]:
+    return sorted(", ".join(folder.parts[-3:]) for folder in _top().glob("*/*/*/"))
+
+
+def relatives(metadata: Mapping[str, str]) -> list[Path]:
+    """Skills of the same domain and focus. Those for the same language come first, then the latest whole ones."""
+    domain, focus, language = _family(metadata)
+    found = [file.parent for file in (_top() / domain / focus).glob(f"*/*/*/{MAIN_FILE}")]
+    found.sort(key=lambda at: (at.parts[-3] == language, "." not in at.parts[-2], at.parts[-2]), reverse=True)
+    return [folder for folder in found if not problems(folder)][:_MOST_OFFERED]
+
+
+def _family(metadata: Mapping[str, str]) -> list[str]:
+    return [slug(metadata.get(key, "")) or "any" for key in FAMILY]
+
+
+def _top() -> Path:
+    return Path(os.environ.get("XDG_DATA_HOME") or Path.home() / ".local/share") / "ramet/skills"

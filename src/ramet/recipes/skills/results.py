@@ -1,0 +1,96 @@
+"""What comes of a skill's run: its scores side by side, and its winners as folders."""
+
+import shutil
+import tempfile
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+from ramet.journal import views
+from ramet.journal.home import RunFolder
+from ramet.journal.log import Journal
+from ramet.journal.state import PREFLIGHT, RunState
+from ramet.recipes.skills import registry
+from ramet.recipes.skills.competitor import Bout
+from ramet.recipes.skills.folder import Skill, label, read_skill
+from ramet.recipes.skills.judge import unaided_records
+from ramet.recipes.skills.scoring import plain_metrics, saved
+from ramet.records.errors import SetupError
+from ramet.records.events import StepDone
+from ramet.records.measurement import Measurement, Metrics, mean_metrics
+from ramet.workspace.files import remove
+from ramet.workspace.store import Store
+
+_WITHOUT_A_SKILL = ("tests", "consistency", "tokens")
+
+
+def side_by_side(run: RunFolder, state: RunState) -> dict[str, Metrics]:
+    """Means over the test cases. A column is empty if it was not measured."""
+    names = [objective.name for objective in state.config.objectives]
+    estimates = state.result.result.estimates if state.result and state.result.result else {}
+    folders = (sorted(unaided_records(run, case).glob("solve-*")) for case in state.cases.test)
+    bouts = [[bout for folder in each if (bout := saved(Bout, folder))] for each in folders]
+    unaided = mean_metrics(map(plain_metrics, bouts)) if all(bouts) else {}
+    return {
+        "no_skill": {name: unaided[name] for name in names if name in unaided and name in _WITHOUT_A_SKILL},
+        "starting": {name: each.baseline for name, each in estimates.items()} or _preflight_on_test(run),
+        "evolved": {name: each.value for name, each in estimates.items()},
+    }
+
+
+def _preflight_on_test(run: RunFolder) -> Metrics:
+    with closing(Journal(run.journal)) as journal:
+        steps = [e.event.step for e in journal.read() if isinstance(e.event, StepDone) and e.event.job == PREFLIGHT]
+    return mean_metrics(s.metrics for s in steps if isinstance(s, Measurement) and s.split == "test" and s.cases)
+
+
+def register(run: RunFolder, state: RunState) -> list[Path]:
+    """File a proven winner under its family, and with it the winners of its dimensions."""
+    if not (state.result and state.result.improved):
+        return []
+    winners = {run.id: (views.tree_to_hand_over(state, None)[1], origin(state, state.best))}
+    for name, done in state.parts.completed.items():
+        if done.tree:
+            winners[f"{run.id}/{name}"] = (done.tree, {"dimension": name, "tier": done.tier})
+    family = vars(state.parts.classified) if state.parts.classified else {}
+    places = []
+    for id, (tree, metadata) in winners.items():
+        with unpacked(run, state, tree, metadata) as skill:
+            remove(place := registry.place_for(family, id))
+            places.append(shutil.copytree(skill.folder, place / skill.name))
+    return places
+
+
+def origin(state: RunState, candidate: str) -> dict[str, str]:
+    """The dimensions that a candidate of the whole run descends from, each with its tier."""
+    held = [name for name, id in state.parts.imports.items() if state.lineage.holds(candidate, id)]
+    return {"dimension": ", ".join(held), "tier": ", ".join(state.parts.tiers[name] for name in held)} if held else {}
+
+
+@contextmanager
+def unpacked(run: RunFolder, state: RunState, tree: str, metadata: dict[str, str]) -> Iterator[Skill]:
+    """The skill in a tree, labelled and valid."""
+    if state.config.skill is None:
+        raise SetupError(f"Run {run.id} did not evolve a skill.", "Use `ramet export` for its candidates.")
+    with tempfile.TemporaryDirectory(prefix="ramet-") as name:
+        Store(run.store).export(tree, Path(name))
+        skill = read_skill(Path(name, state.started.baseline.project, state.config.skill.folder))
+        label(skill.folder, metadata)
+        yield read_skill(skill.folder)
+
+
+def deliver(skill: Skill, destination: Path) -> Path:
+    """A zip of that name, or the skill's folder inside that folder."""
+    zipped = destination.suffix.lower() == ".zip"
+    target = destination if zipped else destination / skill.name
+    if target.exists() or target.is_symlink():
+        raise SetupError(f"{target} exists already.", "Remove it, or name another place.")
+    try:
+        target.parent.mkdir(parents=True, exist_ok=True)
+        if zipped:
+            shutil.move(shutil.make_archive(str(skill.folder), "zip", skill.folder.parent, skill.name), target)
+        else:
+            shutil.copytree(skill.folder, target)
+    except OSError as error:
+        raise SetupError(f"{target} cannot be written: {error.strerror}.", "Name another place.") from None
+    return target

@@ -1,0 +1,149 @@
+"""One challenge's scores and feedback. Only what an objective names is paid for."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property, partial
+from pathlib import Path
+from statistics import fmean
+from typing import TypeVar
+
+from pydantic import TypeAdapter
+
+from ramet.evaluation.formats.reading import clip
+from ramet.recipes.skills.challenges import Challenge, Desk
+from ramet.recipes.skills.competitor import Bout, Competitor, Opinion, read_transcript
+from ramet.recipes.skills.folder import Skill
+from ramet.recipes.skills.referee import Referee
+from ramet.records.measurement import CaseResult, Metrics
+from ramet.records.seat import Usage
+from ramet.workspace.files import write_atomically
+
+Paid = TypeVar("Paid", Bout, Opinion)
+
+DIRECTIONS = {
+    "tests": "max",
+    "triggers": "max",
+    "loaded": "max",
+    "followed": "max",
+    "preferred": "max",
+    "consistency": "max",
+    "tokens": "min",
+}
+REFEREED = ("followed", "preferred")
+_RESULT, _PAYER = "result.json", "payer.txt"
+_TASK_SHOWN, _REPLY_SHOWN = 800, 400
+
+
+def saved(kind: type[Paid], folder: Path) -> Paid | None:
+    try:
+        return TypeAdapter(kind).validate_json((folder / _RESULT).read_bytes())
+    except (OSError, ValueError):
+        return None
+
+
+def plain_metrics(bouts: Sequence[Bout]) -> Metrics:
+    """Those that need nothing but the solutions."""
+    passed = fmean(bout.passed for bout in bouts)
+    return {
+        "tests": passed,
+        "loaded": fmean(bout.loaded for bout in bouts),
+        "consistency": max(passed, 1 - passed),
+        "tokens": fmean(bout.tokens for bout in bouts),
+    }
+
+
+@dataclass
+class Scoring:
+    competitor: Competitor
+    referee: Referee | None
+    challenge: Challenge
+    skill: Skill
+    repeats: int
+    desk: Desk
+    records: Path
+    unaided_records: Path
+    """Shared by all measurements, so that the challenge is solved without the skill only once."""
+    charges: list[tuple[str, Usage]] = field(default_factory=list)
+    """What each seat used for this measurement."""
+    _unaided: list[Bout] = field(default_factory=list)
+    _notes: list[str] = field(default_factory=list)
+
+    def result(self, objectives: Sequence[str]) -> CaseResult:
+        plain = plain_metrics(self._bouts)
+        costly = {"triggers": self._triggers, "followed": self._followed, "preferred": self._preferred}
+        metrics = {name: plain[name] if name in plain else costly[name]() for name in objectives}
+        return CaseResult(metrics, clip(self._feedback()))
+
+    def solve_unaided(self) -> None:
+        self._unaided = self._solutions(None, self.unaided_records)
+
+    @cached_property
+    def _bouts(self) -> list[Bout]:
+        return self._solutions(self.skill, self.records)
+
+    def _solutions(self, skill: Skill | None, records: Path) -> list[Bout]:
+        solve = partial(self.competitor.solve, self.challenge, skill)
+        return [self._once(Bout, self.competitor, records / f"solve-{n}", solve) for n in range(self.repeats)]
+
+    def _triggers(self) -> float:
+        """The task and the unrelated requests weigh the same, so a description that always or never fires gets 0.5."""
+
+        def uses(key: str, request: str) -> float:
+            ask = partial(self.competitor.would_use, self.skill, request)
+            return self._once(Opinion, self.competitor, self.records / key, ask).value
+
+        asked = self.competitor.caller.is_model
+        wanted = uses("trigger", self.challenge.task) if asked else plain_metrics(self._bouts)["loaded"]
+        if asked and not wanted:
+            self._notes.append("The description did not make the competitor choose the skill for this task.")
+        unwanted = {text: uses(f"unrelated-{n}", text) for n, text in enumerate(self.challenge.details.unrelated)}
+        self._notes += [f"The skill was wrongly chosen for: {text}" for text, used in unwanted.items() if used]
+        return (wanted + 1 - fmean(unwanted.values())) / 2 if unwanted else wanted
+
+    def _followed(self) -> float:
+        assert self.referee
+        opinions = []
+        for number, bout in enumerate(self._bouts):
+            if bout.loaded:
+                transcript = read_transcript(self.records / f"solve-{number}")
+                ask = partial(self.referee.followed, self.challenge, self.skill, transcript)
+                opinions.append(self._once(Opinion, self.referee, self.records / f"followed-{number}", ask))
+        self._notes += [f"The referee, on what was followed: {opinion.note}" for opinion in opinions[:1]]
+        return sum(opinion.value for opinion in opinions) / self.repeats
+
+    def _preferred(self) -> float:
+        """Each pair is shown in both orders, so a referee that favours a position gives 0.5."""
+        assert self.referee
+        opinions = []
+        for number, pair in enumerate(zip(self._bouts, self._unaided, strict=True)):
+            for side in "AB":
+                ask = partial(self.referee.prefers, self.challenge, self.skill, *pair, side)
+                opinions.append(self._once(Opinion, self.referee, self.records / f"compare-{number}{side}", ask))
+        self._notes.append(f"The referee, on this solution (A) and one made with no skill (B): {opinions[0].note}")
+        return fmean(opinion.value for opinion in opinions)
+
+    def _once(
+        self, kind: type[Paid], who: Competitor | Referee, folder: Path, make: Callable[[Desk, Path], Paid]
+    ) -> Paid:
+        """A measurement that is begun again after a crash finds what it had paid for."""
+        if (paid := saved(kind, folder)) is None:
+            paid = make(self.desk, folder)
+            (folder / _PAYER).write_text(self._payer)
+            write_atomically(folder / _RESULT, TypeAdapter(kind).dump_json(paid, indent=1))
+        if (folder / _PAYER).read_text() == self._payer:
+            self.charges.append((who.caller.config.name, paid.usage))
+        return paid
+
+    @property
+    def _payer(self) -> str:
+        return "/".join(self.records.parts[-4:])
+
+    def _feedback(self) -> str:
+        bout = min(self._bouts, key=lambda bout: (bout.passed, bout.loaded))
+        passes = sum(each.passed for each in self._bouts)
+        lines = [f"The task: {self.challenge.task[:_TASK_SHOWN]}"]
+        lines += [f"The competitor ended with: {bout.reply[-_REPLY_SHOWN:]}"] if bout.reply else []
+        lines += [] if bout.loaded else ["It never loaded the skill."]
+        lines += [f"It passed {passes} of {self.repeats} times."] if self.repeats > 1 else []
+        lines += ["The tests passed."] if bout.passed else []
+        return "\n".join(filter(None, [*lines, bout.trouble, *self._notes]))

@@ -1,0 +1,35 @@
+"""What an agent's transcript shows of its use of a skill."""
+
+import json
+import re
+from collections.abc import Iterator
+
+_TOOL_NAMES = ("name", "tool", "tool_name", "title")
+_TOOL_INPUTS = ("input", "parameters", "command", "rawInput", "args")
+
+
+def shows_loading(transcript: str, skill: str) -> bool:
+    """By a tool for skills, or by opening the main file. A mere listing that names it does not count."""
+    path = re.compile(rf"(?<![\w-]){re.escape(skill)}/SKILL\.md")
+    for line in transcript.split("\n"):
+        try:
+            calls = list(_tool_calls(json.loads(line), ""))
+        except (ValueError, RecursionError):
+            calls = [("", line)]  # a `command` seat's output has no structure
+        if any(path.search(given) or ("skill" in tool and f'"{skill}"' in given) for tool, given in calls):
+            return True
+    return False
+
+
+def _tool_calls(value: object, tool: str) -> Iterator[tuple[str, str]]:
+    """Each agent has its own events, but all put a tool's input beside or below its name."""
+    if isinstance(value, dict):
+        tool = next((value[key].lower() for key in _TOOL_NAMES if isinstance(value.get(key), str)), tool)
+        for key, inner in value.items():
+            if key in _TOOL_INPUTS:
+                yield tool, json.dumps(inner, ensure_ascii=False)
+            else:
+                yield from _tool_calls(inner, tool)
+    elif isinstance(value, list):
+        for inner in value:
+            yield from _tool_calls(inner, tool)

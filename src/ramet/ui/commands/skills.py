@@ -1,0 +1,92 @@
+"""Evolving an Agent Skill."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from ramet.ui.commands.options import (
+    Evaluations,
+    Json,
+    Minutes,
+    Parent,
+    Proposals,
+    Run,
+    Seat,
+    Trace,
+    Usd,
+    Workers,
+    limits,
+    task,
+)
+
+commands = typer.Typer(help="Write, evolve and export an Agent Skill.", no_args_is_help=True)
+
+Folder = Annotated[Path, typer.Argument(metavar="DIR", help="A skill project, as `ramet skill new` makes it.")]
+
+
+@commands.command()
+def new(
+    goal: Annotated[str, typer.Argument(metavar="GOAL", help="What the skill should do.")],
+    folder: Annotated[Path, typer.Argument(metavar="[DIR]", help="A new or empty folder.")] = Path("ramet-skill"),
+    seat: Seat = None,
+    competitor: Annotated[str | None, typer.Option(metavar="KIND[:MODEL]", help="Who uses the skill.")] = None,
+    config: Annotated[Path | None, typer.Option(metavar="FILE", help="Tables for ramet.toml, such as seats.")] = None,
+    start: Annotated[Path | None, typer.Option("--from", metavar="SKILL", help="A skill to start from.")] = None,
+    challenges: Annotated[Path | None, typer.Option(metavar="DIR", help="Your own, instead of designed ones.")] = None,
+    count: Annotated[int, typer.Option(min=3, max=60, metavar="N", help="Challenges to design per dimension.")] = 12,
+    json: Json = False,
+) -> None:
+    """Make a project with a first skill, its dimensions and its challenges."""
+    from ramet.ui import skills
+
+    seats = task(None, None, None, None, seat).get("seats", [])
+    for named in task(None, None, None, None, [competitor])["seats"] if competitor else ():
+        seats.append(named | {"name": "competitor", "role": "competitor"})
+    skills.new(goal, folder, config, seats, start, challenges, count, json)
+
+
+@commands.command()
+def evolve(
+    folder: Folder,
+    resume: Annotated[bool, typer.Option("--resume", help="Go on with the latest run.")] = False,
+    parent: Parent = None,
+    proposals: Proposals = None,
+    usd: Usd = None,
+    minutes: Minutes = None,
+    evaluations: Evaluations = None,
+    workers: Workers = None,
+    trace: Trace = None,
+    json: Json = False,
+) -> None:
+    """Improve the skill, and compare it with the starting skill and with none."""
+    from ramet.ui import skills
+
+    overrides = limits(proposals, usd, minutes, evaluations, workers) | ({"search.parents": parent} if parent else {})
+    skills.evolve(folder, resume, overrides, trace, json)
+
+
+@commands.command()
+def export(
+    folder: Folder,
+    destination: Annotated[Path, typer.Argument(metavar="DEST", help="A .zip file, or a folder of skills.")],
+    id: Annotated[str | None, typer.Argument(metavar="[ID]", help="A candidate; by default the proven one.")] = None,
+    run: Run = None,
+    json: Json = False,
+) -> None:
+    """Copy out the evolved skill."""
+    from ramet.ui import skills
+
+    skills.export(folder, destination, id, run, json)
+
+
+@commands.command()
+def check(
+    folder: Annotated[Path, typer.Argument(metavar="SKILL", help="A folder that holds SKILL.md.")], json: Json = False
+) -> None:
+    """Check that a skill is valid and has the files that it mentions."""
+    from ramet.recipes.skills.folder import read_skill
+    from ramet.ui.output import emit, text
+
+    skill = read_skill(folder.resolve())
+    emit({"skill": skill.name, "valid": True}, [text(f"{skill.name} is a valid skill.")], json)
