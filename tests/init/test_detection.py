@@ -142,3 +142,12 @@ def test_other_tools_projects_are_recognised(folder, files, evaluator, direction
 def test_any_text_survives_the_written_file(text):
     tables = {"goal": text, "evaluator": {"command": text}, "cases": {"train": [text, *map(str, range(100))]}}
     assert tomllib.loads(render(tables)) == tables
+
+
+@pytest.mark.parametrize(
+    ("agent", "seats"),
+    [('model = "m"', None), ('backend = "codex"\nmodel = "m"', [{"kind": "codex", "model": "m"}])],
+)
+def test_only_an_agent_that_helix_toml_names_becomes_a_seat(folder, agent, seats):
+    files = {"helix.toml": f'objective = "o"\n[evaluator]\ncommand = "pytest"\n[agent]\n{agent}\n'}
+    assert recognise(folder(files), with_seat=True).tables.get("seats") == seats

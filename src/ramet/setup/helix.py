@@ -33,14 +33,15 @@ def convert_helix(folder: Folder, *, with_seat: bool) -> Conversion | None:
     cases = _cases(settings, folder.path) if by_example else {}
     perfect = settings.take("evolution.perfect_score_threshold", float)
     protected = [_FILE, *(settings.take("evaluator.protected_files", list) or ())]
+    private = settings.take("sandbox.omit_from_agent", list) or []
+    if secrets_in({name: str(value) for name, value in (settings.peek("env", dict) or {}).items()}):
+        private.append(protected.pop(0))
     tables = given(
         goal="\n\n".join(filter(None, (settings.take(key, str) for key in ("objective", "agent.background")))),
         evaluator=_evaluator(settings),
         objectives=None if perfect is None else [{"name": "score", "direction": "max", "perfect": perfect}],
         cases=cases,
-        scope=given(
-            edit=["**"], protect=_paths(protected), private=_paths(settings.take("sandbox.omit_from_agent", list) or [])
-        ),
+        scope=given(edit=["**"], protect=_paths(protected), private=_paths(private)),
         seats=_seats(settings) if with_seat else None,
         **_search_and_budget(settings, with_cases=bool(cases)),
         sandbox={"mode": "on"} if settings.take("sandbox.enabled", bool) else None,
