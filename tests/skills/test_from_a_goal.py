@@ -70,7 +70,7 @@ def test_a_goal_becomes_checked_challenges_and_a_proven_skill_that_its_family_is
         config = tomlkit.parse((folder / "ramet.toml").read_text())
         config["seats"] = [{"kind": "command", "command": AUTHOR, "attempts": 1}, competitor]
         (folder / "ramet.toml").write_text(tomlkit.dumps(config))
-        result = project.ramet("skill", "evolve", folder, "--proposals", 4, "--json").json
+        result = project.ramet("skill", "evolve", folder, "--proposals", 6, "--json").json
 
         basics = project.ramet("log", "--run", result["dimensions"]["basics"]["run"], "--json", cwd=folder).json
         first, second = basics["candidates"]

@@ -26,7 +26,7 @@ def test_the_competitor_sees_no_tests_is_waited_for_and_is_paid_for(project):
         "sed -i s/name:/title:/ chores/SKILL.md",
         "test ! -e challenges && echo '$ touch done' >> chores/SKILL.md",
     )
-    skill_project(project, SMALL, author, competitor, sandbox={"mode": "on"})
+    skill_project(project, SMALL | {"test": ["polish", "scrub"]}, author, competitor, sandbox={"mode": "on"})
 
     result = evolve(project, "--proposals", 3)
 

@@ -36,7 +36,8 @@ def tables(
         "scope": {"edit": edit, "private": [f"/{FOLDER}/"]},
         "seats": [],
         "budget": {"proposals": 20},
-        "search": {"aim": False},
+        # Parents are chosen by the challenges that they pass, so that a short and useless skill does not breed.
+        "search": {"aim": False, "frontier": "case"},
         "proof": {"trim_runs": 8},
         # Several agents would find the user's own copy of the skill there.
         "sandbox": {"hide": ["~/.agents"]},

@@ -124,7 +124,8 @@ def _designing(order: Order, config: Config) -> Iterator[tuple[Designer, Path]]:
 def _first_skill(start: Skill | None, designer: Designer, stage: Path, say: Callable[[str], None]) -> Skill:
     if start is None:
         say("Drafting the skill")
-        return read_skill(shutil.move(drafted := designer.draft(stage / ".draft"), _place(stage, drafted.name)))
+        drafted = designer.draft(stage / ".draft")
+        return read_skill(drafted.rename(_place(stage, drafted.name)))
     folder = shutil.copytree(start.folder, _place(stage, start.name), ignore=shutil.ignore_patterns(".git"))
     if not all(key in start.metadata for key in registry.FAMILY):
         say("Classifying the skill")
