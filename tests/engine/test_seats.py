@@ -257,3 +257,15 @@ def test_a_key_reaches_only_the_seat_that_names_it_and_no_file(project):
     assert project.outcomes()["c2"] == "rejected-scope" and key not in ran.out + ran.err
     stored = [path for path in (project.root / ".ramet").rglob("*") if path.is_file()]
     assert not [path for path in stored if key.encode() in path.read_bytes()]
+
+
+def test_a_budget_that_nothing_uses_up_still_ends(project):
+    project.simple("true", budget={"proposals": None, "evaluations": 60}, search={"structural": 0.0})
+    result = project.run()
+    assert (result["limit"], result["spent"]["proposals"]) == ("unmetered", 40)
+
+
+def test_a_portfolio_goes_on_without_a_seat_that_cannot_be_paid(project):
+    seats = [{"command": RAISE, "max_usd": usd} for usd in (0.2, 0.9)]
+    project.simple(seats=seats, search={"portfolio": 0.5}, budget={"proposals": None, "usd": 1.0})
+    assert project.run()["seats"]["seat0"]["tries"] == 5

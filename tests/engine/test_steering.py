@@ -57,6 +57,8 @@ def test_a_veto_takes_a_candidate_and_its_heirs_out_of_the_run(project):
     assert (result["verdict"], result["candidate"]) == ("improved", "c0") and "vetoed" in project.prompt("c4")
     assert "is vetoed" in project.refused("prove", "c2") + project.refused("continue", "c2")
 
+    worked, _, failed = project.read(".ramet/memory/general.md").partition("## What failed")
+    assert "gen-2/all/mutate-1" in failed and "gen-2/all/mutate-1" not in worked
     project.ramet("veto", "c0")
     assert project.status()["verdict"] == "unchanged" and "no better change" in project.refused("apply")
 
@@ -74,3 +76,25 @@ def test_the_user_submits_a_branch_and_chooses_where_to_continue(project):
     rows = project.rows()
     assert (result["candidate"], rows["p0"]["summary"]) == ("p0", "mine")
     assert (rows["c1"]["parents"], rows["c2"]["parents"]) == (["c0"], ["c1"])
+
+
+def test_a_pause_stops_the_clock_though_tickets_are_waiting(project):
+    project.simple(GATED, search={"order": "ticket"}, budget={"proposals": 2})
+    project.spawn("run")
+    reach(project, 0)
+    project.ramet("pause")
+    let_go(project, 0)
+    wait_for(project.log)
+    assert project.status()["spent"]["minutes"] == project.status()["spent"]["minutes"]
+    assert not (project.notes / "at1").exists()
+
+
+def test_an_edit_that_time_left_unmeasured_is_measured_by_a_resume(project):
+    slow = f"grep -qx 2 src/a.txt && touch $NOTES/measuring && {await_note('go')}; sh eval.sh"
+    project.simple(f"echo >> $NOTES/calls; {RAISE}", evaluator={"command": slow, "files": ["eval.sh"]})
+    child = project.spawn("run", "--json")
+    wait_for((project.notes / "measuring").exists, 120)
+    project.ramet("budget", "--minutes", "0.001")
+    assert project.finish(child).json["limit"] == "minutes"
+    (project.notes / "go").touch()
+    assert project.resume("--minutes", "60")["verdict"] == "improved" and len(project.noted("calls")) == 1

@@ -95,6 +95,16 @@ def test_a_composite_that_fails_is_refined_with_the_reason(project):
     assert (result["candidate"], result["assembly"]["combined"]) == ("c0", 11)
 
 
+def test_a_larger_budget_finishes_an_assembly_that_a_dollar_cap_cut_short(project):
+    check = "[ $(cat src/left.txt src/right.txt | grep -c 2) != 2 ]"
+    writer = {"command": seat(add("right")), "max_usd": 0.5}
+    tables = {"dimensions": THREE[1:], "evaluator": {"check": check, "files": ["*.sh"]}}
+    project.simple(writer, FILES, budget={"proposals": None, "usd": 1.0}, **tables)
+    assert "one call in each of 2 dimensions" in project.refused("run", "--usd", "0.9")
+    assert project.run()["assembly"]["fell_back"] and len(project.noted("calls")) == 2
+    assert project.resume("--usd", "1.5")["assembly"]["parts"] == ["left", "right"]
+
+
 def test_a_harmful_part_is_left_out_and_a_failed_one_ends_no_other(project):
     harmful = f"{add('core')}; echo -50 >> src/core.txt"
     parts = [dimension("core"), *THREE[1:], dimension("lost", edit=["src/a.txt"], command="exit 9")]

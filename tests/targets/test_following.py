@@ -223,3 +223,15 @@ def test_targets_are_proposed_from_a_profile_or_by_a_seat(project):
     assert list(project.run("--proposals", "0")["targets"]) == ["d", "b"]
     project.configure(targets=[{"id": "x", "file": "eval.sh"}])
     assert "eval.sh belongs to the evaluator" in project.refused()
+
+
+def test_formatting_can_be_mended_for_a_linter_and_a_target_can_be_removed(project):
+    seat = by_ticket("[ $RAMET_ATTEMPT = 0 ] && echo x=2 > src/m.py || echo x = 2 > src/m.py", "echo 2 > src/a.txt")
+    tables = {"evaluator": {"check": "grep -q ' = ' src/m.py", "files": ["eval.sh"]}, "search": {"structural": 0.0}}
+    targets = [{"id": "m", "file": "src/m.py"}]
+    project.simple({"command": seat, "attempts": 2}, {"src/m.py": "x = 1\n"}, targets=targets, **tables)
+    project.run()
+    assert [attempt["stage"] for attempt in project.show("c0")["attempts"]] == ["check", "measure"]
+    project.configure(seat, **tables)
+    result = project.resume("--proposals", "2")
+    assert (result["candidate"], result["targets"]) == ("c1", {})

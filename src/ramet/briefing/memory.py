@@ -42,6 +42,14 @@ class Memory:
             sections[heading] = _bounded([*(old for old in sections.get(heading, []) if old != line), line], heading)
             self._write(page, sections)
 
+    def retract(self, target: str | None, what: str, why: str) -> None:
+        """Move a note from what worked to what failed."""
+        for page in dict.fromkeys([target, None]):
+            sections, start = self._read(page), f"- {one_line(what, _LONGEST_LINE // 2)} ("
+            sections[_WORKED] = [line for line in sections.get(_WORKED, []) if not line.startswith(start)]
+            self._write(page, sections)
+            self.note(page, what, why, worked=False)
+
     def inherit(self, heir: str, target: str) -> None:
         if not self._path(heir).exists() and self._path(target).exists():
             self._write(heir, self._read(target))

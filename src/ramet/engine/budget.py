@@ -88,6 +88,15 @@ def refuse_unpriced_seats(config: Config, seats: Mapping[str, SeatInfo]) -> None
                 f"{seat.where} may spend ${seat.max_usd:g} in one call, and the whole budget is ${cap:g}.",
                 "Raise `budget.usd` or lower `max_usd`.",
             )
+    if cap and cheapest_call(config) * len(config.dimensions) > cap:
+        raise SetupError(
+            f"A budget of ${cap:g} cannot pay for one call in each of {len(config.dimensions)} dimensions.",
+            "Raise `budget.usd`, or lower a seat's `max_usd`.",
+        )
+
+
+def cheapest_call(config: Config) -> float:
+    return min(seat.max_usd or 0.0 for seat in config.seats if seat.role == "author")
 
 
 class Budget:

@@ -14,7 +14,7 @@ from ramet.engine.seat_health import SeatHealth
 from ramet.engine.settlement import assign, settle
 from ramet.engine.site import Site
 from ramet.records import events
-from ramet.records.errors import Cancelled, RametError, RunStopped
+from ramet.records.errors import Cancelled, RametError, RunStopped, SeatsFailing
 from ramet.records.steps import Call
 from ramet.records.ticket import Deferred, Executor, Outcome, Status, Ticket
 from ramet.tracing import traced
@@ -33,7 +33,7 @@ class Coordinator:
         self._state, self._config = ledger.state, ledger.state.config
         self._health = SeatHealth(ledger)
         self._planner = Planner(self._state, budget, self._health.retired)
-        self._memory = Remembering(site.memory_folder, self._state)
+        self._memory = Remembering(site.run, self._state)
         self._in_order = self._config.search.order == "ticket"
         self._inbox: queue.SimpleQueue[tuple[str, Result]] = queue.SimpleQueue()
         self._running: dict[str, float] = {}
@@ -68,6 +68,8 @@ class Coordinator:
             raise Cancelled
         if halt == "stop" and not self._running and next(iter(self._state.open), None) not in self._ended:
             raise RunStopped("The run was stopped at your request.", "Go on with `ramet resume`.")
+        if halt == "pause" and not self._running and not self._state.wishes.idle:
+            self._ledger.record(events.Idled())
         return halt in ("pause", "stop")
 
     def _dispatch(self) -> None:
@@ -166,18 +168,22 @@ class Coordinator:
         self._memory.note(ticket, settled.outcome)
 
     def _abandon_open_tickets(self) -> None:
+        """A ticket that has its tree stays open, so that a resume with more time measures it."""
         while not self._inbox.empty():
             with suppress(Cancelled):
                 self._collect()
-        for id in list(self._state.open):
-            outcome = self._ended.pop(id, None) or Outcome(self._blame(id), "the time budget ended first")
-            self._settle(self._state.open[id], outcome)
+        for id, ticket in list(self._state.open.items()):
+            if outcome := self._ended.pop(id, None):
+                self._settle(ticket, outcome)
+            elif self._blame(id) == "failed-agent":
+                self._settle(ticket, Outcome("failed-agent", "the time budget ended first"))
 
     def _live_seats(self) -> list[str]:
         retired = self._health.retired
         if all(seat.name in retired for seat in self._config.seats if seat.role == "author"):
             name, message = next(reversed(retired.items()))
-            raise RunStopped(f'Seat "{name}" cannot go on: {message}', "Put that right, then run `ramet resume`.")
+            stop = RunStopped if self._health.service_at_fault else SeatsFailing
+            raise stop(f'Seat "{name}" cannot go on: {message}', "Put that right, then run `ramet resume`.")
         return [seat.name for seat in self._config.seats if seat.name not in retired and seat.role != "advisor"]
 
     def _seconds_left(self) -> float | None:

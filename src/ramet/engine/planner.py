@@ -2,8 +2,10 @@
 
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
+from itertools import chain
 from typing import Literal
 
+from ramet.config.model import DEFAULT_PROPOSALS
 from ramet.engine.assembly import assembly_need
 from ramet.engine.budget import Budget, run_cost
 from ramet.engine.proposals import Proposal, Proposer
@@ -39,7 +41,8 @@ class Planner:
 
     def frontier(self) -> Frontier:
         lineage = self._lineage
-        version = (len(lineage.population), lineage.leader, self._calibration.deterministic or lineage.settled)
+        members = (len(lineage.ancestry), len(lineage.population))  # ever accepted, and not vetoed
+        version = (members, lineage.leader, self._calibration.deterministic or lineage.settled)
         if self._frontier is None or self._frontier[0] != version:
             self._frontier = (version, self._state.frontier())
         return self._frontier[1]
@@ -48,6 +51,8 @@ class Planner:
         patience = self._config.search.patience
         if not self._budget.proposals_left:
             return "proposals"
+        if self._state.unmetered >= DEFAULT_PROPOSALS:
+            return "unmetered"
         if self._state.wishes.halt == "conclude":
             return "request"
         return "patience" if patience and self._lineage.plateau >= patience else None
@@ -68,11 +73,11 @@ class Planner:
         if self._state.parts.assembling:
             yield from () if running else self._assembly(seats)
             return
-        lines_are_apart = seats and self._proposer.portfolio_seats()
-        if not lines_are_apart and not running & {"merge", "rematch"} and (pair := self._pair_to_merge()):
-            yield self._merge(pair)
-        if seats:
-            yield from map(self._proposal, self._proposer.choices(seats, self.frontier()))
+        pair = None if running & {"merge", "rematch"} else self._pair_to_merge()
+        merges = [self._merge(pair)] if pair else []
+        proposals = map(self._proposal, self._proposer.choices(seats, self.frontier())) if seats else iter(())
+        lines_are_apart = self._proposer.portfolio_seats()
+        yield from chain(proposals, merges) if lines_are_apart else chain(merges, proposals)
 
     def _assembly(self, seats: Sequence[str]) -> Iterator[Ticket]:
         """The whole composite first; then git adds to the leader whichever parts it lacks, one at a time."""

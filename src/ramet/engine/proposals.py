@@ -41,10 +41,9 @@ class Proposer:
             for seat in self._by_allocation(self._with_role("author", seats)):
                 yield from self._variation(seat, first_parent)
             return
-        if on_own_line := self.portfolio_seats():
-            for seat in self._in_turn([seat for seat in on_own_line if seat in seats]):
-                yield from self._variation(seat, self._own_best(seat))
-            return
+        # If no seat with room in the portfolio can be called or paid, the others need not wait for it.
+        for seat in self._in_turn([seat for seat in self.portfolio_seats() if seat in seats]):
+            yield from self._variation(seat, self._own_best(seat))
         for seat in self._in_turn(self._with_role("merge", seats)):
             if group := self._group_to_unite(frontier):
                 yield self._combination(seat, group)
@@ -105,7 +104,7 @@ class Proposer:
         """Nothing if every target is frozen."""
         search, aims, works_on = self._config.search, self._lineage.aims, self._state.seat_info[seat].works_on
         target, misses = None, self._plateau()
-        if aims.targets and works_on != "its-own-choice":
+        if len(aims.targets) > len(aims.removed) and works_on != "its-own-choice":
             if not aims.active:
                 return
             id = aiming.choose_target(aims.active, self._rng("target"), by_gain=search.aim)
@@ -134,7 +133,10 @@ class Proposer:
         if any(seat.role == "merge" and seat.name not in self._retired for seat in self._config.seats):
             return None
         for pair in lineage.conflicts:
-            aimed = all(lineage.population[id].target in lineage.aims.active for id in pair)
+            targets = {lineage.population[id].target for id in pair}
+            aimed = targets <= lineage.aims.active.keys()
+            if not aimed and None not in targets:
+                continue
             bred = aimed or self._config.search.population
             if members.issuperset(pair) or (bred and lineage.leader in pair and self._may_unite()):
                 return pair

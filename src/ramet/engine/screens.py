@@ -64,7 +64,7 @@ class Screening:
 
     def _duplicate(self, attempt: Attempt, own: Sequence[Attempt]) -> Rejection | None:
         for identity in filter(None, (attempt.tree, attempt.shape)):
-            twins = (earlier for earlier in own if earlier.is_final and identity in (earlier.tree, earlier.shape))
+            twins = (earlier for earlier in own if identity in earlier.settles)
             twin = next((("your earlier attempt", earlier.as_told()) for earlier in twins), None)
             if twin := twin or self.bench.reporter.earlier(identity):
                 return as_duplicate(*twin, exactly=identity == attempt.tree)

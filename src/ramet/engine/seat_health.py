@@ -28,6 +28,8 @@ class SeatHealth:
         self._busy: Counter[str] = Counter()
         self.retired: dict[str, str] = {}
         """Seats that are not called again, each with its last message."""
+        self.service_at_fault = False
+        """For the latest failure."""
 
     def is_ready(self, seat: str) -> bool:
         """A seat in trouble gets one ticket at a time, until one succeeds."""
@@ -49,6 +51,7 @@ class SeatHealth:
         now = time.time()
         trouble = self._trouble.setdefault(seat.name, _Trouble(now))
         trouble.failures += authored.status != "limited"
+        self.service_at_fault = authored.service_fault
         if authored.status == "denied":
             self._retire(seat, authored.error)
         elif authored.service_fault or trouble.failures >= _FAILURES_BEFORE_BACKING_OFF:

@@ -62,7 +62,12 @@ def write_first_candidate(site: Site, ledger: Ledger, seats: Mapping[str, Seat])
         listed_later = not state.cases and (config.cases.command or config.evaluator.format == "junit")
         ticket = replace(ticket, call_usd=seat.max_usd or 0.0, seat_evaluations=0 if listed_later else None)
         is_new = not state.steps[job]
-        last = _attempts(context, ledger, health, ticket, Facts(examples=examples, failure=failure))[-1]
+        if not (attempts := _attempts(context, ledger, health, ticket, Facts(examples=examples, failure=failure))):
+            if all(each.name in health.retired for each in able):
+                message = f'Seat "{seat.name}" cannot go on: {health.retired[seat.name]}'
+                raise RunStopped(message, "Put that right, then run `ramet resume`.")
+            continue
+        last = attempts[-1]
         if last.tree and not last.rejection:
             return events.Seeded(last.tree, site.store.commit(last.tree, [site.baseline.commit], SEED), last.summary)
         failure = last.as_told()
@@ -76,20 +81,32 @@ def write_first_candidate(site: Site, ledger: Ledger, seats: Mapping[str, Seat])
 
 
 def _attempts(context: Context, ledger: Ledger, health: SeatHealth, ticket: Ticket, facts: Facts) -> list[Attempt]:
+    """None if the seat has been given up."""
     assert ticket.seat is not None
     baseline, desk = context.site.baseline, Desk(ledger, ticket.id, ticket, _Purse(ledger.state))
     empty = Candidate(BASELINE, Outcome("accepted", tree=baseline.tree, commit=baseline.commit))
     bench = Bench(context.site, desk, Event(), ticket.id, ticket.id)
-    while True:
+    while ticket.seat not in health.retired:
+        while not _may_go_on(ledger) or not health.is_ready(ticket.seat):
+            time.sleep(0.2)
         began = time.time()
         attempts = Authoring(context, bench, Assignment(ticket, (empty,), empty), empty).run(facts)
         desk.leave()
         if not isinstance(attempts, Deferred):
             return attempts
         health.heard(context.site.config.seat(ticket.seat), attempts.authored, began, edited=False)
-        if message := health.retired.get(ticket.seat):
-            raise RunStopped(
-                f'Seat "{ticket.seat}" cannot go on: {message}', "Put that right, then run `ramet resume`."
-            )
-        while not health.is_ready(ticket.seat):
-            time.sleep(0.1)
+    return []
+
+
+def _may_go_on(ledger: Ledger) -> bool:
+    """False during a pause."""
+    ledger.catch_up()
+    state, limits = ledger.state, ledger.state.config.budget
+    if state.wishes.halt in ("stop", "conclude"):
+        raise RunStopped("The run was stopped at your request.", "Go on with `ramet resume`.")
+    spent = ((ledger.seconds() / 60, limits.minutes), (state.spend.total.evaluations, limits.evaluations))
+    if any(limit and used >= limit for used, limit in spent):
+        raise RunStopped("The budget ended before a first candidate passed.", "Run `ramet resume` with a larger one.")
+    if state.wishes.halt and not state.wishes.idle:
+        ledger.record(events.Idled())
+    return state.wishes.halt is None

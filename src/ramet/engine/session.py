@@ -32,7 +32,7 @@ from ramet.journal.home import RunFolder
 from ramet.journal.log import Journal
 from ramet.journal.state import PREFLIGHT
 from ramet.records import events
-from ramet.records.errors import Cancelled, RametError, RunStopped, SetupError
+from ramet.records.errors import Cancelled, RametError, RunStopped, SeatsFailing, SetupError
 from ramet.records.seat import Authored, Seat, Surveys, Usage
 from ramet.records.steps import Call
 from ramet.records.ticket import BASELINE
@@ -136,7 +136,8 @@ class Session:
         within, self._seats, resumed = self._within, seats, self.state.launched is not None
         gap = within.sandbox_gap if within else _sandbox_gap(config)
         info = {name: within.seat_info[name] if within else launch(config.seat(name), seats[name]) for name in seats}
-        refuse_unpriced_seats(config, info)
+        if not within:
+            refuse_unpriced_seats(config, info)
         site = self._open_site(config, gap)
         self.commons = within or Commons(gap, info, site.lease, Semaphore(config.search.workers), Event())
         editable = [path.removeprefix(site.baseline.project) for path in site.editable]
@@ -208,7 +209,7 @@ class Session:
         proposals = [c for c in self.state.lineage.candidates.values() if c.seat]
         calls_failed = all(c.outcome.attempts and c.outcome.status == "failed-agent" for c in proposals)
         if calls_failed and len(proposals) >= proposals_before + _FEWEST_FAILURES_TO_STOP:
-            raise RunStopped(
+            raise SeatsFailing(
                 f"Every call to a seat failed; at the last, {proposals[-1].outcome.reason}",
                 "Put that right, then run `ramet resume` with a larger budget.",
             )

@@ -15,7 +15,7 @@ from ramet.config.model import Config
 from ramet.evaluation.cases import Row, rows_by_id
 from ramet.evaluation.evaluator import Evaluator
 from ramet.evaluation.lease import Lease, divide_cores
-from ramet.journal.home import Home, RunFolder
+from ramet.journal.home import RunFolder
 from ramet.records import limits
 from ramet.records.baseline import LINK
 from ramet.records.events import RunStarted
@@ -49,9 +49,6 @@ class Site:
     ) -> None:
         self.top, self.run, self.config, self.baseline = repository.top, run, config, started.baseline
         self.store, self._withheld = Store(run.store), started.withheld
-        self.memory_folder = Home(self.top).path / "memory" / self.baseline.project
-        if started.is_part:
-            self.memory_folder /= f"dimensions/{run.path.name}"
         self.receipts, self.badges = run.work / "receipts", run.work / "badges"
         self.scratch = _scratch_folder(run, self.receipts)
         self.badges.mkdir(exist_ok=True)

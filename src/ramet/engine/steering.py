@@ -8,6 +8,7 @@ from ramet.config.load import build_config
 from ramet.config.table import suggest
 from ramet.engine.budget import refuse_unpriced_seats
 from ramet.engine.earlier import import_parents
+from ramet.engine.remembering import Remembering
 from ramet.journal.home import Home, RunFolder
 from ramet.journal.log import Journal
 from ramet.journal.state import RunState
@@ -43,10 +44,11 @@ def stop(run: RunFolder, prove: bool = False) -> None:
 
 def veto(run: RunFolder, id: str) -> None:
     """The candidate, and all that hold its change, can no longer lead, be parents or be delivered."""
-    id = _accepted(run.state(), id)
+    id = _accepted(state := run.state(), id)
     if id == BASELINE:
         raise SetupError("The baseline cannot be vetoed.", "Name a candidate from `ramet log`.")
     _append(run, events.Steered("veto", id))
+    Remembering(run, state).note_veto(state.lineage.candidates[id])
 
 
 def release(run: RunFolder, id: str) -> None:

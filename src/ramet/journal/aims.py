@@ -14,11 +14,15 @@ class Aims:
         self.targets: dict[str, Target] = {}
         self.standings: dict[str, Standing] = {}
         self.lost: set[str] = set()
+        self.removed: set[str] = set()
+        """No longer in the config, or successors of one that is not."""
         self.successors: dict[str, list[str]] = {}
 
     @property
     def active(self) -> dict[str, Standing]:
-        return {id: standing for id, standing in self.standings.items() if not standing.frozen}
+        return {
+            id: standing for id, standing in self.standings.items() if not standing.frozen and id not in self.removed
+        }
 
     def configure(self, config: Config, baseline_tree: str) -> None:
         """On a resume, new targets join and changed ones start again from the baseline."""
@@ -29,6 +33,10 @@ class Aims:
             else:
                 self.targets[entry.id], self.standings[entry.id] = target, Standing()
                 self.lost.discard(entry.id)
+        kept = [entry.id for entry in config.targets]
+        for id in kept:
+            kept += [heir for heir in self.successors.get(id, ()) if heir not in kept]
+        self.removed = self.targets.keys() - kept
 
     def draw(self, id: str) -> None:
         standing = self.standings[id]

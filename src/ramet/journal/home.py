@@ -56,6 +56,10 @@ class RunFolder:
     def job(self, job: str) -> Path:
         return self.path / "jobs" / job
 
+    def memory(self, project: str) -> Path:
+        folder = self.top / ".ramet/memory" / project
+        return folder if self.whole == self else folder / _PARTS / self.path.name
+
     def part(self, dimension: str) -> "RunFolder":
         return RunFolder(self.path / _PARTS / dimension)
 

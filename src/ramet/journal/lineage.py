@@ -170,7 +170,7 @@ class Lineage:
             told = attempt.as_told()
             if candidate.seat:
                 self.history.append((self.settled, told))
-            for identity in filter(None, (attempt.tree, attempt.shape) if attempt.is_final else ()):
+            for identity in attempt.settles:
                 self.trees.setdefault(identity, (self.settled, candidate.id, told))
         if candidate.outcome.status == "accepted":
             bits = 0 if candidate.is_git_merge else 1 << len(self.ancestry)

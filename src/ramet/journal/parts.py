@@ -42,7 +42,8 @@ class Parts:
             case events.DimensionCompleted(name):
                 self.completed[name] = event
             case events.AssemblyStarted(winners):
-                self.imports, self.assembling = {winner.origin: winner.id for winner in winners}, True
+                self.imports |= {winner.origin: winner.id for winner in winners}
+                self.assembling, self.assembled = True, None
             case events.AssemblyCompleted():
                 self.assembled, self.assembling = event, False
             case events.RunEnded("finished") if self.stages and self.stages[-1][0] != "run-completed":

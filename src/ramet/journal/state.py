@@ -74,6 +74,8 @@ class RunState:
         self.holds: dict[str, events.SeatHeld] = {}
         self.proofs: list[Proof] = []
         self.notices: list[str] = []
+        self.unmetered = 0
+        """Proposals in a row that counted against no limit of the budget."""
         self.search_end = ""
         self.ended: events.RunEnded | None = None
         self.seconds = 0.0
@@ -92,14 +94,14 @@ class RunState:
         self.seq = entry.seq
         if not isinstance(entry.event, events.Request | events.Launched):
             self.seconds = self.seconds_at(entry.time)
-        if self._is_idle or not isinstance(entry.event, events.Request):
+        if self.wishes.idle or not isinstance(entry.event, events.Request):
             self.last_time = entry.time
         self.parts.apply(entry.event)
         match entry.event:
             case events.Launched() as launched:
                 self.launched, self.config, self.ended = (launched, Config.model_validate(launched.config), None)
                 self.seat_info |= launched.seats
-                self.wishes.halt = None
+                self.wishes.halt, self.wishes.idle, self.unmetered = None, False, 0
                 self.lineage.aims.configure(self.config, self.started.baseline.tree)
                 self.not_enforced = launched.not_enforced or self.not_enforced
             case events.Calibrated(calibration):
@@ -119,6 +121,7 @@ class RunState:
                     self.claims.setdefault(step.tree, job)
             case events.TicketSettled(job, outcome) as settled:
                 self._close(job, cache=outcome.status == "accepted")
+                self._meter(self.open[job])
                 self.lineage.settle(self.open.pop(job), settled, self.spend.by_job[job], self.goals.first)
             case events.SeatHeld() as held:
                 self.holds[held.seat] = held
@@ -148,9 +151,9 @@ class RunState:
             case events.Steered("hint", text):
                 self.wishes.hints.append(text)
             case events.Steered("pause" | "stop" | "conclude" as halt):
-                self.wishes.halt = halt
+                self.wishes.halt, self.wishes.idle = halt, self.wishes.idle and halt == "pause"
             case events.Steered("unpause"):
-                self.wishes.halt = None
+                self.wishes.halt, self.wishes.idle = None, False
             case events.Steered("veto", candidate):
                 self.lineage.veto(candidate)
             case events.Steered("continue", candidate):
@@ -162,6 +165,8 @@ class RunState:
 
     def _apply_ending(self, event: events.Event) -> None:
         match event:
+            case events.Idled():
+                self.wishes.idle = self.wishes.halt == "pause"
             case events.SearchEnded(reason):
                 self.search_end = reason
             case events.ProofPlanned(plan):
@@ -181,6 +186,14 @@ class RunState:
             case events.RunEnded() as ended:
                 self.ended = ended
 
+    def _meter(self, ticket: Ticket) -> None:
+        limits, cost = self.config.budget.or_default(), self.spend.by_job[ticket.id]
+        metered = (limits.usd and cost.charged) or (limits.evaluations and cost.evaluations)
+        if metered or limits.proposals is not None or limits.minutes:
+            self.unmetered = 0
+        elif ticket.seat:
+            self.unmetered += 1
+
     def _close(self, job: str, *, cache: bool) -> None:
         steps = self.steps.pop(job, {})
         if cache and self.calibration and self.calibration.deterministic:
@@ -191,11 +204,7 @@ class RunState:
 
     def seconds_at(self, moment: float) -> float:
         """The time spent by then, if the run is still live. A pause stops the clock."""
-        return self.seconds + (0.0 if self._is_idle else max(0.0, moment - self.last_time))
-
-    @property
-    def _is_idle(self) -> bool:
-        return self.wishes.halt == "pause" and not self.open
+        return self.seconds + (0.0 if self.wishes.idle else max(0.0, moment - self.last_time))
 
     @property
     def proposals(self) -> int:

@@ -143,6 +143,7 @@ def targets(state: RunState) -> Document:
         | {"successors": aims.successors.get(id, [])}
         for id, target in aims.targets.items()
         for s in [aims.standings[id]]
+        if id not in aims.removed
     }
 
 

@@ -10,6 +10,7 @@ _FAVOURED_PROPOSALS = 8
 class Wishes:
     hints: list[str] = field(default_factory=list)
     halt: Literal["pause", "stop", "conclude"] | None = None
+    idle: bool = False
     favourite: str | None = None
     """The candidate whose line the next proposals continue."""
     favoured: range = range(0)

@@ -7,12 +7,12 @@ from dataclasses import replace
 from ramet.config.model import Budget as Limits
 from ramet.config.model import Dimension
 from ramet.engine.assembly import SEAT_PASSES
-from ramet.engine.budget import Budget
+from ramet.engine.budget import Budget, cheapest_call
 from ramet.engine.session import Session
 from ramet.journal.state import RunState
 from ramet.recipes.challenge import opened_part
 from ramet.records import events
-from ramet.records.errors import RunStopped, SetupError
+from ramet.records.errors import RunStopped, SeatsFailing, SetupError
 from ramet.records.ticket import BASELINE
 from ramet.workspace.files import require_space
 
@@ -25,6 +25,7 @@ class Evolution:
     def __init__(self, session: Session) -> None:
         self._session, self._state, self._parts = session, session.state, session.state.parts
         self._live: dict[str, Session] = {}
+        self._relayed: dict[tuple[str, str], tuple[bool, int]] = {}
         dimensions = self._state.config.dimensions
         capabilities = [dimension for dimension in dimensions if dimension.tier == "capability"]
         self._stages = [*([d] for d in dimensions if d.tier == "foundation"), *filter(None, [capabilities])]
@@ -38,7 +39,7 @@ class Evolution:
                 if dimension.name not in self._parts.started:
                     self._session.record(events.DimensionStarted(dimension.name, *self._start(), limits.model_dump()))
             if due:
-                self._side_by_side(due)
+                self._side_by_side(due, limits)
 
     def _start(self) -> tuple[str, str]:
         baseline = self._state.started.baseline
@@ -52,17 +53,18 @@ class Evolution:
         budget, state = Budget(self._state), self._state
         limits, count = budget.limits, max(1, len(self._parts.tiers) - len(self._parts.completed))
         left = max(0, (limits.proposals or 0) - state.proposals)
+        usd = budget.usd_left() / count
         seconds = (budget.search_seconds or 0) - self._session.seconds()
         return Limits(
             proposals=None if limits.proposals is None else max(left - SEAT_PASSES, min(left, count)) // count,
-            usd=limits.usd and max(1e-9, _SHARE * budget.usd_left() / count),
+            usd=limits.usd and max(1e-9, _SHARE * usd, min(usd, cheapest_call(state.config))),
             evaluations=limits.evaluations and max(1, int(_SHARE * budget.evaluations_left() / count)),
             minutes=limits.minutes and max(1e-9, _SHARE * seconds / 60 / stages_left),
         )
 
-    def _side_by_side(self, dimensions: Sequence[Dimension]) -> None:
+    def _side_by_side(self, dimensions: Sequence[Dimension], share: Limits) -> None:
         with ThreadPoolExecutor(len(dimensions)) as pool:
-            futures = {pool.submit(self._evolve, dimension): dimension for dimension in dimensions}
+            futures = {pool.submit(self._evolve, dimension, share): dimension for dimension in dimensions}
             try:
                 while (progress := wait(futures, _POLL_SECONDS)).not_done:
                     self._relay()
@@ -75,18 +77,21 @@ class Evolution:
         self._judge_stops(futures)
 
     def _judge_stops(self, futures: dict[Future[None], Dimension]) -> None:
-        """What stops every dimension, such as a lost login, stops the run. What stops only some is their failure."""
+        """Seats that fail in only some dimensions are the failure of those. Any other stop is the whole run's."""
         require_space(self._session.site.run.path)
         for future, dimension in futures.items():
             stop = future.exception()
             siblings = [done for done in self._parts.completed.values() if done.tier == dimension.tier == "capability"]
-            if isinstance(stop, RunStopped) and not self._state.wishes.halt and any(not s.failure for s in siblings):
+            if isinstance(stop, SeatsFailing) and any(not s.failure for s in siblings):
                 self._complete(dimension, stop.cause)
             elif stop:
                 raise stop
 
-    def _evolve(self, dimension: Dimension) -> None:
+    def _evolve(self, dimension: Dimension, share: Limits) -> None:
         started = self._parts.started[dimension.name]
+        if self._state.config.budget.model_dump() != self._state.started.config["budget"]:
+            larger = {name: limit and max(limit, started.budget[name] or 0) for name, limit in share}
+            started = replace(started, budget=larger)
         try:
             with opened_part(self._session, dimension, started) as part:
                 self._live[dimension.name] = part
@@ -103,7 +108,7 @@ class Evolution:
             self._complete(dimension, "")
 
     def _relay(self) -> None:
-        """Hints, pauses and stops are given to the whole run, and hold for its parts."""
+        """What the user asks of the whole run holds for its parts."""
         with self._session.lock:
             self._session.catch_up()
             wishes = self._state.wishes
@@ -113,6 +118,20 @@ class Evolution:
                     part.record(events.Steered("hint", hint))
                 if own.halt != wishes.halt:
                     part.record(events.Steered(wishes.halt or "unpause"))
+                self._relay_aims(part)
+            if (
+                wishes.halt == "pause"
+                and not wishes.idle
+                and all(part.state.wishes.idle for part in self._live.values())
+            ):
+                self._session.record(events.Idled())
+
+    def _relay_aims(self, part: Session) -> None:
+        for id, standing in self._state.lineage.aims.standings.items():
+            key, wish = (part.state.started.run, id), (standing.frozen, standing.boosted)
+            if id in part.state.lineage.aims.targets and any(wish) and self._relayed.get(key) != wish:
+                part.record(events.Steered("freeze" if standing.frozen else "boost", id))
+                self._relayed[key] = wish
 
     def _complete(self, dimension: Dimension, failure: str) -> None:
         folder = self._session.site.run.part(dimension.name)

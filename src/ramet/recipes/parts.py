@@ -4,6 +4,8 @@ from collections import Counter
 from pathlib import PurePosixPath
 
 from ramet.engine import runs
+from ramet.engine.assembly import assembly_need
+from ramet.engine.budget import Budget
 from ramet.engine.observer import Observer
 from ramet.engine.opening import Invocation
 from ramet.engine.session import Session
@@ -33,6 +35,8 @@ def _carry_out(session: Session, invocation: Invocation) -> None:
         session.record(invocation.classified)
     session.seed()
     session.calibrate()
+    if parts.assembled and _assembly_was_cut_short(session):
+        session.record(events.AssemblyStarted(()))
     if (dimensions := state.config.dimensions) and not parts.assembled:
         if not parts.classified:
             session.record(_classify(session))
@@ -44,6 +48,12 @@ def _carry_out(session: Session, invocation: Invocation) -> None:
         session.search()
         session.record(events.AssemblyCompleted(state.lineage.leader))
     session.search_and_prove()
+
+
+def _assembly_was_cut_short(session: Session) -> bool:
+    state = session.state
+    unmeasured = any(id not in state.lineage.candidates for id in state.parts.imports.values())
+    return unmeasured or bool(assembly_need(state) and Budget(state).proposals_left)
 
 
 def _classify(session: Session) -> events.Classified:

@@ -24,6 +24,10 @@ class RunStopped(RametError):
     exit_status = 3
 
 
+class SeatsFailing(RunStopped):
+    """Every seat fails, though no service is at fault."""
+
+
 class StateFault(RametError):
     """Ramet's own journal or store is damaged. No ticket may absorb this."""
 

@@ -191,6 +191,11 @@ class Rebudgeted:
 
 
 @dataclass(frozen=True)
+class Idled:
+    """A paused run has finished its work in progress, so its clock stands still."""
+
+
+@dataclass(frozen=True)
 class SearchEnded:
     reason: str
 
@@ -254,6 +259,7 @@ Event = (
     | DimensionCompleted
     | AssemblyStarted
     | AssemblyCompleted
+    | Idled
     | SearchEnded
     | ProofPlanned
     | Trimmed

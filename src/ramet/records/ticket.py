@@ -138,9 +138,13 @@ class Attempt:
     """Its result in words, if that is from train cases."""
 
     @property
-    def is_final(self) -> bool:
-        """False if it says nothing of how the same tree would fare on another ticket, or with another sign."""
-        return self.rejection is None or self.rejection.stage not in ("target", "activation", "duplicate")
+    def settles(self) -> list[str]:
+        """The tree and shape that need not be tried again after this attempt."""
+        stage = self.rejection.stage if self.rejection else None
+        if stage in ("target", "activation", "duplicate"):  # another ticket or sign could fare better
+            return []
+        # A linter in `check` may object to the very formatting that a shape leaves out.
+        return list(filter(None, (self.tree, None if stage in ("build", "check") else self.shape)))
 
     def as_told(self, patch: str = "") -> Tried:
         if (rejection := self.rejection) is None:

@@ -20,6 +20,7 @@ _ENDINGS = {
     "patience": "on a plateau, as `search.patience` asks",
     "targets": "with no target left",
     "request": "at your request",
+    "unmetered": "after many proposals in a row that used none of its budget",
 }
 
 
