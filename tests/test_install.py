@@ -35,7 +35,18 @@ def test_an_installed_copy_runs_the_main_job(project, source):
         run(sys.executable, "-m", "build", "--wheel", "--no-isolation", copy)
         what = next((copy / "dist").glob("*.whl"))
     python = home / "bin/python"
-    run(python, "-m", "pip", "install", "--no-index", "--no-deps", "--no-build-isolation", "--ignore-installed", what)
+    run(
+        python,
+        "-m",
+        "pip",
+        "install",
+        "--no-index",
+        "--no-compile",
+        "--no-deps",
+        "--no-build-isolation",
+        "--ignore-installed",
+        what,
+    )
     shutil.rmtree(copy)
 
     assert run(python, "-c", "import ramet; print(ramet.__file__)").startswith(str(packages))

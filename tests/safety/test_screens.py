@@ -59,7 +59,7 @@ def test_a_live_run_takes_up_a_release_and_old_mentions_are_not_held_against_a_c
     project.simple(seat, {"src/a.txt": "1\n# atexit\n"}, budget={"proposals": 2})
     child = project.spawn("run", "--json")
     wait_for((project.notes / "busy").exists)
-    assert "will measure it next" in project.ramet("release", "c0").out
+    assert project.ramet("release", "c0", "--json").json["live"]
     (project.notes / "go").touch()
     assert project.finish(child).json["objectives"]["score"]["value"] == 6
     assert project.outcomes()["c1"] == "rejected-no-gain"

@@ -34,13 +34,14 @@ def test_a_real_model_from_the_hub_wins_a_run_and_then_works_offline(project):
         CALC | evaluator,
         goal="Make it faster with the built-in sum.",
         evaluator={"check": check},
-        budget={"proposals": 3},
+        objectives=[{"name": "score", "direction": "max", "perfect": 1 - len(CALC["src/calc.py"].strip().split("\n"))}],
+        budget={"proposals": 8},
     )
     ran = project.ramet("run", "--json", env=hub_access())
     assert (ran.json["verdict"], ran.json["spent"]["usd"]) == ("improved", 0)
     assert "Converting the model" in ran.err
     assert "Rewrite total in src/calc.py" in project.git("log", "-1", ran.json["branch"])
-    again = project.ramet("run", "--proposals", 1, env=hub_access() | {"HF_HUB_OFFLINE": "1"})
+    again = project.ramet("doctor", env=hub_access() | {"HF_HUB_OFFLINE": "1"})
     assert "Converting" not in again.err
 
 

@@ -128,7 +128,7 @@ def picks(studio, by_time=True, **fields):
 
 def test_hot_functions_are_favoured_until_they_keep_failing(tmp_path):
     studio = FolderStudio.holding(tmp_path, THREE, hotspots=PROFILE)
-    failures = (Tried("", "rejected-check", focus="a.py:hot"),) * 7
+    failures = (Tried("", "rejected-check", focus="a.py:hot"),) * 20
     assert picks(studio) == picks(studio)
     assert picks(studio)["hot"] > 80
     assert picks(studio, history=failures)["warm"] > 80

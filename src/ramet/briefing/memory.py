@@ -13,7 +13,6 @@ from ramet.workspace.files import read_regular, write_atomically
 
 _DIRECTIONS, _LESSONS, _WORKED, _FAILED = "Directions", "Lessons", "What worked", "What failed"
 _MOST_LINES = {_LESSONS: 10, _WORKED: 15, _FAILED: 25}
-_LINES_SHOWN = {_WORKED: 8, _FAILED: 16}
 _LINES_TO_CONDENSE = 20
 _LINES_KEPT_AFTER_CONDENSING = 3
 _LONGEST_LINE = 300
@@ -71,7 +70,7 @@ class Memory:
         """The newest notes lead, since a brief that is short of room cuts from the end."""
         sections = self._read(target)
         shown = {heading: lines for heading, lines in sections.items() if heading not in (_WORKED, _FAILED)}
-        shown |= {heading: sections.get(heading, [])[::-1][: _LINES_SHOWN[heading]] for heading in (_WORKED, _FAILED)}
+        shown |= {heading: sections.get(heading, [])[::-1] for heading in (_WORKED, _FAILED)}
         own = [line for line in shown.pop("", []) if line not in _PREAMBLE]
         return _as_text({"": own} | {heading: lines for heading, lines in shown.items() if lines}).strip()
 
