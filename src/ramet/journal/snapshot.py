@@ -1,7 +1,7 @@
 """Documents that a large run keeps beside its journal, so that a reader need not fold it first.
 
 A snapshot is never the truth: it names the journal's last event, and deleting it loses nothing. This module
-imports nothing heavy, since that is half of what `ramet status` would otherwise spend.
+imports neither events nor config, whose loading would slow `ramet status` down.
 """
 
 import json

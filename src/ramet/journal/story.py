@@ -1,20 +1,18 @@
 """What `ramet status` says beyond a run's summary. It is plain data, so that a snapshot can hold it."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from ramet.journal import wording
+from ramet.journal.state import Proof, RunState
 from ramet.journal.wording import figure
 from ramet.records.ticket import BASELINE
 
-if TYPE_CHECKING:
-    from ramet.journal.state import Proof, RunState
-
 Story = dict[str, Any]
 
-MOST_LISTED = 12
+_MOST_QUOTED = 12
 
 
-def story(state: "RunState") -> Story:
+def story(state: RunState) -> Story:
     lineage = state.lineage
     return {
         "best": best_so_far(state),
@@ -29,7 +27,7 @@ def story(state: "RunState") -> Story:
     }
 
 
-def proof_story(state: "RunState", proof: "Proof") -> Story:
+def proof_story(state: RunState, proof: Proof) -> Story:
     assert proof.result and proof.trim
     id, candidates, objectives = proof.plan.candidate, state.lineage.candidates, []
     for objective in state.config.objectives:
@@ -45,11 +43,11 @@ def proof_story(state: "RunState", proof: "Proof") -> Story:
         "method": wording.describe_method(state, proof),
         "trimmed": proof.trim.removed,
         "hunks": [wording.describe_hunk(hunk) for hunk in proof.trim.kept],
-        "said": wording.summaries(state, id)[-MOST_LISTED:],
+        "said": wording.summaries(state, id)[-_MOST_QUOTED:],
     }
 
 
-def best_so_far(state: "RunState") -> str:
+def best_so_far(state: RunState) -> str:
     if state.calibration is None:
         return "measuring the baseline"
     leader, baseline = (state.lineage.candidates[id] for id in (state.lineage.leader, BASELINE))
@@ -62,6 +60,6 @@ def best_so_far(state: "RunState") -> str:
     return f"{leader.id}, {', '.join(parts)}"
 
 
-def releasable(state: "RunState") -> list[str]:
+def releasable(state: RunState) -> list[str]:
     held = (c.id for c in state.lineage.candidates.values() if c.outcome.status == "quarantined")
     return [id for id in held if state.is_releasable(id)]

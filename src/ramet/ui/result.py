@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, Any
 from rich.console import RenderableType
 from rich.table import Table
 
-from ramet.journal.story import MOST_LISTED, Story, proof_story, story
 from ramet.journal.wording import counted, figure
 from ramet.ui.output import dollars, duration, first_line, gist, some, text
 
@@ -16,6 +15,7 @@ if TYPE_CHECKING:  # `ramet status` must not wait for these to load
 
 Document = Mapping[str, Any]
 
+_MOST_LISTED = 12
 _ENDINGS = {
     "patience": "on a plateau, as `search.patience` asks",
     "targets": "with no target left",
@@ -26,10 +26,12 @@ _ENDINGS = {
 
 def describe_run(state: "RunState", summary: Document, *, where: str = "") -> Iterator[RenderableType]:
     """`where` is what must precede a command for it to reach this run."""
+    from ramet.journal.story import story
+
     return describe_status(summary, story(state), where)
 
 
-def describe_status(summary: Document, told: Story, where: str = "") -> Iterator[RenderableType]:
+def describe_status(summary: Document, told: Document, where: str = "") -> Iterator[RenderableType]:
     if summary["state"] != "finished":
         yield from _progress(summary, told)
     if told["proof"]:
@@ -45,10 +47,12 @@ def describe_status(summary: Document, told: Story, where: str = "") -> Iterator
 
 
 def describe_proof(state: "RunState", proof: "Proof") -> Iterator[RenderableType]:
+    from ramet.journal.story import proof_story
+
     return _proof(proof_story(state, proof))
 
 
-def _proof(proof: Story) -> Iterator[RenderableType]:
+def _proof(proof: Document) -> Iterator[RenderableType]:
     if proof["improved"]:
         yield text(f"Improved: {proof['candidate']} is proven better than the baseline.", "bold green")
     else:
@@ -61,9 +65,9 @@ def _proof(proof: Story) -> Iterator[RenderableType]:
     yield text("")
     trimmed = f" ({counted(proof['trimmed'], 'idle hunk')} trimmed away)" if proof["trimmed"] else ""
     yield text(f"What changed{trimmed}:", "bold")
-    yield from (text(f"  {hunk}") for hunk in proof["hunks"][:MOST_LISTED])
-    if len(proof["hunks"]) > MOST_LISTED:
-        yield text(f"  and {len(proof['hunks']) - MOST_LISTED} more hunks")
+    yield from (text(f"  {hunk}") for hunk in proof["hunks"][:_MOST_LISTED])
+    if len(proof["hunks"]) > _MOST_LISTED:
+        yield text(f"  and {len(proof['hunks']) - _MOST_LISTED} more hunks")
     yield from (text(f'  "{first_line(said)}"', "dim") for said in proof["said"])
 
 
@@ -92,7 +96,7 @@ def _out_of(spent: int, limit: int | None, noun: str) -> str:
     return counted(spent, noun) if limit is None else f"{spent} of {counted(limit, noun)}"
 
 
-def _progress(summary: Document, told: Story) -> Iterator[RenderableType]:
+def _progress(summary: Document, told: Document) -> Iterator[RenderableType]:
     reason = f": {first_line(summary['reason'])}" if summary["reason"] else "."
     yield text(f"Run {summary['run']} is {summary['state']}{reason}", "bold")
     yield text(f"Best so far, not yet proven: {told['best']}")
@@ -106,7 +110,7 @@ def _progress(summary: Document, told: Story) -> Iterator[RenderableType]:
             yield text(f"  Seat {name} is held for {wait}: {first_line(told['holds'][name])}", "yellow")
 
 
-def _account(summary: Document, told: Story) -> Iterator[RenderableType]:
+def _account(summary: Document, told: Document) -> Iterator[RenderableType]:
     why = _ENDINGS.get(summary["limit"], f"at its limit on {summary['limit']}")
     limit = f" The search ended {why}." if summary["limit"] else ""
     yield text(f"Spent: {_spending(summary['spent'], summary['budget'], told['has_calls'])}.{limit}")
@@ -153,7 +157,7 @@ def describe_gaps(not_enforced: Sequence[str]) -> str:
     return f"{not_enforced[0]}. Not enforced: {'; '.join(not_enforced[1:])}."
 
 
-def _next_steps(summary: Document, told: Story, where: str) -> Iterator[RenderableType]:
+def _next_steps(summary: Document, told: Document, where: str) -> Iterator[RenderableType]:
     if told["is_part"]:
         return
     steps = []

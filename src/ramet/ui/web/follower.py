@@ -1,5 +1,6 @@
 """One run's state, kept up to date by folding only what the journal has gained."""
 
+import gc
 import threading
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
@@ -64,5 +65,9 @@ class Follower:
                 self._jobs.note(job, (shift.end, job in state.open), state.seq)
 
     def _read_ahead(self) -> None:
-        with suppress(RametError, ValueError), self.state():  # the first request meets the same error, and shows it
-            pass
+        gc.disable()  # a fold frees next to nothing, and looking costs much of its time
+        try:
+            with suppress(RametError, ValueError), self.state():  # the first request meets the same error, and shows it
+                pass
+        finally:
+            gc.enable()

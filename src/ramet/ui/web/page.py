@@ -26,14 +26,14 @@ def plotly_script() -> Path:
     return Path(package.origin).with_name("package_data") / "plotly.min.js"
 
 
-def live_page(token: str) -> str:
-    return _render(f"script-src 'self' {_hash(_script())}; connect-src 'self'", token=token, plotly=None, data=None)
+def live_page() -> str:
+    return _render(f"script-src 'self' {_hash(_script())}; connect-src 'self'", plotly=None, data=None)
 
 
 def standalone_page(data: Document) -> str:
     plotly = plotly_script().read_text(encoding="utf-8")
     embedded = as_json(data).decode().replace("<", "\\u003c")
-    return _render(f"script-src {_hash(_script())} {_hash(plotly)}", token=None, plotly=plotly, data=embedded)
+    return _render(f"script-src {_hash(_script())} {_hash(plotly)}", plotly=plotly, data=embedded)
 
 
 def _render(allowed: str, **values: str | None) -> str:

@@ -46,7 +46,7 @@ class Pages:
         return Guard(Starlette(routes=routes, exception_handlers={RametError: _explain}), self._token)
 
     def page(self, _: Request) -> Response:
-        return HTMLResponse(page.live_page(self._token))
+        return HTMLResponse(page.live_page())
 
     def plotly(self, _: Request) -> Response:
         kept = {"Cache-Control": "private, max-age=86400"}

@@ -43,15 +43,16 @@ function paretoFigure() {
   const front = [];
   for (const row of accepted) if (!front.length || gainIn(frontChoice.y, y(front.at(-1)), y(row)) > 0) front.push(row);
   const [baseline, best] = [run.rows.get("baseline"), run.rows.get(run.best)];
+  const rises = (name) => run.summary.objectives[name].direction === "max";
   const start = { marker: { symbol: "star", size: 13, color: colour("ink") } };
   const data = [
     line(front.map(x), front.map(y), { color: colour("good"), width: 2, shape: "hv" }),
     ...dots(candidates().filter(isMeasured), x, y),
     ...dots([baseline], x, y, start),
-    labels([...new Set([baseline, ...(front.length <= 15 ? front : [best])])], x, y),
+    labels([...new Set([baseline, ...(front.length <= 15 ? front : [best])])], x, y, `${rises(frontChoice.y) ? "top" : "bottom"} ${rises(frontChoice.x) ? "right" : "left"}`),
     ring(x(best), y(best)),
   ];
-  const titled = (name) => axis(`${name} (${run.summary.objectives[name].direction === "max" ? "higher" : "lower"} is better)`);
+  const titled = (name) => axis(`${name} (${rises(name) ? "higher" : "lower"} is better)`);
   return { data, layout: { xaxis: titled(frontChoice.x), yaxis: titled(frontChoice.y), margin: { l: 10, r: 20, t: 24, b: 10 } }, height: 380 };
 }
 
@@ -71,7 +72,7 @@ function heatFigure() {
   }];
   const ticks = (names, every = 1) => {
     const tickvals = names.map((_, n) => n).filter((n) => n % every === 0);
-    return { showgrid: false, tickvals, ticktext: tickvals.map((n) => literal(names[n].length > 16 ? `${names[n].slice(0, 15)}…` : names[n])) };
+    return { showgrid: false, ticks: "", ticklabelstandoff: 5, tickvals, ticktext: tickvals.map((n) => literal(names[n].length > 16 ? `${names[n].slice(0, 15)}…` : names[n])) };
   };
   const layout = {
     xaxis: axis("", { ...ticks(ids, Math.ceil((ids.length * 28) / innerWidth)), tickangle: "auto" }),

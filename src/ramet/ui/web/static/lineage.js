@@ -11,7 +11,7 @@ function lineage() {
     lineageChoice.shown ??= run.rows.size > MOST_IN_A_WHOLE_TREE ? "accepted" : "all";
     const options = [["all", "All"], ["accepted", "Accepted"], ["best", "The best's line"]];
     fill(controls, lineageChoice, () => choices("Show", options, lineageChoice.shown, (value) => (lineageChoice.shown = value)));
-    fill(legend, [run.seq, lineageChoice], () => [outcomeLegend(treeRows().slice(1)), h("span", "A dotted line joins a further parent.")]);
+    fill(legend, [run.seq, lineageChoice], () => [outcomeLegend(treeRows().slice(1)), candidates().some((row) => row.parents.length > 1) && h("span", "A dotted line joins a further parent.")]);
     fill(list, run.seq, () => {
       const rows = [...ancestors(run.best)].map((id) => run.rows.get(id)).sort((a, b) => b.generation - a.generation);
       const more = rows.length > PAGE_ROWS && note(`The latest ${PAGE_ROWS} of ${whole(rows.length)}.`);

@@ -31,7 +31,7 @@ function verdictCard() {
     unproven: () => ["Unproven", "No proven gain", [candidateLink(candidate), ` led the search, but ${proof.reason}.`]],
     unchanged: () => ["Unchanged", "No gain", `No candidate beat ${run.words.start}.`],
   }[verdict]?.() ?? (candidate
-    ? ["Not yet proven", change, [candidateLink(candidate), " leads. A search's figures flatter; the proof measures afresh."]]
+    ? ["Not yet proven", change, [candidateLink(candidate), " leads. These figures are from the search; the proof measures afresh."]]
     : ["Not yet proven", first ? "No gain yet" : "No baseline yet", first ? "The baseline leads." : `The run is ${state}, and preflight has not ended.`]);
   const take = branch && h("p.soft.small", "Take it with ", h("code", "ramet apply"), " or ", h("code", `git merge ${branch}`));
   const words = h("div.stack.tight", h("div", h(`span.pill.${tone}`, label)), h("p.headline", headline), h("p", sentence), take);
@@ -47,14 +47,14 @@ function estimate(name, { baseline, value, gain, interval, direction }) {
   const spread = !interval ? "no interval yet" : low === high ? "the same every time" : `95% interval ${figure(low)} to ${figure(high)}`;
   const tone = !interval ? "idle" : low > 0 ? "good" : high < 0 ? "bad" : "screened";
   const drawing = h(`div.interval.${tone}`, { "aria-hidden": "true" }, h("span.axis"),
-    h("span.zero", { style: `left: ${place(0)}%`, title: "No gain" }),
+    h("span.zero", { style: `left: ${place(0)}%` }),
     h("span.range", { style: `left: ${place(low)}%; width: ${place(high) - place(low)}%` }),
     h("span.point", { style: `left: ${place(gain)}%` }));
   const better = h("span.soft.small", `${direction === "max" ? "higher" : "lower"} is better`);
   const moved = Boolean(run.summary.candidate);
   const values = h("b", moved ? `${figure(baseline)} → ${figure(value)}` : figure(baseline));
   return h("div.stack.estimate", h("div.row", h("b", name), better, h("span.grow"), values),
-    moved && [drawing, h("div.row.small", h("span.soft", "0"), h("span.grow"), `Gain ${figure(gain)}, ${spread}`)]);
+    moved && [drawing, h("div.row.end.small", `Gain ${figure(gain)}, ${spread}`)]);
 }
 
 function notices() {
@@ -115,7 +115,7 @@ function progressFigure() {
     xaxis: axis(title, { anchor: unmeasured.length ? "y2" : "y", range: [-0.01 * end, 1.025 * end], showgrid: false,
       tickprefix: by === "dollars" ? "$" : "", dtick: by === "proposals" && end < 8 ? 1 : undefined }),
     yaxis: axis(objective, { type: scale, domain: [unmeasured.length ? 0.13 : 0, 1] }),
-    yaxis2: axis("", { domain: [0, 0.08], tickvals: [0], ticktext: ["none"], fixedrange: true }),
+    yaxis2: axis("", { domain: [0, 0.08], tickvals: [0], ticktext: ["no result"], fixedrange: true }),
     annotations: [{ text: "baseline", x: 1, xref: "paper", xanchor: "right", y: height, yanchor: side, showarrow: false }],
     margin: { l: 10, r: 12, t: 14, b: 10 },
   };

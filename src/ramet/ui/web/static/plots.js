@@ -1,6 +1,16 @@
 // Plotly, in the page's colours. Its script is large, so all else is drawn without waiting for it.
 
-const plotlyLoaded = new Promise((resolve) => addEventListener("DOMContentLoaded", resolve));
+const MOST_SVG_DOTS = 500;
+let plotlyLoading;
+
+function loadPlotly() {
+  plotlyLoading ??= new Promise((onload) => {
+    if (isReport) addEventListener("DOMContentLoaded", onload);
+    else document.head.append(h("script", { src: `plotly.js${addressWith({ run: "" })}`, onload }));
+  });
+  return plotlyLoading;
+}
+
 const colour = (name) => getComputedStyle(document.documentElement).getPropertyValue(`--${name}`).trim();
 
 /** Plotly reads a few tags in every label. */
@@ -33,7 +43,7 @@ function chart(description) {
 
   async function redraw() {
     busy = true;
-    await plotlyLoaded;
+    await loadPlotly();
     while (element.isConnected && shown !== wanted.signature) {
       await new Promise((resolve) => requestAnimationFrame(() => setTimeout(resolve)));
       if (!element.isConnected) break;
@@ -42,7 +52,11 @@ function chart(description) {
       if (height) element.style.height = `${height}px`;
       const size = { width: element.clientWidth, height: element.clientHeight };
       await Plotly.react(element, data, { ...baseLayout(), ...layout, ...size, uirevision: view }, { displayModeBar: false, showTips: false });
-      if (first) element.on("plotly_click", ({ points }) => points[0].customdata && openCandidate(points[0].customdata));
+      if (first) {
+        element.on("plotly_click", ({ points }) => points[0].customdata && openCandidate(points[0].customdata));
+        element.on("plotly_afterplot", () => paintCrowds(element));
+        paintCrowds(element);
+      }
       shown = signature;
       element.dataset.drawn = "";
       // A large live run must not keep the page busy drawing.
@@ -75,8 +89,29 @@ function dots(rows, x, y, more = {}) {
     const own = rows.filter((row) => family(row.outcome) === tone);
     const marker = { symbol, size: tone === "good" ? size + 1 : size - 1, color: colour(tone) };
     const points = { x: own.map(x), y: own.map(y), customdata: own.map((row) => row.id), hovertext: own.map(describePoint) };
-    return { type: "scatter", mode: "markers", hoverinfo: "text", marker, ...points, ...more };
+    const crowd = own.length > MOST_SVG_DOTS && { mode: "lines", line: { width: 0 }, meta: "crowd" };
+    return { type: "scatter", mode: "markers", hoverinfo: "text", marker, ...points, ...crowd, ...more };
   }).filter((trace) => trace.x.length);
+}
+
+/** Thousands of SVG dots take seconds. Plotly only scales and hovers a crowd, and it is painted on a canvas beneath. */
+function paintCrowds(plot) {
+  plot.querySelector(":scope > canvas")?.remove();
+  const crowds = plot.data.filter((trace) => trace.meta === "crowd");
+  if (!crowds.length) return;
+  const canvas = h("canvas", { width: plot.clientWidth * devicePixelRatio, height: plot.clientHeight * devicePixelRatio });
+  const pen = canvas.getContext("2d");
+  pen.scale(devicePixelRatio, devicePixelRatio);
+  for (const { x, y, yaxis, marker: { color, size } } of crowds) {
+    const [across, up] = [plot._fullLayout.xaxis, plot._fullLayout[yaxis ? "yaxis2" : "yaxis"]];
+    const inside = (axis, pixel) => pixel >= -1 && pixel <= axis._length + 1;
+    pen.fillStyle = color;
+    x.forEach((_, n) => {
+      const [left, top] = [across.d2p(x[n]), up.d2p(y[n])];
+      if (inside(across, left) && inside(up, top)) pen.fillRect(across._offset + left - size / 2, up._offset + top - size / 2, size, size);
+    });
+  }
+  plot.prepend(canvas);
 }
 
 const line = (x, y, style, more = {}) => ({ type: "scatter", mode: "lines", hoverinfo: "skip", x, y, line: style, ...more });
@@ -86,10 +121,10 @@ function ring(x, y) {
   return { type: "scatter", mode: "markers", hoverinfo: "skip", x: [x], y: [y], marker, cliponaxis: false };
 }
 
-function labels(rows, x, y) {
-  const text = rows.map((row) => `${literal(row.id)}<br> `);
-  const place = { x: rows.map(x), y: rows.map(y), textposition: "top center", cliponaxis: false };
-  return { type: "scatter", mode: "text", hoverinfo: "skip", text, textfont: { color: colour("ink"), size: 11 }, ...place };
+function labels(rows, x, y, textposition = "top center") {
+  const text = { text: rows.map((row) => literal(row.id)), textfont: { color: colour("ink"), size: 11 }, textposition };
+  const clearance = { size: 14, opacity: 0 };
+  return { type: "scatter", mode: "markers+text", hoverinfo: "skip", x: rows.map(x), y: rows.map(y), marker: clearance, cliponaxis: false, ...text };
 }
 
 function outcomeLegend(rows) {
