@@ -46,6 +46,7 @@ def test_a_link_is_refused_and_labels_keep_a_skill_valid(folder):
         ({"message": {"content": [{"name": "Skill", "input": {"skill": "chores"}}]}}, True),
         ({"item": {"command": "cat .agents/skills/chores/SKILL.md"}}, True),
         ({"part": {"tool": "skill", "state": {"input": {"name": "chores"}}}}, True),
+        ({"part": {"tool": "skill", "state": {"status": "error", "input": {"name": "chores"}}}}, False),
         ({"tool_name": "activate_skill", "parameters": {"name": "chores"}}, True),
         ({"tool_name": "activate_skill", "parameters": {"name": "more-chores"}}, False),
         ({"type": "system", "skills": ["chores"]}, False),

@@ -23,7 +23,7 @@ def shows_loading(transcript: str, skill: str) -> bool:
 
 def _tool_calls(value: object, tool: str) -> Iterator[tuple[str, str]]:
     """Each agent has its own events, but all put a tool's input beside or below its name."""
-    if isinstance(value, dict):
+    if isinstance(value, dict) and value.get("status") != "error":
         tool = next((value[key].lower() for key in _TOOL_NAMES if isinstance(value.get(key), str)), tool)
         for key, inner in value.items():
             if key in _TOOL_INPUTS:
