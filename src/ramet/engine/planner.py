@@ -67,7 +67,8 @@ class Planner:
         for earlier in self._state.imports[lineage.drawn["import"] :][:1]:
             if earlier.parent not in self._state.open:
                 parent = earlier.parent if earlier.parent in lineage.population else BASELINE
-                yield replace(self._ticket("import", "import", (parent,)), tree=earlier.tree, origin=earlier.origin)
+                ticket = self._ticket("import", "import", (parent,))
+                yield replace(ticket, tree=earlier.tree, origin=earlier.origin, summary=earlier.summary)
         if "import" in running:  # the first proposals should start from the earlier parents, not beside them
             return
         if self._state.parts.assembling:

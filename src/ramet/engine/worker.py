@@ -94,7 +94,7 @@ def _ready_made(context: Context, bench: Bench, assignment: Assignment) -> list[
         if not clean:
             return []
         tree = composite.tree
-    summary = ticket.origin or f"git merge of {' and '.join(ticket.parents)}"
+    summary = ticket.summary or ticket.origin or f"git merge of {' and '.join(ticket.parents)}"
     *earlier, attempt = assignment.attempts or [Attempt(summary, tree=tree)]
     return [*earlier, Screening(context, bench, ticket, parents[0]).ready_made(attempt)]
 

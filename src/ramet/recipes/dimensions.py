@@ -10,6 +10,7 @@ from ramet.engine.assembly import SEAT_PASSES
 from ramet.engine.budget import Budget, cheapest_call
 from ramet.engine.session import Session
 from ramet.journal.state import RunState
+from ramet.journal.wording import summaries
 from ramet.recipes.challenge import opened_part
 from ramet.records import events
 from ramet.records.errors import RunStopped, SeatsFailing, SetupError
@@ -145,4 +146,5 @@ def _with_result(done: events.DimensionCompleted, own: RunState) -> events.Dimen
         return done
     start, winner = (own.lineage.candidates[id] for id in (BASELINE, own.lineage.leader))
     gain = own.goals.gains(start.metrics, winner.metrics)[own.goals.first.name]
-    return replace(done, winner=winner.id, tree=winner.tree, commit=winner.commit, gain=gain)
+    summary = f"{done.dimension}: {'; '.join(summaries(own, winner.id))}".removesuffix(": ")
+    return replace(done, summary=summary, winner=winner.id, tree=winner.tree, commit=winner.commit, gain=gain)

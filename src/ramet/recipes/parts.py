@@ -74,6 +74,6 @@ def _winners(session: Session) -> tuple[events.EarlierParent, ...]:
         for name in state.parts.tiers:
             if (done := state.parts.completed[name]).tier == tier and done.tree:
                 id = f"p{len(state.imports) + len(winners)}"
-                winners.append(events.EarlierParent(name, done.tree, parent, id))
+                winners.append(events.EarlierParent(name, done.tree, parent, id, done.summary))
                 parent = id if tier == "foundation" else parent
     return tuple(winners)

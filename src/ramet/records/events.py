@@ -18,6 +18,7 @@ class EarlierParent:
     parent: str = BASELINE
     id: str = ""
     """The candidate that it will be, where others must refer to it."""
+    summary: str = ""
 
 
 @dataclass(frozen=True)
@@ -109,6 +110,7 @@ class DimensionCompleted:
     """Over its starting point, on its own challenge."""
     proposals: int = 0
     spend: tuple[Account, ...] = ()
+    summary: str = ""
 
 
 @dataclass(frozen=True)

@@ -72,6 +72,8 @@ class Ticket:
     tree: str | None = None
     """The tree to measure, if no seat is to write one."""
     origin: str = ""
+    summary: str = ""
+    """What the author of `tree` said of it."""
     minibatch: tuple[str, ...] = ()
     first_slice: tuple[str, ...] = ()
     yardsticks: dict[str, Yardstick] = field(default_factory=dict)
