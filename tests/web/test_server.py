@@ -59,7 +59,7 @@ def test_only_the_page_with_its_token_is_answered(project):
 
 
 def test_a_large_run_is_read_from_snapshots_until_they_are_stale(project):
-    project.simple(f"[ $RAMET_TICKET = 0 ] || {await_note('go')}; echo 2 > src/a.txt")
+    project.simple(f"[ $RAMET_TICKET = 0 ] || {await_note('go')}; echo 2 > src/a.txt", search={"merge": False})
     project.run()
     extend(run := RunFolder(project.run_folder), 200)
     folded = project.ramet("status").out

@@ -112,10 +112,10 @@ def _highlight(name: str, content: bytes) -> list[Pieces]:
 
 @lru_cache(maxsize=256)
 def _lexer(name: str) -> Lexer:
+    lexer: Lexer = TextLexer(stripnl=False)
     with suppress(ClassNotFound):
-        found: Lexer = get_lexer_for_filename(name, stripnl=False)
-        return found
-    return TextLexer(stripnl=False)
+        lexer = get_lexer_for_filename(name, stripnl=False)
+    return lexer
 
 
 @lru_cache(maxsize=256)
