@@ -3,8 +3,7 @@
     python benchmarks/large_run.py [CANDIDATES]
 
 A real run of one proposal is extended through the journal's own events: eight workers, and up to three evaluations
-and eight
-events per candidate. No seat wrote those candidates; they have no files of their own.
+and eight events per candidate. No seat wrote those candidates; they have no files of their own.
 """
 
 import statistics

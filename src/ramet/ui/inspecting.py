@@ -31,7 +31,7 @@ def log(id: str | None, as_json: bool) -> None:
     for row in rows if not as_json else ():
         story = "; ".join(gist(part) for part in (row["summary"], row["reason"]) if part)
         cells = (row["seat"] or "git", " ".join(row["parents"]), _figures(row["metrics"]), story)
-        table.add_row(text(row["id"]), text(row["label"], "dim"), outcome(row["outcome"]), *map(text, cells))
+        table.add_row(text(row["id"]), text(row["label"] or "", "dim"), outcome(row["outcome"]), *map(text, cells))
     emit({"candidates": rows}, [table if rows else text("No candidate has ended yet.")], as_json)
 
 
