@@ -135,6 +135,6 @@ def _end(progress: Progress, folder: Path, status: int, as_json: bool) -> None:
     else:
         home: Home = find_home(folder)
         summary = views.summary(RunFolder(home.runs_path / state.started.run), state, live=False)
-        where = "" if folder == Path.cwd() else f"cd {shlex.quote(str(folder))} && "
+        where = "" if folder.resolve() == Path.cwd() else f"cd {shlex.quote(str(folder))} && "
         emit(summary, [text(""), *describe_run(state, summary, where=where)], as_json)
     sys.exit(status)
