@@ -205,7 +205,8 @@ def test_wrong_calls_raise_errors_that_name_the_fix(project):
             try:
                 call(*arguments, **options)
             except ramet.RametError as raised:
-                return f"{type(raised).__name__}: {raised.cause} {raised.fix}"
+                public = next(kind for kind in type(raised).__mro__ if kind.__name__ in ramet.__all__)
+                return f"{public.__name__}: {raised.cause} {raised.fix}"
 
         def with_seat(**seat):
             return error(ramet.run, settings={"seats": [seat]})

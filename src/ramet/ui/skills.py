@@ -91,7 +91,7 @@ def evolve(named: Path, resume: bool, overrides: Mapping[str, Any], trace: Path 
     run = find_home(folder).find(progress.state.started.run.partition("/")[0])
     state, where = run.state(), shlex.quote(str(named))
     summary, scores = views.summary(run, state, live=False), results.side_by_side(run, state)
-    lines = [text(""), *describe_run(state, summary, where=f"cd {where} && ")]
+    lines = [text(""), *describe_run(state, summary, where="" if folder.resolve() == Path.cwd() else f"cd {where} && ")]
     written = sum(_is_model_written(folder / FOLDER / case) for case in state.cases.test)
     if scores["starting"]:
         lines += [text(f"\nOn {counted(len(state.cases.test), 'test case')} ({written} model-written):", "bold")]

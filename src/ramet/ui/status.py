@@ -7,15 +7,24 @@ from ramet.journal import snapshot
 from ramet.journal.home import Home, RunFolder
 from ramet.ui.output import emit
 from ramet.ui.result import describe_status
-from ramet.workspace.repository import Repository
 
 
 def show(id: str | None, as_json: bool) -> None:
-    home = Home(Repository.around(Path.cwd()).top)
+    home = _home_around(Path.cwd())
     run = home.find(id)
     live = home.is_live(run)  # asked first, or a run that ends meanwhile would look crashed
     status = snapshot.current(run, "status", live=live) or _from_the_journal(run, live)
     emit(status["summary"], describe_status(status["summary"], status["story"]), as_json)
+
+
+def _home_around(folder: Path) -> Home:
+    """Asking git takes a quarter of the command's time, and is needed only if the runs are not in plain sight."""
+    top = next((parent for parent in (folder, *folder.parents) if (parent / ".git").exists()), None)
+    if top and Home(top).runs_path.is_dir():
+        return Home(top)
+    from ramet.workspace.repository import Repository
+
+    return Home(Repository.around(folder).top)
 
 
 def _from_the_journal(run: RunFolder, live: bool) -> dict[str, Any]:
