@@ -50,3 +50,8 @@ def test_a_config_from_another_editor_reads_like_a_clean_one(project, encoding):
     project.simple()
     project.write({"ramet.toml": (project.read("ramet.toml").replace("\n", "\r\n") + "\r\n\r\n").encode(encoding)})
     assert project.ramet("doctor", "--json").json["baseline"] == {"score": 1}
+
+
+def test_a_demo_that_cannot_get_its_model_leaves_its_folder_empty(project):
+    ran = project.ramet("demo", "demo", code=2, env={"HF_HUB_OFFLINE": "1"})
+    assert "model" in ran.err and list((project.root / "demo").iterdir()) == []

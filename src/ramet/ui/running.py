@@ -15,13 +15,14 @@ from ramet.engine.opening import Invocation
 from ramet.journal import views
 from ramet.journal.home import Home, RunFolder
 from ramet.recipes import parts
-from ramet.records.errors import RunStopped
+from ramet.records.errors import RunStopped, SetupError
 from ramet.tracing import trace_to
 from ramet.ui.demo import create_demo
 from ramet.ui.inspecting import find_home, find_run
 from ramet.ui.output import emit, print_error, text
 from ramet.ui.progress import Progress
 from ramet.ui.result import describe_proof, describe_run
+from ramet.workspace.files import remove
 
 _INTERRUPTED = 130
 
@@ -35,7 +36,12 @@ def start(folder: Path, config: Path | None, overrides: Overrides, trace: Path |
 
 def demo(folder: Path, overrides: Overrides, trace: Path | None, as_json: bool) -> None:
     create_demo(folder)
-    start(folder.resolve(), None, overrides, trace, as_json)
+    try:
+        start(folder.resolve(), None, overrides, trace, as_json)
+    except SetupError:
+        for path in list(folder.iterdir()):  # it was empty, and the next try needs it so
+            remove(path)
+        raise
 
 
 def resume(run: str | None, config: Path | None, overrides: Overrides, trace: Path | None, as_json: bool) -> None:

@@ -52,7 +52,7 @@ def doctor(
     seat: Seat = None,
     json: Json = False,
 ) -> None:
-    """Check the set-up and measure its noise, without calling a seat."""
+    """Check the set-up and its noise, without calling a seat."""
     from ramet.ui import running
 
     running.doctor(config, task(goal, time, check, edit, seat), json)
@@ -78,7 +78,7 @@ def dimensions(
     write: Annotated[bool, typer.Option("--write", help="Approve them: add them to ramet.toml.")] = False,
     json: Json = False,
 ) -> None:
-    """Have a seat divide the goal into parts that can be tested alone."""
+    """Have a seat divide the goal into testable parts."""
     from ramet.ui import dividing
 
     dividing.propose(config, ask, write, json)
@@ -120,7 +120,7 @@ def resume(
     trace: Trace = None,
     json: Json = False,
 ) -> None:
-    """Go on with a run, or extend a finished one with a larger budget."""
+    """Go on with a run, or extend one with a larger budget."""
     from ramet.ui import running
 
     running.resume(run, config, limits(proposals, usd, minutes, evaluations, workers), trace, json)

@@ -11,11 +11,11 @@ commands = typer.Typer()
 
 @commands.command()
 def mcp(folder: Annotated[Path, typer.Argument(metavar="[DIR]", help="The project's folder.")] = Path()) -> None:
-    """Serve MCP on stdio, so that an agent can start, steer and sit in a run."""
+    """Serve MCP on stdio, for an agent to drive runs."""
     from ramet.records.errors import SetupError
 
     if find_spec("mcp") is None:
-        raise SetupError("The MCP SDK is not installed.", "Install it with: pip install 'ramet[mcp]'")
+        raise SetupError("The MCP SDK is not installed.", "Install Ramet again as 'ramet[mcp]'.")
     from ramet.ui.mcp.server import serve
 
     serve(folder.resolve())
