@@ -8,7 +8,7 @@ demo: $(READY)
 	$(BIN)/ramet demo "$$(mktemp -d "$${TMPDIR:-/tmp}/ramet-demo-XXXXXX")"
 
 test: $(READY)
-	$(BIN)/pytest -q -n 4 $(ARGS)
+	$(BIN)/pytest -q -n 4 --dist loadgroup $(ARGS)
 
 lint: $(READY)
 	$(BIN)/ruff check .

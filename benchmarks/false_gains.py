@@ -114,7 +114,7 @@ class Machine:
 
 
 class SimulatedBench(Bench):
-    def evaluate(self, key, request, workspace=None):
+    def evaluate(self, key, request):
         measured = self.site.machine.measure(request)
         self.reporter.record(key, measured)
         return measured
@@ -166,7 +166,6 @@ class Run:
             machine=self.machine,
             store=None,
             evaluator=SimpleNamespace(format=SimpleNamespace(per_case=True)),
-            benches=SimpleNamespace(lend=nullcontext),
         )
         self.ledger.record(events.Launched(stored, {}, True, (), seats))
         self.ledger.record(events.Calibrated(preflight(self.bench(PREFLIGHT, BASELINE), cases)))

@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from functools import wraps
 from pathlib import Path
-from typing import Any, ParamSpec, TypeVar
+from typing import Any, ParamSpec, Protocol, TypeVar
 
 from ramet.records.errors import SetupError
 
@@ -20,7 +20,13 @@ R = TypeVar("R")
 _IDENTITY = ("candidate_id", "generation", "split", "phase", "prompt_file")
 
 
-class _Sink:
+class Sink(Protocol):
+    def start(self, span: str, attrs: Mapping[str, object]) -> int: ...
+
+    def end(self, span_id: int, error_type: str | None) -> None: ...
+
+
+class _TraceFile:
     def __init__(self, path: Path) -> None:
         path.parent.mkdir(parents=True, exist_ok=True)
         self._path = path
@@ -92,7 +98,17 @@ def _read_end(path: Path) -> tuple[int, bool]:
     return highest, not line.endswith(b"\n")
 
 
-_sink: _Sink | None = None
+_sink: Sink | None = None
+
+
+def current_sink() -> Sink | None:
+    return _sink
+
+
+def relay_to(sink: Sink | None) -> None:
+    """For a worker on another machine, whose spans belong in the coordinator's file."""
+    global _sink
+    _sink = sink
 
 
 @contextmanager
@@ -102,7 +118,7 @@ def trace_to(path: Path | None) -> Iterator[None]:
         yield
         return
     try:
-        _sink = sink = _Sink(path)
+        _sink = sink = _TraceFile(path)
     except OSError as error:
         raise SetupError(
             f"The trace cannot be written to {path}: {error.strerror}.",

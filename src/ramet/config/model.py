@@ -9,7 +9,7 @@ from typing import Annotated, Any, Literal, Self
 from pathspec import GitIgnoreSpec
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
-from ramet.config.seat import Reach, SeatConfig, Text
+from ramet.config.seat import Reach, Resources, SeatConfig, Text
 from ramet.config.table import Table
 from ramet.records import limits
 
@@ -50,8 +50,9 @@ def _repeated(names: Iterable[str]) -> str | None:
 
 
 Patterns = list[Annotated[Text, AfterValidator(_pattern)]]
-CaseId = Annotated[Text, BeforeValidator(lambda value: str(value) if type(value) is int else value)]
-CaseIds = list[CaseId]
+Name = Annotated[Text, BeforeValidator(lambda value: str(value) if type(value) is int else value)]
+"""Text, or a whole number that stands for it."""
+CaseIds = list[Name]
 
 
 class Evaluator(Reach):
@@ -71,6 +72,14 @@ class Evaluator(Reach):
     cores: int | None = Field(default=None, ge=0)
     max_cost_ratio: float | None = Field(default=None, ge=1)
     allow_blind: bool = False
+    devices: list[Name] = Field(default_factory=list)
+    resources: Resources = Field(default_factory=dict)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _a_turn_for_each_device(cls, data: Any) -> Any:
+        devices = data.get("devices") if isinstance(data, dict) else None
+        return {"parallel": len(devices), **data} if devices and isinstance(devices, list) else data
 
     @model_validator(mode="after")
     def _check(self) -> Self:
@@ -79,6 +88,10 @@ class Evaluator(Reach):
         for key, formats in (("target", TARGET_FORMATS), ("pattern", ("regex",))):
             if getattr(self, key) and self.format not in formats:
                 raise ValueError(f"format {self.format!r} has no use for `{key}`.\nRemove it, or change the format.")
+        if twice := _repeated(device.strip() for group in self.devices for device in group.split(",")):
+            raise ValueError(f"the device {twice!r} is listed twice.\nList each once, so that no two runs share it.")
+        if self.devices and self.parallel > len(self.devices):
+            raise ValueError("`parallel` is above the number of `devices`.\nLower it, or remove it.")
         return self
 
 
@@ -161,6 +174,7 @@ class Budget(Table):
 class Search(Table):
     workers: int = Field(default=4, ge=1)
     order: Literal["arrival", "ticket"] = "arrival"
+    executor: Literal["threads", "ray"] = "threads"
     seed: int = 0
     frontier: Literal["case", "objective", "both"] | None = None
     minibatch: int = Field(default=3, ge=1)
@@ -170,7 +184,7 @@ class Search(Table):
     portfolio: float = Field(default=0, ge=0, le=1)
     parents: list[Text] = Field(default_factory=list)
     smoke: bool = False
-    smoke_case: CaseId | None = None
+    smoke_case: Name | None = None
     smoke_must_pass: bool = False
     aim: bool = True
     memory: bool = True
@@ -218,6 +232,11 @@ class Sandbox(Table):
     hide: list[Text] = Field(default_factory=list)
 
 
+class Ray(Table):
+    address: Text | None = None
+    wait: float = Field(default=60, gt=0)
+
+
 class Skill(Table):
     folder: Annotated[str, AfterValidator(_plain_id)]
     repeats: int = Field(default=1, ge=1)
@@ -235,6 +254,7 @@ class Config(Table):
     search: Search = Field(default_factory=Search)
     proof: Proof = Field(default_factory=Proof)
     sandbox: Sandbox = Field(default_factory=Sandbox)
+    ray: Ray = Field(default_factory=Ray)
     targets: list[TargetEntry] = Field(default_factory=list)
     dimensions: list[Dimension] = Field(default_factory=list)
     brief: Briefing = Field(default_factory=Briefing)
@@ -287,6 +307,27 @@ class Config(Table):
         if unknown := [name for name in self.brief.analysts if name not in models]:
             raise ValueError(f"the analyst {unknown[0]!r} is not a `model` or `embedded` seat.\nName one that is.")
         return self
+
+    @model_validator(mode="after")
+    def _check_executor(self) -> Self:
+        evaluator = self.evaluator
+        for_ray = {"[ray]": self.ray != Ray(), "`evaluator.resources`": evaluator.resources}
+        for_ray |= {f'`resources` of seat "{seat.name}"': seat.resources for seat in self.seats}
+        for_threads = {"`evaluator.devices`": evaluator.devices, "`evaluator.cores`": evaluator.cores}
+        if not self.on_ray and (key := next(filter(for_ray.get, for_ray), None)):
+            raise ValueError(f'{key} applies only to a cluster.\nSet `search.executor = "ray"`, or remove it.')
+        if self.on_ray and (key := next(filter(for_threads.get, for_threads), None)):
+            raise ValueError(f"{key} applies only to one machine.\nOn Ray, use `evaluator.resources` instead.")
+        if self.skill and (self.on_ray or evaluator.devices):
+            raise ValueError("a skill is measured on one machine.\nRemove `search.executor` and `evaluator.devices`.")
+        for seat in self.seats:
+            if seat.resources and (seat.is_hosted or seat.role == "advisor"):
+                raise ValueError(f'seat "{seat.name}" has no worker of its own on a node.\nRemove its `resources`.')
+        return self
+
+    @property
+    def on_ray(self) -> bool:
+        return self.search.executor == "ray"
 
     @property
     def allocation(self) -> str:

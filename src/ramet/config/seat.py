@@ -44,8 +44,21 @@ def _web_address(url: str) -> str:
     return url
 
 
+def _schedulable(resources: dict[str, float]) -> dict[str, float]:
+    for name, amount in resources.items():
+        if name not in ("cpus", "gpus") and (plural := name.lower().removesuffix("s") + "s") in ("cpus", "gpus"):
+            raise ValueError(f"there is no resource {name!r}.\nWrite `{plural}`.")
+        if name in ("memory", "object_store_memory"):
+            raise ValueError(f"{name!r} cannot be reserved.\nRemove it; `sandbox.memory_mb` caps each program.")
+        if (amount > 1 and amount % 1) or 0 < amount < 0.001:
+            raise ValueError(f"{name} is {amount:g}.\nGive a whole number, or a fraction from 0.001 to 1.")
+    return resources
+
+
 Text = Annotated[str, AfterValidator(_not_blank)]
 WebAddress = Annotated[str, AfterValidator(_web_address)]
+Resources = Annotated[dict[Text, Annotated[float, Field(ge=0)]], AfterValidator(_schedulable)]
+"""What a worker takes of its node: `cpus`, `gpus`, and the cluster's custom resources."""
 
 
 class Reach(Table):
@@ -71,6 +84,7 @@ class SeatConfig(Table):
     activation: bool = False
     slice: Literal["all", "mechanics", "prompts"] = "all"
     brief_chars: int = Field(default=40_000, ge=2000)
+    resources: Resources = Field(default_factory=dict)
 
     @model_validator(mode="before")
     @classmethod
@@ -84,8 +98,13 @@ class SeatConfig(Table):
     def refuse(self, *keys: str) -> None:
         """Reject common settings that this kind of seat cannot honour."""
         for key in keys:
-            if getattr(self, key) != SeatConfig.model_fields[key].default:
+            if getattr(self, key) != SeatConfig.model_fields[key].get_default(call_default_factory=True):
                 raise SetupError(f"{self.where} cannot honour `{key}`.", f"Remove `{key}` from that seat.")
+
+    @property
+    def is_hosted(self) -> bool:
+        """Whether it lives in the program that started the run."""
+        return self.kind in ("function", "mcp")
 
     @property
     def variables(self) -> list[str]:

@@ -23,6 +23,7 @@ _TOML_TYPES = {
     "float_type": "a number",
     "bool_type": "true or false",
     "model_type": "a table",
+    "dict_type": "a table, such as { name = 1 }",
 }
 
 

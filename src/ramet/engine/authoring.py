@@ -10,7 +10,7 @@ from itertools import count
 from ramet.briefing.brief import Facts, write_brief
 from ramet.engine.bench import Bench
 from ramet.engine.context import Context
-from ramet.engine.evidence import INDEX, lay_out_evidence
+from ramet.engine.evidence import INDEX
 from ramet.engine.screens import Screening
 from ramet.engine.self_check import self_check_command
 from ramet.engine.studio import call_seat, evidence_folder
@@ -74,7 +74,7 @@ class Authoring:
         site, ticket, scratch = self._site, self._ticket, self._bench.scratch(key)
         evidence = evidence_folder(scratch)
         if self._context.seat_info[self._seat.name].runs_programs:
-            lay_out_evidence(self._context, ticket.id, self._recent, evidence)
+            self._context.lay_out_evidence(ticket.id, self._recent, evidence)
             facts = replace(facts, self_check=self_check_command(scratch), evidence_index=str(evidence / INDEX))
         brief = write_brief(site.templates, site.config, ticket, facts, told, derive(ticket.seed, len(told)))
         call = call_seat(self._context, self._bench, ticket, self._parent, brief, key, timeout)
@@ -96,6 +96,7 @@ class Authoring:
         patch = site.store.patch(self._parent.tree, call.tree)
         for secret in site.secrets:
             patch = patch.replace(secret.encode(errors="replace"), b"[secret]")
+        folder.mkdir(parents=True, exist_ok=True)  # the call may have been made on another node
         (folder / "change.patch").write_bytes(patch)
         attempt = replace(attempt, patch_hash=hashlib.sha256(patch).hexdigest())
         screening = Screening(self._context, self._bench, self._ticket, self._parent)

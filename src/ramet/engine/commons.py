@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from threading import Event, Semaphore
 
+from ramet.engine.cluster.crew import Crew
 from ramet.evaluation.lease import Lease
 from ramet.records.seat import SeatInfo
 
@@ -16,3 +17,5 @@ class Commons:
     lease: Lease
     workers: Semaphore
     cancel: Event
+    crew: Crew | None
+    """The workers on a cluster."""

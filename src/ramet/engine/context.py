@@ -2,13 +2,15 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
 from ramet.briefing.redaction import Redactor
+from ramet.engine.evidence import Dossiers
 from ramet.engine.site import Site
 from ramet.records.measurement import WHOLE, Cases
 from ramet.records.proof import Calibration
 from ramet.records.seat import Seat, SeatInfo
-from ramet.records.ticket import Ticket
+from ramet.records.ticket import Candidate, Ticket
 from ramet.search.goals import Goals
 from ramet.search.seeds import derive
 
@@ -27,7 +29,10 @@ class Context:
 
     @property
     def redactor(self) -> Redactor:
-        return self.site.redactor(self.cases)
+        return self.site.vault.redactor(self.cases)
+
+    def lay_out_evidence(self, job: str, recent: Sequence[Candidate], folder: Path) -> None:
+        Dossiers(self.site, self.cases).lay_out(job, recent, folder)
 
     def train_cases(self, ticket: Ticket) -> Sequence[str]:
         return ticket.minibatch or self.cases.train or (WHOLE,)

@@ -136,7 +136,7 @@ class Coordinator:
             self._health.ended(ticket.seat)
             heard = self._heard.setdefault(ticket.id, set())
             for key, step in list(self._state.steps[ticket.id].items()):
-                if isinstance(step, Call) and step.advice is None and key not in heard:
+                if isinstance(step, Call) and step.advice is None and not step.cut_off and key not in heard:
                     heard.add(key)
                     useful = step.tree not in (None, self._state.lineage.candidates[ticket.parents[0]].tree)
                     self._health.heard(self._config.seat(ticket.seat), step.authored, started_at, useful)

@@ -17,7 +17,7 @@ from ramet.workspace.patterns import Patterns
 from ramet.workspace.shell import words_of
 from ramet.workspace.store import Store
 
-_FREE = {"timeout", "parallel", "cores", "writable", "max_cost_ratio", "allow_blind"}
+_FREE = {"timeout", "parallel", "cores", "writable", "max_cost_ratio", "allow_blind", "devices", "resources"}
 _FIXED = {
     "evaluator": set(Evaluator.model_fields) - _FREE,
     "objectives": None,

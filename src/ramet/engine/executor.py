@@ -1,4 +1,4 @@
-"""Running workers in threads of this process."""
+"""A thread for each ticket, which does its work or attends the node that does."""
 
 import threading
 import time
@@ -7,17 +7,20 @@ from contextlib import contextmanager
 
 from ramet.engine.context import Context
 from ramet.engine.ledger import Desk
-from ramet.engine.worker import work
 from ramet.records.errors import Cancelled
 from ramet.records.ticket import Assignment, Deferred, Outcome, Ticket
 
 _STOP_SECONDS = 4
 
+Work = Callable[[Assignment, Context, Desk, threading.Event], Outcome | Deferred]
+
 
 class ThreadExecutor:
-    def __init__(self, context: Context, open_desk: Callable[[Ticket], Desk], workers: threading.Semaphore) -> None:
+    def __init__(
+        self, work: Work, context: Context, open_desk: Callable[[Ticket], Desk], workers: threading.Semaphore
+    ) -> None:
         """`workers` is shared with the dimensions that run beside this one."""
-        self._workers = workers
+        self._work, self._workers = work, workers
         self._context, self._open_desk = context, open_desk
         self._cancel = threading.Event()
         self._threads: list[threading.Thread] = []
@@ -30,7 +33,7 @@ class ThreadExecutor:
             try:
                 with self._a_worker():
                     desk.announce("starting")
-                    result = work(assignment, self._context, desk, self._cancel)
+                    result = self._work(assignment, self._context, desk, self._cancel)
             except BaseException as error:
                 result = error
             desk.leave()

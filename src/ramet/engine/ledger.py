@@ -10,9 +10,9 @@ from typing import Protocol
 from ramet.journal.log import Journal
 from ramet.journal.state import RunState
 from ramet.records import events
-from ramet.records.measurement import CaseResult, Measurement, Split
+from ramet.records.measurement import CaseResult, Split
 from ramet.records.seat import Tried
-from ramet.records.steps import Profile, Step
+from ramet.records.steps import Step, evaluations_in
 from ramet.records.ticket import Ticket
 
 
@@ -78,6 +78,10 @@ class Desk:
         with self._ledger.lock:
             return self._state.steps[self._job].get(key)
 
+    def steps(self) -> dict[str, Step]:
+        with self._ledger.lock:
+            return dict(self._state.steps[self._job])
+
     def record(self, key: str, step: Step) -> None:
         self._ledger.record(events.StepDone(self._job, key, step))
 
@@ -93,9 +97,7 @@ class Desk:
         return True
 
     def evaluations(self, prefix: str) -> int:
-        with self._ledger.lock:
-            steps = [step for key, step in self._state.steps[self._job].items() if key.startswith(prefix)]
-        return sum(step.evaluations for step in steps if isinstance(step, Measurement | Profile))
+        return evaluations_in(self.steps(), prefix)
 
     def announce(self, phase: str, log: Path | None = None) -> None:
         seat = self._ticket.seat if self._ticket else None

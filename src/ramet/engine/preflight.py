@@ -10,13 +10,12 @@ from ramet.engine import diagnostics
 from ramet.engine.bench import Bench
 from ramet.engine.budget import fewest_pairs, proof_run_cost, run_cost
 from ramet.engine.context import standing_seed
+from ramet.engine.orders import ListCases
 from ramet.evaluation.cases import split_cases
 from ramet.evaluation.load import machine_under_load
-from ramet.records import limits
 from ramet.records.errors import SetupError
 from ramet.records.measurement import WHOLE, Cases, Measurement, Split, mean_scores
 from ramet.records.proof import Calibration
-from ramet.records.steps import Finding
 from ramet.search.seeds import derive
 from ramet.tracing import traced
 
@@ -79,10 +78,11 @@ def _sample(bench: Bench, cases: Cases) -> list[Measurement]:
 
 def _sample_under_load(bench: Bench, cases: Cases, quiet: Sequence[Measurement]) -> list[Measurement]:
     config = bench.site.config
-    if config.search.workers == 1 or not _can_afford(bench, cases, quiet[0], len(quiet) + _RUNS_UNDER_LOAD):
+    shares_a_machine = config.search.workers > 1 and not config.on_ray
+    if not shares_a_machine or not _can_afford(bench, cases, quiet[0], len(quiet) + _RUNS_UNDER_LOAD):
         return []
     seeds = [derive(config.search.seed, "load", number) for number in range(_RUNS_UNDER_LOAD)]
-    with machine_under_load(config.search.workers - 1, bench.site.other_cores):
+    with machine_under_load(config.search.workers - 1, bench.site.lease.rest.cores):
         return [_baseline(bench, f"loaded-{n}", *cases.selection, seed) for n, seed in enumerate(seeds)]
 
 
@@ -125,7 +125,7 @@ def _discover(bench: Bench) -> Cases:
     """The cases that only a command can name: a listing command's lines, or a JUnit report's tests."""
     site, source = bench.site, bench.site.config.cases
     if source.command:
-        listed = bench.once("list-cases", lambda: _list_cases(bench, source.command or ""))
+        listed = bench.order("list-cases", ListCases(site.baseline.tree, source.command))
         ids = [line.strip() for line in listed.text.splitlines() if line.strip()]
         return split_cases(ids, source, "`cases.command`")
     if site.config.evaluator.format != "junit":
@@ -133,20 +133,6 @@ def _discover(bench: Bench) -> Cases:
     request = bench.request(site.baseline.tree, "train", (), standing_seed(site.config.search.seed), "preflight")
     ids = list(_working(bench, bench.evaluate("discover", request)).cases)
     return split_cases(ids, source, "The JUnit report") if source.split else Cases(tuple(ids))
-
-
-def _list_cases(bench: Bench, command: str) -> Finding:
-    site = bench.site
-    with site.benches.lend() as workspace:
-        bench.prepare(workspace, site.baseline.tree)
-        finished = site.enclosure.run(
-            site.evaluator.program(command), bench.place("list-cases", workspace), bench.cancel
-        )
-    if not finished.ok:
-        raise SetupError(finished.explain("`cases.command`"), "Make it print one case id per line and exit 0.")
-    if len(finished.stdout) >= limits.OUTPUT_TAIL_BYTES:
-        raise SetupError("`cases.command` printed over 1 MB.", "Write the cases to a file and use `cases.file`.")
-    return Finding(finished.stdout.decode("utf-8-sig", errors="replace"))
 
 
 def _refuse_small_budget(bench: Bench, cases: Cases) -> None:

@@ -1,7 +1,6 @@
 """The proof: the exact tree to be delivered against the baseline, on samples that chose nothing."""
 
 from collections.abc import Sequence
-from contextlib import ExitStack
 from dataclasses import replace
 
 from ramet.engine.bench import Bench
@@ -21,23 +20,20 @@ def prove(context: Context, bench: Bench, plan: ProofPlan, tree: str) -> ProofRe
     split, ids = ("test", cases.test) if cases.test else cases.selection
     before: list[Measurement] = []
     after: list[Measurement] = []
-    with ExitStack() as stack:
-        workspaces = [stack.enter_context(site.benches.lend())]
-        # With no build to keep apart, sharing one workspace is as fair as swapping, and saves a set-up.
-        shared = site.config.evaluator.setup and not site.config.evaluator.build
-        workspaces.append(workspaces[0] if shared else stack.enter_context(site.benches.lend()))
-        for number in range(plan.pairs):
-            if number == plan.pairs // 2:
-                workspaces.reverse()
-            seed, phase = derive(plan.seed, "proof", number), f"proof {number + 1}/{plan.pairs}"
-            own = bench.request(tree, split, ids, seed, phase)
-            sides = (replace(own, tree=site.baseline.tree, candidate=BASELINE), own)
-            pair = bench.pair(f"pair-{number}", sides, workspaces)
-            for side, run in zip(("the baseline", "the candidate"), pair, strict=True):
-                if run.status != "ok":
-                    return ProofResult(False, f"{side} failed in the proof: {run.reason}")
-            before.append(pair[0])
-            after.append(pair[1])
+    # With no build to keep apart, sharing one workspace is as fair as swapping two, and saves a set-up.
+    lanes = [0, 0 if site.config.evaluator.setup and not site.config.evaluator.build else 1]
+    for number in range(plan.pairs):
+        if number == plan.pairs // 2:
+            lanes.reverse()
+        seed, phase = derive(plan.seed, "proof", number), f"proof {number + 1}/{plan.pairs}"
+        own = replace(bench.request(tree, split, ids, seed, phase), lane=lanes[1])
+        baseline = replace(own, tree=site.baseline.tree, candidate=BASELINE, lane=lanes[0])
+        pair = bench.pair(f"pair-{number}", (baseline, own))
+        for side, run in zip(("the baseline", "the candidate"), pair, strict=True):
+            if run.status != "ok":
+                return ProofResult(False, f"{side} failed in the proof: {run.reason}")
+        before.append(pair[0])
+        after.append(pair[1])
     return _conclude(context, plan, before, after)
 
 

@@ -51,7 +51,7 @@ def write_first_candidate(site: Site, ledger: Ledger, seats: Mapping[str, Seat])
         raise SetupError("No seat can write a first candidate.", "Add an agent, `command` or `model` seat.")
     unmeasured = Calibration(state.cases, {}, (), (), False, False, "", 0.0, 0.0, 0.0, 0.0)
     context = Context(site, unmeasured, Goals(config.objectives, {}), seats, state.seat_info)
-    rows = site.case_rows()
+    rows = site.vault.case_rows()
     examples = [json.dumps(rows.get(id, {"id": id}), ensure_ascii=False) for id in state.cases.train[:_EXAMPLES]]
     failure: Tried | None = None
     rounds_left = _ROUNDS

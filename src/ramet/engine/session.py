@@ -1,7 +1,7 @@
 """One process's time in charge of a run: launch, preflight, search, proof, and recording how it ended."""
 
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from dataclasses import replace
 from threading import Event, Semaphore
 from typing import Any
@@ -10,12 +10,15 @@ from ramet.briefing.brief import try_briefs
 from ramet.config.model import Config
 from ramet.engine.bench import Bench
 from ramet.engine.budget import Budget, refuse_unpriced_seats
+from ramet.engine.cluster.crew import Crew, hire_crew
+from ramet.engine.cluster.remote_site import RemoteSite
 from ramet.engine.commons import Commons
 from ramet.engine.conclusion import conclude, plan_proof
 from ramet.engine.context import Context
 from ramet.engine.coordinator import Coordinator
+from ramet.engine.cut_offs import settle_cut_off_calls
 from ramet.engine.drift import changed_evaluator_files
-from ramet.engine.executor import ThreadExecutor
+from ramet.engine.executor import ThreadExecutor, Work
 from ramet.engine.forecast import forecast
 from ramet.engine.ledger import Desk, Ledger
 from ramet.engine.observer import Files, Observer, heartbeat
@@ -27,19 +30,19 @@ from ramet.engine.site import Site, clear_site
 from ramet.engine.studio import rescue_edits
 from ramet.engine.survey import Suggestion, by_asking, by_profile
 from ramet.engine.tracking import missing_targets, refuse_unusable_targets
+from ramet.engine.worker import work
 from ramet.journal import snapshotting
 from ramet.journal.home import RunFolder
 from ramet.journal.log import Journal
 from ramet.journal.state import PREFLIGHT
 from ramet.records import events
 from ramet.records.errors import Cancelled, RametError, RunStopped, SeatsFailing, SetupError
-from ramet.records.seat import Authored, Seat, Surveys, Usage
-from ramet.records.steps import Call
+from ramet.records.seat import Seat, Surveys
 from ramet.records.ticket import BASELINE
 from ramet.seats import launch
 from ramet.workspace import sandbox
 from ramet.workspace.files import require_space
-from ramet.workspace.process import end_survivors, read_receipt
+from ramet.workspace.process import end_survivors
 from ramet.workspace.repository import Repository
 
 _FEWEST_FAILURES_TO_STOP = 3
@@ -63,9 +66,10 @@ class Session:
     @contextmanager
     def launched(self, config: Config, overrides: Mapping[str, Any], seats: Mapping[str, Seat]) -> Iterator[None]:
         try:
-            self._launch(config, overrides, seats)
-            with self._recording_the_end(), heartbeat(self._run, self._ledger, self.observer):
-                yield
+            with self._crew_for(config) as self._crew:
+                self._launch(config, overrides, seats)
+                with self._recording_the_end(), heartbeat(self._run, self._ledger, self.observer):
+                    yield
         finally:
             self._ledger.close()
             with self.lock:
@@ -98,9 +102,11 @@ class Session:
     def search(self) -> str:
         """Returns the limit that ended it."""
         budget, commons = Budget(self.state), self.commons
-        executor = ThreadExecutor(self._context(), lambda t: Desk(self._ledger, t.id, t, budget), commons.workers)
+        executor = ThreadExecutor(
+            self._work, self._context(), lambda t: Desk(self._ledger, t.id, t, budget), commons.workers
+        )
         limit = Coordinator(self.site, self._ledger, budget, executor, commons.cancel).search()
-        self._settle_cut_off_calls()
+        settle_cut_off_calls(self.site, self._ledger)
         return limit
 
     def search_to_the_end(self) -> None:
@@ -129,17 +135,22 @@ class Session:
             self.record(events.ProofPlanned(plan_proof(self.state, id, requested=True)))
             self._finish_proof()
 
+    def _crew_for(self, config: Config) -> AbstractContextManager[Crew | None]:
+        if self._within or not config.on_ray:
+            return nullcontext(self._within.crew if self._within else None)
+        return hire_crew(config, self._run, lambda text: self.record(events.Notice(text)))
+
     def _launch(self, config: Config, overrides: Mapping[str, Any], seats: Mapping[str, Seat]) -> None:
         require_space(self._run.path)
         for run in self._run.with_parts():
             end_survivors(run.work / "badges")
         within, self._seats, resumed = self._within, seats, self.state.launched is not None
-        gap = within.sandbox_gap if within else _sandbox_gap(config)
+        gap = within.sandbox_gap if within else sandbox.gap(config.sandbox)
         info = {name: within.seat_info[name] if within else launch(config.seat(name), seats[name]) for name in seats}
         if not within:
             refuse_unpriced_seats(config, info)
         site = self._open_site(config, gap)
-        self.commons = within or Commons(gap, info, site.lease, Semaphore(config.search.workers), Event())
+        self.commons = within or Commons(gap, info, site.lease, Semaphore(config.search.workers), Event(), self._crew)
         editable = [path.removeprefix(site.baseline.project) for path in site.editable]
         for seat in seats.values():
             if isinstance(seat, Surveys) and editable and not resumed and not within:
@@ -147,20 +158,27 @@ class Session:
         gaps = (f"there is no sandbox: {gap}", *_ONLY_THE_SANDBOX_ENFORCES) if gap else ()
         self.record(events.Launched(config.model_dump(mode="json"), dict(overrides), not gap, gaps, info))
         self.observer.launched(self.state, self._files())
-        self._settle_cut_off_calls()
+        settle_cut_off_calls(site, self._ledger)
         if resumed and not within and (changed := changed_evaluator_files(site.top, site.store, self.state.started)):
             names = ", ".join(changed[:5])
             notice = f"The evaluator's files changed since the run began ({names}). It keeps using its own copies."
             self.record(events.Notice(notice))
 
     def _open_site(self, config: Config, sandbox_gap: str | None) -> Site:
-        self.site = site = Site(self._repository, self._run, self.state.started, config, sandboxed=not sandbox_gap)
+        top, hidden = self._repository.top, self._repository.other_homes()
+        self.site = site = Site(top, self._run, self.state.started, config, sandboxed=not sandbox_gap, hidden=hidden)
         if self._within:
             site.lease = self._within.lease
         site.seats = self._seats
         try_briefs(site.templates, config)
         refuse_unusable_targets(site)
         rescue_edits(site)
+        self._work: Work = work
+        if self._crew:
+            site.rig = remote = RemoteSite(self._crew, site, self._ledger)
+            self._work = remote.work
+            if not self._within:
+                remote.rehearse()
         return site
 
     def _bench(self, job: str) -> Bench:
@@ -180,29 +198,6 @@ class Session:
         last = self.state.proofs[-1] if self.state.proofs else None
         if last and not last.complete and last.plan.candidate in self.state.lineage.population:
             conclude(self._context(), self._ledger, self._repository)
-
-    def _settle_cut_off_calls(self) -> None:
-        """A call with no receipt is charged what its transcript shows, or else what it reserved."""
-        for (job, key), reservation in list(self.state.spend.reservations.items()):
-            seat, folder = self._seats.get(reservation.seat), self._run.job(job) / key
-            if seat is None or (self.state.is_unfinished(job) and read_receipt(self.site.receipts / f"{job}-{key}")):
-                continue
-            assert self.state.launched
-            usage = seat.salvage(folder) if folder.is_dir() else None
-            if (
-                usage
-                and self.state.is_unfinished(job)
-                and not self.state.launched.seats[reservation.seat].runs_programs
-            ):
-                continue  # its saved replies are used again, and charged then
-            usage = usage or Usage()
-            usage = replace(usage, usd=reservation.usd or None) if usage.usd is None else usage
-            for name in ("transcript.txt", "stderr.txt"):
-                with suppress(OSError):
-                    (folder / name).replace(folder / f"cut-off-{self.state.seq}-{name}")
-            call = Call(reservation.seat, Authored("unavailable", error="cut off", usage=usage), cut_off=True)
-            call = replace(call, advice="") if reservation.advice else call
-            self.record(events.StepDone(job, f"{key}#{self.state.seq}", call))
 
     def _stop_if_no_seat_worked(self, proposals_before: int) -> None:
         """ "Unchanged" would suggest that there was nothing to find."""
@@ -243,13 +238,3 @@ class Session:
             except OSError:
                 return error
         return error
-
-
-def _sandbox_gap(config: Config) -> str | None:
-    gap = "it is switched off" if config.sandbox.mode == "off" else sandbox.why_unavailable()
-    if gap and config.sandbox.mode == "on":
-        raise SetupError(
-            f'`sandbox.mode` is "on", but {gap}.',
-            'Install bubblewrap and allow user namespaces, or set the mode to "auto".',
-        )
-    return gap

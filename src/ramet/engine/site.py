@@ -2,24 +2,21 @@
 
 import tempfile
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from functools import cached_property, lru_cache
 from pathlib import Path
 from pkgutil import resolve_name
 
 from ramet.briefing.findings import Finding
-from ramet.briefing.redaction import Redactor
 from ramet.briefing.templating import Templates, shipped_templates
-from ramet.config.load import decode
 from ramet.config.model import Config
-from ramet.evaluation.cases import Row, rows_by_id
+from ramet.engine.rig import LocalRig, Rig
+from ramet.engine.vault import Vault
 from ramet.evaluation.evaluator import Evaluator
-from ramet.evaluation.lease import Lease, divide_cores
+from ramet.evaluation.lease import divide_machine
 from ramet.journal.home import RunFolder
-from ramet.records import limits
 from ramet.records.baseline import LINK
 from ramet.records.events import RunStarted
-from ramet.records.measurement import Cases, Hotspot
+from ramet.records.measurement import Hotspot
 from ramet.records.screen import Change, Screen
 from ramet.records.seat import Seat
 from ramet.screening.blocks import outside_evolve_blocks
@@ -34,21 +31,29 @@ from ramet.workspace.environment import inherited, secrets_in
 from ramet.workspace.files import fresh_folder, remove
 from ramet.workspace.patterns import Patterns, parents_of
 from ramet.workspace.pool import Pool
-from ramet.workspace.repository import Repository
-from ramet.workspace.store import Entry, Store
+from ramet.workspace.store import Store
 from ramet.workspace.workspace import Layout
 
 _SKILL_JUDGE = "ramet.recipes.skills.judge:Judge"
-_TEXT_READ = 4 * limits.MEGABYTE
 _SOURCES = (".py", ".js", ".mjs", ".cjs", ".ts", ".sh", ".go", ".rs", ".c", ".cc", ".cpp", ".h", ".java", ".rb")
 
 
 class Site:
     def __init__(
-        self, repository: Repository, run: RunFolder, started: RunStarted, config: Config, *, sandboxed: bool
+        self,
+        top: Path,
+        run: RunFolder,
+        started: RunStarted,
+        config: Config,
+        *,
+        sandboxed: bool,
+        hidden: Sequence[Path],
+        checkout: Path | None = None,
     ) -> None:
-        self.top, self.run, self.config, self.baseline = repository.top, run, config, started.baseline
-        self.store, self._withheld = Store(run.store), started.withheld
+        """No child may see `hidden`, which lies outside `top`. On a node, `checkout` has the user's files."""
+        self.top, self.run, self.config, self.baseline = top, run, config, started.baseline
+        self.store, self.hidden = Store(run.store), hidden
+        self.vault = Vault(top, self.store, started, config)
         self.receipts, self.badges = run.work / "receipts", run.work / "badges"
         self.scratch = _scratch_folder(run, self.receipts)
         self.badges.mkdir(exist_ok=True)
@@ -61,13 +66,12 @@ class Site:
             scratch=self.scratch,
             badges=self.badges,
             objects=self.store.objects,
-            elsewhere=[*repository.other_homes(), *(f for f in config_file if not f.is_relative_to(self.top))],
+            elsewhere=[*hidden, *(f for f in config_file if not f.is_relative_to(self.top))],
         )
         self.evaluator = Evaluator(config, self.baseline, self.enclosure)
-        slots, self.other_cores = divide_cores(config)
-        self.lease = Lease(slots)
+        self.lease = divide_machine(config)
+        self.rig: Rig = LocalRig()
         self.entries = self.store.entries(self.baseline.tree)
-        self.private_entries = self.store.entries(tree) if (tree := self.baseline.private_tree) else []
         self.files = frozenset(path for path, _, _ in self.entries)
         self.links = frozenset(path for path, mode, _ in self.entries if mode == LINK)
         self.protection = Protection(config, self.baseline, started.evaluator_files)
@@ -79,10 +83,8 @@ class Site:
         self.analyses: dict[str, Sequence[Finding]] = {}
         """The analysts' findings, by the evidence that they read."""
         own = config.brief.templates
-        self.templates = Templates(self.top / self.baseline.project / own) if own else shipped_templates()
+        self.templates = Templates((checkout or top) / self.baseline.project / own) if own else shipped_templates()
         self.source = lru_cache(maxsize=64)(self._source)
-        self.with_private = lru_cache(maxsize=256)(self._with_private)
-        self.redactor = lru_cache(maxsize=1)(self._redactor)
         self.seats: Mapping[str, Seat] = {}
         """Those that this process has launched."""
         if config.skill:
@@ -101,6 +103,10 @@ class Site:
 
     @cached_property
     def scope_screens(self) -> Sequence[Screen]:
+        return SecretScreen(self.secrets), self.path_screen, outside_evolve_blocks
+
+    @cached_property
+    def path_screen(self) -> Screen:
         evaluator = self.config.evaluator
         commands = [command for command in (evaluator.command, evaluator.check) if command]
         environments = [self.top / mount for mount in self.baseline.mounts]
@@ -108,8 +114,7 @@ class Site:
         if not self.editable:  # the evaluator imports the very modules that a first candidate must supply
             sources, commands = dict.fromkeys(sources, ""), []
         shadowing = Shadowing(self.files, sources, commands, environments, self.baseline.project)
-        scope = ScopeScreen(self.protection, shadowing, self.files, self.links)
-        return SecretScreen(self.secrets), scope, outside_evolve_blocks
+        return ScopeScreen(self.protection, shadowing, self.files, self.links)
 
     @cached_property
     def tampering_screen(self) -> Screen:
@@ -129,36 +134,11 @@ class Site:
     @cached_property
     def _evaluator_sources(self) -> dict[str, str]:
         owned = [entry for entry in self.entries if entry[0] in self.protection.evaluator_files]
-        code = [entry for entry in (*owned, *self.private_entries) if entry[0].endswith(_SOURCES)]
-        return dict.fromkeys((path for path, _, _ in owned), "") | self._texts(code)
-
-    def _texts(self, entries: Sequence[Entry]) -> dict[str, str]:
-        """The text of the smaller files, up to a total that is quick to search."""
-        ids = "".join(f"{blob}\n" for _, _, blob in entries).encode()
-        sizes = self.store.private_git("cat-file", "--batch-check=%(objectsize)", stdin=ids).split()
-        chosen, room = {}, _TEXT_READ
-        for size, (path, _, blob) in sorted(zip(map(int, sizes), entries, strict=True)):
-            if (room := room - size) >= 0:
-                chosen[path] = blob
-        contents = self.store.blobs(list(chosen.values()))
-        return {path: content.decode(errors="replace") for path, content in zip(chosen, contents, strict=True)}
-
-    def case_rows(self) -> dict[str, Row]:
-        if not (name := self.config.cases.file):
-            return {}
-        path = (self.top / self.baseline.project / name).resolve()
-        stored = [blob for file, _, blob in self.private_entries if self.top / file == path]
-        return rows_by_id(decode(self.store.blobs(stored)[0] if stored else path.read_bytes()), path.name)
-
-    def _redactor(self, cases: Cases) -> Redactor:
-        cases = replace(cases, test=(*cases.test, *self._withheld))
-        return Redactor(cases, self.case_rows(), self._texts(self.private_entries).values())
-
-    def _with_private(self, tree: str) -> str:
-        return self.store.amend(tree, self.private_entries, private=True) if self.private_entries else tree
+        code = [entry for entry in (*owned, *self.vault.entries) if entry[0].endswith(_SOURCES)]
+        return dict.fromkeys((path for path, _, _ in owned), "") | self.vault.texts(code)
 
     def _layout(self, *, sees_private: bool) -> Layout:
-        files = self.files.union(path for path, _, _ in self.private_entries) if sees_private else self.files
+        files = self.files.union(path for path, _, _ in self.vault.entries) if sees_private else self.files
         return Layout(
             git=self.store.private_git if sees_private else self.store.git,
             sees_private=sees_private,

@@ -127,11 +127,11 @@ def evidence_folder(scratch: Path) -> Path:
 def profile_parent(context: Context, bench: Bench, ticket: Ticket, parent: Candidate) -> Sequence[Hotspot]:
     site, key, cases = context.site, _SEAT_STEPS + "profile", context.train_cases(ticket)
     cases = cases if site.evaluator.format.per_case else cases[:1]
-    # In ticket order, who pays for a profile must not depend on who asked first.
-    if parent.tree in site.profiles and site.config.search.order == "arrival":
-        return site.profiles[parent.tree]
     if not site.config.search.aim or not any(path.endswith(".py") for path in site.editable):
         return ()
+    # In ticket order, who pays for a profile must not depend on who asked first.
+    if site.config.search.order == "arrival" and (known := site.profiles.get(parent.tree)) is not None:
+        return known
     if not bench.has_measured(key) and not _affordable(bench, ticket, cases):
         return ()
     request = bench.request(parent.tree, "train", cases, context.seed(ticket), "profile")

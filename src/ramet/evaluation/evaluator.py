@@ -36,6 +36,8 @@ class Request:
     phase: str
     sign: Sign | None = None
     """To be sought in what the run leaves."""
+    lane: int | None = None
+    """Requests in one lane get the same workspace, and those in another never do."""
 
 
 class Evaluator:

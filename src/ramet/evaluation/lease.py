@@ -1,10 +1,11 @@
-"""Turns at measuring, and the cores that go with each."""
+"""Turns at measuring, and the cores and devices that go with each."""
 
 import os
 import threading
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import dataclass
 
 from ramet.config.model import Config
 from ramet.records.errors import Cancelled, SetupError
@@ -13,12 +14,29 @@ from ramet.tracing import traced
 _FEWEST_CORES_TO_SPLIT = 4
 
 
-def divide_cores(config: Config) -> tuple[list[tuple[int, ...]], tuple[int, ...]]:
-    """The cores of each measuring slot, and those left for everything else. Empty means any."""
+@dataclass(frozen=True)
+class Slot:
+    """The hardware that goes with a turn."""
+
+    cores: tuple[int, ...] = ()
+    """Empty means any."""
+    devices: str | None = None
+    """The value of CUDA_VISIBLE_DEVICES."""
+
+
+def divide_machine(config: Config) -> "Lease":
+    (cores, other_cores), devices = _divide_cores(config), config.evaluator.devices
+    slots = [Slot(own, devices[number] if devices else None) for number, own in enumerate(cores)]
+    return Lease(slots, Slot(other_cores, "" if devices else None))
+
+
+def _divide_cores(config: Config) -> tuple[list[tuple[int, ...]], tuple[int, ...]]:
+    """The cores of each measuring slot, and those left for everything else."""
     slots, each = config.evaluator.parallel, config.evaluator.cores
     cores = sorted(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else []
     if each is None:
-        each = len(cores) // 2 // slots if config.timed and len(cores) >= _FEWEST_CORES_TO_SPLIT else 0
+        splits = config.timed and len(cores) >= _FEWEST_CORES_TO_SPLIT and not config.on_ray
+        each = len(cores) // 2 // slots if splits else 0
     if each == 0:
         return [()] * slots, ()
     rest = len(cores) - each * slots
@@ -33,25 +51,31 @@ def divide_cores(config: Config) -> tuple[list[tuple[int, ...]], tuple[int, ...]
 class Lease:
     """First come, first served. A thread that holds a slot may enter again, to keep a pair together."""
 
-    def __init__(self, slots: Sequence[tuple[int, ...]]) -> None:
+    def __init__(self, slots: Sequence[Slot], rest: Slot) -> None:
+        self.rest = rest
+        """For whatever runs outside a turn."""
         self._free = list(slots)
         self._queue: deque[int] = deque()
-        self._held: dict[int, tuple[int, ...]] = {}
+        self._held: dict[int, Slot] = {}
         self._changed = threading.Condition()
 
+    @property
+    def current(self) -> Slot:
+        return self._held.get(threading.get_ident(), self.rest)
+
     @contextmanager
-    def hold(self, cancel: threading.Event, on_wait: Callable[[], None]) -> Iterator[tuple[int, ...]]:
+    def hold(self, cancel: threading.Event, on_wait: Callable[[], None]) -> Iterator[None]:
         me = threading.get_ident()
         if me in self._held:
-            yield self._held[me]
+            yield
             return
         with self._changed:
             if self._queue or not self._free:
                 on_wait()
                 self._wait(me, cancel)
-            cores = self._held[me] = self._free.pop()
+            self._held[me] = self._free.pop()
         try:
-            yield cores
+            yield
         finally:
             with self._changed:
                 self._free.append(self._held.pop(me))

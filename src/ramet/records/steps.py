@@ -1,5 +1,6 @@
 """The results of paid steps. Each is journalled when it ends, and replayed instead of repeated."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Literal
 
@@ -51,3 +52,8 @@ class Finding:
 
 
 Step = Call | Gate | Measurement | Profile | Finding
+
+
+def evaluations_in(steps: Mapping[str, Step], prefix: str) -> int:
+    measured = (step for key, step in steps.items() if key.startswith(prefix))
+    return sum(step.evaluations for step in measured if isinstance(step, Measurement | Profile))

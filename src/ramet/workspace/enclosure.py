@@ -21,6 +21,7 @@ from ramet.workspace.installs import point_installs_home
 from ramet.workspace.patterns import is_within
 
 _RUNTIME = Path(__file__).parent / "runtime"
+_DEVICES = "CUDA_VISIBLE_DEVICES"
 
 
 @dataclass(frozen=True)
@@ -35,6 +36,8 @@ class Placement:
     receipt: Path | None = None
     cores: Sequence[int] = ()
     sees_private: bool = True
+    devices: str | None = None
+    """The GPUs that it may use. Empty means none, unless its own `env` passes some on."""
 
 
 class Enclosure:
@@ -80,6 +83,8 @@ class Enclosure:
         tmp = fresh_folder(place.scratch.with_name(place.scratch.name + ".tmp"))
         env = child_environment(program.passed, Path("/tmp") if self.sandboxed else tmp, network=program.network)
         env |= program.env
+        if place.devices is not None:
+            env[_DEVICES] = place.devices or env.get(_DEVICES, "")
         env |= self._own_variables(env, place)
         cwd = place.root / self._baseline.project
         cwd.mkdir(parents=True, exist_ok=True)

@@ -16,24 +16,29 @@ class Pool:
         self.layout = layout
         self._builds_kept = builds_kept
         self._idle: list[Workspace] = []
+        self._lanes: dict[int, Workspace] = {}
         self._made = 0
         self._lock = threading.Lock()
 
     @contextmanager
-    def lend(self, tree: str | None = None) -> Iterator[Workspace]:
-        """A workspace in any state; one that has `tree` built, if there is one."""
+    def lend(self, tree: str | None = None, lane: int | None = None) -> Iterator[Workspace]:
+        """A workspace in any state; one that has `tree` built, if there is one. A lane keeps its workspace."""
         with self._lock:
-            workspace = self._choose(tree)
+            workspace = self._choose(tree, lane)
+            if lane is not None:
+                self._lanes[lane] = workspace
         yield workspace
         # After an exception it is not returned: it may be damaged, or hold a finished edit that a resume needs.
         with self._lock:
             self._idle.append(workspace)
 
-    def _choose(self, tree: str | None) -> Workspace:
-        suitable = [workspace for workspace in self._idle if tree and workspace.built == tree]
-        suitable += [workspace for workspace in self._idle if workspace.built is None]
+    def _choose(self, tree: str | None, lane: int | None) -> Workspace:
+        idle = self._idle if lane is None else [free for free in self._idle if free not in self._lanes.values()]
+        suitable = [workspace for workspace in self._idle if lane is not None and workspace is self._lanes.get(lane)]
+        suitable += [workspace for workspace in idle if tree and workspace.built == tree]
+        suitable += [workspace for workspace in idle if workspace.built is None]
         if self._made >= self._builds_kept:
-            suitable += self._idle
+            suitable += idle
         if suitable:
             self._idle.remove(suitable[0])
             return suitable[0]

@@ -8,6 +8,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from ramet.config.model import Sandbox
+from ramet.records.errors import SetupError
 from ramet.workspace.process import Command, run
 
 _TMP = Path("/tmp")
@@ -38,6 +40,17 @@ class View:
     writable: dict[Path, Path] = field(default_factory=dict)
     readable: dict[Path, Path] = field(default_factory=dict)
     hidden: dict[Path, Path] = field(default_factory=dict)
+
+
+def gap(settings: Sandbox) -> str | None:
+    """Why there will be no sandbox, if the settings allow that."""
+    reason = "it is switched off" if settings.mode == "off" else why_unavailable()
+    if reason and settings.mode == "on":
+        raise SetupError(
+            f'`sandbox.mode` is "on", but {reason}.',
+            'Install bubblewrap and allow user namespaces, or set the mode to "auto".',
+        )
+    return reason
 
 
 def why_unavailable() -> str | None:

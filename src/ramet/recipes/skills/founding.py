@@ -94,9 +94,7 @@ def found(order: Order, say: Callable[[str], None]) -> Founded:
 @contextmanager
 def _designing(order: Order, config: Config) -> Iterator[tuple[Designer, Path]]:
     """Model-written tests are run in the same sandbox as they will be in a run."""
-    unavailable = config.sandbox.mode == "off" or sandbox.why_unavailable()
-    if unavailable and config.sandbox.mode == "on":
-        raise SetupError(f'`sandbox.mode` is "on", but {unavailable}.', 'Install bubblewrap, or set it to "auto".')
+    unavailable = sandbox.gap(config.sandbox)
     seats = load_seats(config.seats, order.folder)
     able = [seat for seat in config.seats if seat.kind not in ("tune", "gepa")]
     chosen = min(able, key=lambda seat: (seat.role != "author", seat.role == "competitor"))

@@ -1,0 +1,73 @@
+"""What the coordinator can have a worker on a node do."""
+
+from dataclasses import dataclass
+from threading import Event
+from typing import Protocol
+
+from ramet.engine.cluster.outpost import Outpost
+from ramet.engine.cluster.stand_ins import NodeReporter
+from ramet.engine.job import Job
+from ramet.engine.rig import Order
+from ramet.engine.worker import work
+from ramet.records.steps import Step
+from ramet.records.ticket import Assignment, Deferred, Outcome
+from ramet.workspace.files import remove
+
+
+class Errand(Protocol):
+    def run(self, outpost: Outpost, cancel: Event) -> object: ...
+
+
+@dataclass(frozen=True)
+class Rehearse:
+    """Get ready, so that what a node lacks shows before anything is paid for."""
+
+    seat: str | None
+
+    def run(self, outpost: Outpost, cancel: Event) -> None:
+        if self.seat:
+            _launched = outpost.seats[self.seat]
+
+
+@dataclass(frozen=True)
+class WorkTicket:
+    assignment: Assignment
+    steps: dict[str, Step]
+    """Those that it finished earlier, on any node."""
+
+    def run(self, outpost: Outpost, cancel: Event) -> Outcome | Deferred:
+        site, assignment, ticket = outpost.site, self.assignment, self.assignment.ticket
+        others = [assignment.rival, *assignment.evidence, *filter(None, [assignment.failed])]
+        trees = [ticket.tree, *(candidate.tree for candidate in (*assignment.parents, *others))]
+        trees += [step.tree for step in self.steps.values() if step.kind == "call"]
+        trees += [ticket.target.tree, ticket.target.seen] if ticket.target else []
+        outpost.depot.fetch(trees, [parent.commit for parent in assignment.parents])
+        site.rig = reporter = NodeReporter(outpost.line, outpost.depot, site.run, ticket.id, self.steps)
+        try:
+            outcome = work(assignment, outpost.context, reporter, cancel)
+            if isinstance(outcome, Outcome):
+                reporter.deliver([outcome.tree], [outcome.commit])
+            return outcome
+        finally:
+            reporter.deliver([])
+            remove(site.run.job(ticket.id))
+
+
+@dataclass(frozen=True)
+class CarryOut:
+    job: str
+    candidate: str
+    key: str
+    order: Order[Step]
+
+    def run(self, outpost: Outpost, cancel: Event) -> Step:
+        outpost.depot.fetch([self.order.tree])
+        reporter = NodeReporter(outpost.line, outpost.depot, outpost.site.run, self.job, {})
+        job = Job(outpost.site, reporter, cancel, self.job, self.candidate)
+        try:
+            return self.order.carry_out(job, self.key)
+        finally:
+            job.require_space(self.key)
+            job.forget(self.key)
+            reporter.deliver([])
+            remove(outpost.site.run.job(self.job))

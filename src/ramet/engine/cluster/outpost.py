@@ -1,0 +1,92 @@
+"""A worker's own copy of a run's Site, on its node."""
+
+import os
+import socket
+from dataclasses import replace
+from functools import cached_property
+from pathlib import Path
+from typing import Any, cast
+
+from ramet.engine.cluster.depot import Depot
+from ramet.engine.cluster.line import Line
+from ramet.engine.cluster.messages import Blueprint, Papers
+from ramet.engine.cluster.stand_ins import NodeContext, SharedNotes
+from ramet.engine.site import Site
+from ramet.evaluation.lease import Lease, Slot
+from ramet.journal.home import RunFolder
+from ramet.records.errors import SetupError
+from ramet.records.seat import Seat
+from ramet.seats import load_seats
+from ramet.workspace import sandbox
+
+
+class Outpost:
+    def __init__(self, key: str, papers: Papers, depot: Depot, line: Line) -> None:
+        self.depot, self.line = depot, line
+        blueprint: Blueprint = line.ask("blueprint")
+        if blueprint.sandboxed and (gap := sandbox.why_unavailable()):
+            raise SetupError(
+                f"The node {socket.gethostname()} has no sandbox: {gap}.",
+                'Install bubblewrap there and allow user namespaces, or set `sandbox.mode = "off"`.',
+            )
+        run, started = RunFolder(depot.own / key), blueprint.started
+        run.work.mkdir(parents=True, exist_ok=True)
+        run.store.unlink(missing_ok=True)
+        run.store.symlink_to(depot.store.folder)
+        top = blueprint.top if blueprint.top.is_dir() else run.path / "repository"
+        private_tree = started.baseline.private_tree if papers.measures else None
+        baseline = replace(started.baseline, private_tree=private_tree, mounts=_mounts_here(blueprint))
+        depot.take_in(baseline)
+        config = blueprint.config
+        self._checkout = depot.checkout(baseline) if config.brief.templates or not papers.measures else None
+        self.site = site = Site(
+            top,
+            run,
+            replace(started, baseline=baseline),
+            config,
+            sandboxed=blueprint.sandboxed,
+            hidden=[depot.root, *blueprint.hidden],
+            checkout=self._checkout,
+        )
+        site.path_screen, site.tampering_screen = blueprint.path_screen, blueprint.tampering_screen
+        site.profiles, site.analyses = (cast(Any, SharedNotes(line, name)) for name in ("profiles", "analyses"))
+        # Ray has named this worker's GPUs, and any others belong to someone else.
+        slot = Slot(devices=os.environ.get("CUDA_VISIBLE_DEVICES") if papers.has_gpus else "")
+        site.lease = Lease([slot], slot)
+
+    @cached_property
+    def seats(self) -> dict[str, Seat]:
+        assert self._checkout is not None
+        configs = [seat for seat in self.site.config.seats if not seat.is_hosted]
+        return _LaunchedOnUse(load_seats(configs, self._checkout / self.site.baseline.project))
+
+    @cached_property
+    def context(self) -> NodeContext:
+        calibration, goals, seat_info = self.line.ask("findings_of_preflight")
+        return NodeContext(self.site, calibration, goals, self.seats, seat_info, self.line)
+
+
+class _LaunchedOnUse(dict[str, Seat]):
+    """A node needs only the programs of the seats that it is given."""
+
+    def __init__(self, loaded: dict[str, Seat]) -> None:
+        self._loaded = loaded
+
+    def __missing__(self, name: str) -> Seat:
+        try:
+            self._loaded[name].launch()
+        except SetupError as error:
+            raise SetupError(f"On the node {socket.gethostname()}: {error.cause}", error.fix) from None
+        return self.setdefault(name, self._loaded[name])
+
+
+def _mounts_here(blueprint: Blueprint) -> tuple[str, ...]:
+    """Mounts do not travel. An environment that a node lacks can come from `setup`, but a named input cannot."""
+    mounts = blueprint.started.baseline.mounts
+    missing = [mount for mount in mounts if not Path(blueprint.top, mount).exists()]
+    if missing and blueprint.config.scope.mount:
+        raise SetupError(
+            f"The node {socket.gethostname()} lacks {blueprint.top / missing[0]}, which `scope.mount` names.",
+            "Put it at that path on every node, or have `evaluator.setup` fetch it.",
+        )
+    return tuple(mount for mount in mounts if mount not in missing)

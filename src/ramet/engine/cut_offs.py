@@ -1,0 +1,34 @@
+"""Charging for seat calls that a lost process never reported."""
+
+from contextlib import suppress
+from dataclasses import replace
+
+from ramet.engine.ledger import Ledger
+from ramet.engine.site import Site
+from ramet.records import events
+from ramet.records.seat import Authored, Usage
+from ramet.records.steps import Call
+from ramet.workspace.process import read_receipt
+
+
+def settle_cut_off_calls(site: Site, ledger: Ledger, only_job: str | None = None) -> None:
+    """A call with no receipt is charged what its transcript shows, or else what it reserved."""
+    state = ledger.state
+    with ledger.lock:
+        for (job, key), reservation in list(state.spend.reservations.items()):
+            seat, folder = site.seats.get(reservation.seat), site.run.job(job) / key
+            if seat is None or only_job not in (None, job):
+                continue
+            if state.is_unfinished(job) and read_receipt(site.receipts / f"{job}-{key}"):
+                continue
+            usage = seat.salvage(folder) if folder.is_dir() else None
+            if usage and state.is_unfinished(job) and not state.seat_info[reservation.seat].runs_programs:
+                continue  # its saved replies are used again, and charged then
+            usage = usage or Usage()
+            usage = replace(usage, usd=reservation.usd or None) if usage.usd is None else usage
+            for name in ("transcript.txt", "stderr.txt"):
+                with suppress(OSError):
+                    (folder / name).replace(folder / f"cut-off-{state.seq}-{name}")
+            call = Call(reservation.seat, Authored("unavailable", error="cut off", usage=usage), cut_off=True)
+            call = replace(call, advice="") if reservation.advice else call
+            ledger.record(events.StepDone(job, f"{key}#{state.seq}", call))

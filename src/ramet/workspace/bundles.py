@@ -1,0 +1,35 @@
+"""Moving trees and commits from one store to another, as git bundles."""
+
+import uuid
+from collections.abc import Sequence
+
+from ramet.workspace.store import Store
+
+_FEWEST_TO_KEEP_PACKED = 100
+"""A pack for each small change would soon slow every git command down."""
+
+
+def pack(
+    store: Store, trees: Sequence[str], commits: Sequence[str], known: Sequence[str], *, private: bool = False
+) -> bytes:
+    """A bundle of these, less what is reachable from the `known` commits, of which the first is the baseline."""
+    git = store.private_git if private else store.git
+    # A bundle holds only what a ref leads to, and may not be empty, so new commits carry the content.
+    tip, name = list(commits or known[:1]), uuid.uuid4().hex
+    for tree in trees or [f"{commits[0]}^{{tree}}"]:
+        parents = [f"-p{parent}" for parent in dict.fromkeys([*known[:1], *tip])]
+        tip = [git.line("commit-tree", tree, *parents, "-m", name)]
+    ref = store.folder / "refs" / name
+    ref.write_text(tip[0] + "\n")
+    try:
+        return git("bundle", "create", "--quiet", "-", f"refs/{name}", *(f"^{commit}" for commit in known))
+    finally:
+        ref.unlink()
+
+
+def unpack(store: Store, bundle: bytes, *, private: bool = False) -> None:
+    git, objects = store.private_git if private else store.git, bundle.partition(b"\n\n")[2]
+    if int.from_bytes(objects[8:12]) < _FEWEST_TO_KEEP_PACKED:
+        git("unpack-objects", "-q", stdin=objects)
+    else:
+        git("index-pack", "--stdin", "--fix-thin", stdin=objects)
