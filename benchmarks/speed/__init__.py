@@ -1,0 +1,1 @@
+"""Ramet's speed beside helix, openevolve and gepa, on the same scripted work."""
