@@ -3,13 +3,14 @@
 import os
 import re
 import shutil
-import signal
 import subprocess
 import time
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from threading import Event, Thread
+
+import psutil
 
 SAMPLE_SECONDS = 0.05
 TIMEOUT_SECONDS = 3600
@@ -36,13 +37,11 @@ def run_metered(command: list[str], folder: Path, variables: dict[str, str], log
             usage.peak_disk_bytes = max(usage.peak_disk_bytes, shutil.disk_usage(folder).used - used_before)
             usage.peak_rss_bytes = max(usage.peak_rss_bytes, _peak_rss(child.pid))
             if time.monotonic() - began > TIMEOUT_SECONDS:
-                _end_group(child.pid)
+                _end(child)
 
     with (logs / "stdout").open("w") as out, (logs / "stderr").open("w") as err:
         began = time.monotonic()
-        child = subprocess.Popen(
-            command, cwd=folder, env=variables, stdin=subprocess.DEVNULL, stdout=out, stderr=err, process_group=0
-        )
+        child = subprocess.Popen(command, cwd=folder, env=variables, stdin=subprocess.DEVNULL, stdout=out, stderr=err)
     sampler = Thread(target=sample)
     sampler.start()
     try:
@@ -51,7 +50,7 @@ def run_metered(command: list[str], folder: Path, variables: dict[str, str], log
     finally:
         ended.set()
         sampler.join()
-        _end_group(child.pid)
+        _end(child)
     usage.final_disk_bytes = shutil.disk_usage(folder).used - used_before
     return usage
 
@@ -70,6 +69,9 @@ def _peak_rss(pid: int) -> int:
     return 0
 
 
-def _end_group(pid: int) -> None:
-    with suppress(ProcessLookupError):
-        os.killpg(pid, signal.SIGKILL)
+def _end(child: subprocess.Popen[bytes]) -> None:
+    if child.poll() is None:
+        with suppress(psutil.Error):
+            for process in [*psutil.Process(child.pid).children(recursive=True), child]:
+                with suppress(psutil.Error):
+                    process.kill()

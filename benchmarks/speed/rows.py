@@ -19,6 +19,7 @@ class Sizes:
     scale: float
     workers: int
     """For the rows with an instant seat."""
+    helix_workers: int
     batch: int
 
     def proposals(self, count: int, step: int) -> int:
@@ -27,7 +28,12 @@ class Sizes:
 
     def instant(self, proposals: int, files: int = 10, **others: int) -> Work:
         scaled_files = max(10, round(files * self.scale))
-        return Work(self.proposals(proposals, math.lcm(self.workers, 4)), self.workers, scaled_files, **others)
+        return Work(
+            self.proposals(proposals, math.lcm(self.workers, self.helix_workers)), self.workers, scaled_files, **others
+        )
+
+    def for_helix(self, work: Work) -> Work:
+        return replace(work, workers=self.helix_workers)
 
 
 class Row(ABC):
@@ -68,11 +74,12 @@ class SmallRepository(Row):
 
     def __init__(self, sizes: Sizes) -> None:
         self.work = sizes.instant(256)
-        self.runs = [(tool, self.work) for tool in TOOLS]
+        self.helix_work = sizes.for_helix(self.work)
+        self.runs = [(tool, self.helix_work if tool == "helix" else self.work) for tool in TOOLS]
 
     def judge(self, report: Report) -> None:
         report.runs(self.runs, PER_PROPOSAL | {"evaluations": "Evaluations"})
-        _time_against_helix(report, self.work, 2)
+        _time_against_helix(report, self.helix_work, self.work, 2)
         report.note("openevolve and gepa hold one text and use no git.")
 
 
@@ -80,15 +87,15 @@ class LargeRepository(Row):
     title = "Instant seat and evaluator, large repository"
 
     def __init__(self, sizes: Sizes) -> None:
-        self.work, self.longer = sizes.instant(100, 5000), sizes.instant(300, 5000)
-        self.small = sizes.instant(256)
-        self.runs = [("ramet", self.work), ("helix", self.work), ("ramet", self.longer), ("ramet", self.small)]
+        self.work, self.longer = sizes.instant(100, 5000), sizes.instant(200, 5000)
+        self.small, self.helix_work = sizes.instant(256), sizes.for_helix(self.work)
+        self.runs = [("ramet", self.work), ("helix", self.helix_work), ("ramet", self.longer), ("ramet", self.small)]
 
     def judge(self, report: Report) -> None:
         report.runs(self.runs, PER_PROPOSAL | {"peak_mb": "Peak disk added, MB", "left_mb": "Left at the end, MB"})
-        _time_against_helix(report, self.work, 10)
+        _time_against_helix(report, self.helix_work, self.work, 10)
         for name, label in (("peak_mb", "Peak disk"), ("left_mb", "Disk left")):
-            ratio = report.figure("helix", self.work, name) / report.figure("ramet", self.work, name)
+            ratio = report.figure("helix", self.helix_work, name) / report.figure("ramet", self.work, name)
             report.target(f"{label}, helix / Ramet", ratio, "at least", 5)
         self._judge_growth(report)
         for tool, work in self.runs[:3]:
@@ -120,7 +127,7 @@ class Growth(Row):
         self.pairs = {
             "proposals": [sizes.instant(count) for count in (500, 5000)],
             # Files of 1 kB, so that their number is tested and not the speed of the disk.
-            "files": [sizes.instant(40, count, file_bytes=1000) for count in (5000, 50_000)],
+            "files": [sizes.instant(20, count, file_bytes=1000) for count in (5000, 50_000)],
             "cases": [sizes.instant(100, cases=count) for count in (100, 1000)],
         }
         self.runs = [("ramet", work) for pair in self.pairs.values() for work in pair]
@@ -152,8 +159,10 @@ class ManyWorkers(Row):
             report.target(label, count, "at most", 0, every_run=True)
 
 
-def _time_against_helix(report: Report, work: Work, factor: float) -> None:
-    whole, marginal = (report.figure("helix", work, name) / report.figure("ramet", work, name) for name in PER_PROPOSAL)
+def _time_against_helix(report: Report, helix_work: Work, work: Work, factor: float) -> None:
+    whole, marginal = (
+        report.figure("helix", helix_work, name) / report.figure("ramet", work, name) for name in PER_PROPOSAL
+    )
     report.target("Whole run per proposal, helix / Ramet", whole, "at least", factor)
     report.inform("Marginal time, helix / Ramet", marginal)
 
