@@ -18,6 +18,7 @@ P = ParamSpec("P")
 R = TypeVar("R")
 
 _IDENTITY = ("candidate_id", "generation", "split", "phase", "prompt_file")
+_acting = threading.local()
 
 
 class Sink(Protocol):
@@ -47,7 +48,7 @@ class _TraceFile:
                 "span_id": self._last_id,
                 "wall_time": time.time(),
                 "monotonic": time.monotonic(),
-                "thread_id": threading.get_native_id(),
+                "thread_id": getattr(_acting, "for_thread", None) or threading.get_native_id(),
                 "attrs": {key: attrs[key] for key in _IDENTITY if attrs.get(key) is not None},
             }
             self._open[self._last_id] = record
@@ -103,6 +104,11 @@ _sink: Sink | None = None
 
 def current_sink() -> Sink | None:
     return _sink
+
+
+def act_for(thread_id: int) -> None:
+    """Count this thread's spans as those of another, which waits for it."""
+    _acting.for_thread = thread_id
 
 
 def relay_to(sink: Sink | None) -> None:

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -48,8 +48,11 @@ class Evidence:
         return "\n".join(filter(None, [*rows, self.feedback, self.failure, *map(_profile_line, self.hotspots[:10])]))
 
 
-def mechanical_findings(evidence: Evidence, goals: Goals, editable: Sequence[str]) -> list[Finding]:
-    has_prose = any(path.lower().endswith(_PROSE) or "prompt" in path.lower() for path in editable)
+def includes_prose(editable: Iterable[str]) -> bool:
+    return any(path.lower().endswith(_PROSE) or "prompt" in path.lower() for path in editable)
+
+
+def mechanical_findings(evidence: Evidence, goals: Goals, *, has_prose: bool) -> list[Finding]:
     found = [*_failures(evidence, goals, "prompts" if has_prose else "mechanics"), *_hotspots(evidence.hotspots)]
     return sorted(found, key=lambda finding: -finding.confidence)
 

@@ -7,7 +7,15 @@ from math import ceil
 from pathlib import Path
 from typing import TypeVar
 
-from jinja2 import ChoiceLoader, DictLoader, PackageLoader, StrictUndefined, TemplateSyntaxError, pass_context
+from jinja2 import (
+    ChoiceLoader,
+    DictLoader,
+    Environment,
+    PackageLoader,
+    StrictUndefined,
+    TemplateSyntaxError,
+    pass_context,
+)
 from jinja2.runtime import Context
 from jinja2.sandbox import SandboxedEnvironment
 
@@ -29,7 +37,7 @@ class Templates:
     def __init__(self, folder: Path | None) -> None:
         shipped = PackageLoader("ramet.briefing")
         own = _read(folder, shipped.list_templates()) if folder else {}
-        self._environment = SandboxedEnvironment(
+        self._environment = (SandboxedEnvironment if own else Environment)(
             loader=ChoiceLoader([DictLoader(own), shipped]),
             undefined=StrictUndefined,
             trim_blocks=True,

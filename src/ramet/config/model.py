@@ -2,21 +2,19 @@
 
 import posixpath
 import re
-from collections import Counter
-from collections.abc import Iterable
 from typing import Annotated, Any, Literal, Self
 
 from pathspec import GitIgnoreSpec
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
+from ramet.config.conflicts import refuse_conflicts
 from ramet.config.seat import Reach, Resources, SeatConfig, Text
-from ramet.config.table import Table
+from ramet.config.table import Table, repeated
 from ramet.records import limits
 
 DEFAULT_PROPOSALS = 40
 PASS_FAIL_FORMATS = ("exitcode", "junit")
 TARGET_FORMATS = ("openevolve", "shinka", "evo")
-_ONE_OBJECTIVE_FORMATS = ("time", *PASS_FAIL_FORMATS)
 _RESERVED_NAMES = ("cases", "feedback", "retry", "cost_usd")
 _SOUNDS_TIMED = re.compile(r"sec|time|latency|duration|throughput|speed|(^|_)[mnu]s$|[fqr]ps", re.IGNORECASE)
 
@@ -45,10 +43,6 @@ def _plain_id(id: str) -> str:
     return id
 
 
-def _repeated(names: Iterable[str]) -> str | None:
-    return next((name for name, count in Counter(names).items() if count > 1), None)
-
-
 Patterns = list[Annotated[Text, AfterValidator(_pattern)]]
 Name = Annotated[Text, BeforeValidator(lambda value: str(value) if type(value) is int else value)]
 """Text, or a whole number that stands for it."""
@@ -75,6 +69,10 @@ class Evaluator(Reach):
     devices: list[Name] = Field(default_factory=list)
     resources: Resources = Field(default_factory=dict)
 
+    @property
+    def has_one_objective(self) -> bool:
+        return self.format in ("time", *PASS_FAIL_FORMATS)
+
     @model_validator(mode="before")
     @classmethod
     def _a_turn_for_each_device(cls, data: Any) -> Any:
@@ -88,7 +86,7 @@ class Evaluator(Reach):
         for key, formats in (("target", TARGET_FORMATS), ("pattern", ("regex",))):
             if getattr(self, key) and self.format not in formats:
                 raise ValueError(f"format {self.format!r} has no use for `{key}`.\nRemove it, or change the format.")
-        if twice := _repeated(device.strip() for group in self.devices for device in group.split(",")):
+        if twice := repeated(device.strip() for group in self.devices for device in group.split(",")):
             raise ValueError(f"the device {twice!r} is listed twice.\nList each once, so that no two runs share it.")
         if self.devices and self.parallel > len(self.devices):
             raise ValueError("`parallel` is above the number of `devices`.\nLower it, or remove it.")
@@ -147,7 +145,7 @@ class CaseSource(Table):
             raise ValueError("`split` does not apply to train, val and test lists.\nRemove it, or use `ids`.")
         if self.split and not self.split[0]:
             raise ValueError("`split` leaves no train cases.\nMake its first number positive.")
-        if twice := _repeated(self.train + self.val + self.test):
+        if twice := repeated(self.train + self.val + self.test):
             raise ValueError(f"the case {twice!r} is listed twice.\nList each case once, in one split.")
         return self
 
@@ -270,59 +268,7 @@ class Config(Table):
 
     @model_validator(mode="after")
     def _check(self) -> Self:
-        format_name = self.evaluator.format
-        if twice := _repeated(seat.name for seat in self.seats):
-            raise ValueError(f"two seats are named {twice!r}.\nGive each seat a `name` of its own.")
-        if twice := _repeated(objective.name for objective in self.objectives):
-            raise ValueError(f"two objectives are named {twice!r}.\nGive each a `name` of its own.")
-        if format_name in _ONE_OBJECTIVE_FORMATS and len(self.objectives) > 1:
-            raise ValueError(
-                f"format {format_name!r} measures one objective.\nKeep one, or report several in format 'ramet'."
-            )
-        if self.cases.split and not self.cases.sources and format_name != "junit":
-            raise ValueError("`cases.split` has no cases to split.\nAdd `ids`, `count`, `command` or `file`.")
-        if twice := _repeated(dimension.name.casefold() for dimension in self.dimensions):
-            raise ValueError(f"two dimensions are named {twice!r}.\nGive each a `name` of its own.")
-        if twice := _repeated(target.id for target in self.targets):
-            raise ValueError(f"two targets have the id {twice!r}.\nGive each an `id` of its own.")
-        return self
-
-    @model_validator(mode="after")
-    def _check_seats(self) -> Self:
-        if all(seat.role != "author" for seat in self.seats):
-            raise ValueError("every seat has a `role` other than author.\nAdd a seat that writes candidates.")
-        if sum(seat.role == "competitor" for seat in self.seats) != bool(self.skill):
-            raise ValueError('[skill] and one seat with role = "competitor" go together.\nGive both or neither.')
-        for seat in self.seats:
-            if seat.weight is not None and (self.allocation != "weights" or seat.role != "author"):
-                raise ValueError(
-                    f'seat "{seat.name}" has a `weight`, which only authors use, under `search.allocation = "weights"`.'
-                    "\nRemove one of those settings."
-                )
-            if seat.role == "solo" and not self.search.portfolio:
-                raise ValueError(
-                    f'seat "{seat.name}" has the role solo, which is part of a portfolio.\nSet `search.portfolio`.'
-                )
-        models = [seat.name for seat in self.seats if seat.kind in ("model", "embedded")]
-        if unknown := [name for name in self.brief.analysts if name not in models]:
-            raise ValueError(f"the analyst {unknown[0]!r} is not a `model` or `embedded` seat.\nName one that is.")
-        return self
-
-    @model_validator(mode="after")
-    def _check_executor(self) -> Self:
-        evaluator = self.evaluator
-        for_ray = {"[ray]": self.ray != Ray(), "`evaluator.resources`": evaluator.resources}
-        for_ray |= {f'`resources` of seat "{seat.name}"': seat.resources for seat in self.seats}
-        for_threads = {"`evaluator.devices`": evaluator.devices, "`evaluator.cores`": evaluator.cores}
-        if not self.on_ray and (key := next(filter(for_ray.get, for_ray), None)):
-            raise ValueError(f'{key} applies only to a cluster.\nSet `search.executor = "ray"`, or remove it.')
-        if self.on_ray and (key := next(filter(for_threads.get, for_threads), None)):
-            raise ValueError(f"{key} applies only to one machine.\nOn Ray, use `evaluator.resources` instead.")
-        if self.skill and (self.on_ray or evaluator.devices):
-            raise ValueError("a skill is measured on one machine.\nRemove `search.executor` and `evaluator.devices`.")
-        for seat in self.seats:
-            if seat.resources and (seat.is_hosted or seat.role == "advisor"):
-                raise ValueError(f'seat "{seat.name}" has no worker of its own on a node.\nRemove its `resources`.')
+        refuse_conflicts(self)
         return self
 
     @property

@@ -1,5 +1,6 @@
 """The base of every table in ramet.toml, and errors that name the key and the fix."""
 
+from collections import Counter
 from collections.abc import Iterable, Mapping
 from difflib import get_close_matches
 from typing import Any, TypeVar, get_args
@@ -36,6 +37,10 @@ def validate(model: type[T], data: Mapping[str, Any], where: str, also_known: It
             raise SetupError(f"{where}: {problems[0][0]}", problems[0][1]) from None
         lines = "".join(f"\n  - {cause} {fix}" for cause, fix in problems)
         raise SetupError(f"{where} has {len(problems)} problems:{lines}", "Correct each one.") from None
+
+
+def repeated(names: Iterable[str]) -> str | None:
+    return next((name for name, count in Counter(names).items() if count > 1), None)
 
 
 def suggest(word: str, choices: Iterable[str]) -> str:

@@ -3,6 +3,7 @@
 import hashlib
 import time
 from collections.abc import Sequence
+from contextlib import nullcontext
 from dataclasses import replace
 from functools import partial
 from itertools import count
@@ -19,7 +20,6 @@ from ramet.records.steps import Call
 from ramet.records.target import Place
 from ramet.records.ticket import Assignment, Attempt, Candidate, Deferred, Rejection
 from ramet.search.seeds import derive
-from ramet.workspace.files import remove
 
 
 class Authoring:
@@ -72,14 +72,12 @@ class Authoring:
 
     def _call(self, key: str, facts: Facts, told: Sequence[Tried], timeout: float) -> Call:
         site, ticket, scratch = self._site, self._ticket, self._bench.scratch(key)
-        evidence = evidence_folder(scratch)
-        if self._context.seat_info[self._seat.name].runs_programs:
-            self._context.lay_out_evidence(ticket.id, self._recent, evidence)
+        evidence, runs_programs = evidence_folder(scratch), self._context.seat_info[self._seat.name].runs_programs
+        if runs_programs:
             facts = replace(facts, self_check=self_check_command(scratch), evidence_index=str(evidence / INDEX))
         brief = write_brief(site.templates, site.config, ticket, facts, told, derive(ticket.seed, len(told)))
-        call = call_seat(self._context, self._bench, ticket, self._parent, brief, key, timeout)
-        remove(evidence)
-        return call
+        with self._context.evidence(ticket.id, self._recent, evidence) if runs_programs else nullcontext():
+            return call_seat(self._context, self._bench, ticket, self._parent, brief, key, timeout)
 
     def _screened(self, call: Call, key: str, place: Place | None, earlier: Sequence[Attempt]) -> Attempt:
         authored, site = call.authored, self._site

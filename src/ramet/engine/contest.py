@@ -6,6 +6,7 @@ from math import sqrt
 
 from ramet.engine.bench import Bench
 from ramet.engine.context import Context
+from ramet.journal.wording import from_to
 from ramet.records.measurement import WHOLE, Measurement, Metrics, Split, mean_metrics, mean_scores
 from ramet.records.ticket import Assignment, Outcome, Rejection
 from ramet.search.racing import race
@@ -120,4 +121,4 @@ class Contest:
         )
 
     def _compared(self, before: Metrics, after: Metrics) -> str:
-        return ", ".join(f"{name} {before[name]:.4g} -> {after[name]:.4g}" for name in after)
+        return ", ".join(f"{name} {from_to(before[name], after[name])}" for name in after)

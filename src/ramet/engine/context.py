@@ -1,6 +1,7 @@
 """What a worker needs besides its assignment. It is fixed once preflight has ended."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -31,8 +32,8 @@ class Context:
     def redactor(self) -> Redactor:
         return self.site.vault.redactor(self.cases)
 
-    def lay_out_evidence(self, job: str, recent: Sequence[Candidate], folder: Path) -> None:
-        Dossiers(self.site, self.cases).lay_out(job, recent, folder)
+    def evidence(self, job: str, recent: Sequence[Candidate], folder: Path) -> AbstractContextManager[None]:
+        return Dossiers(self.site, self.cases).laid_out(job, recent, folder)
 
     def train_cases(self, ticket: Ticket) -> Sequence[str]:
         return ticket.minibatch or self.cases.train or (WHOLE,)

@@ -8,9 +8,10 @@ from ramet.journal.views import tree_to_hand_over
 from ramet.records.baseline import ABSENT, LINK, NESTED_REPOSITORY, Baseline, FileChange
 from ramet.records.errors import SetupError
 from ramet.records.events import EarlierParent
+from ramet.workspace.changes import parse_changes
 from ramet.workspace.merge import Version, merge_file
 from ramet.workspace.repository import Repository
-from ramet.workspace.store import Entry, Store, parse_changes
+from ramet.workspace.store import Entry, Store
 
 _CANDIDATE = re.compile(r"(?:(?P<run>\d{8}-\d{6}-\w+):?)?(?P<id>[cmp]\d{1,5}|gen-\d+/.+)?")
 

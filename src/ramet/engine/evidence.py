@@ -1,17 +1,15 @@
 """The read-only folder of train evidence that an agent may study."""
 
-import os
-import shutil
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from pathlib import Path
-from tempfile import mkdtemp
+from uuid import uuid4
 
 from ramet.briefing.templating import one_line
 from ramet.engine.site import Site
 from ramet.records.measurement import Cases
 from ramet.records.ticket import Candidate
-from ramet.workspace.files import fresh_folder
+from ramet.workspace.files import fresh_folder, remove
 
 INDEX = "index.md"
 
@@ -30,40 +28,41 @@ class Dossiers:
     def __init__(self, site: Site, cases: Cases) -> None:
         self._site, self._cases = site, cases
 
-    def lay_out(self, job: str, recent: Sequence[Candidate], folder: Path) -> None:
-        """Each call has a folder of its own, so that it shows only what was settled when its ticket was drawn."""
-        rows = []
-        self._copy_logs(job, fresh_folder(fresh_folder(folder) / "parent"))
-        for candidate in recent:
-            if attempts := candidate.outcome.attempts:
-                (folder / candidate.id).mkdir()
-                for file in self._dossier(candidate).iterdir():
-                    os.link(file, folder / candidate.id / file.name)
-                said = one_line(candidate.summary or "(no summary)")
-                rows.append(f"- `{candidate.id}/` ({candidate.label}): {attempts[-1].as_told().outcome}. {said}\n")
-        _write(folder / INDEX, _HEAD + ("".join(rows) or "Nothing has been tried yet.\n"))
+    @contextmanager
+    def laid_out(self, job: str, recent: Sequence[Candidate], folder: Path) -> Iterator[None]:
+        """A call sees only what was settled at its draw. An earlier call's folder is brought up to that."""
+        tried = {candidate.id: candidate for candidate in recent if candidate.outcome.attempts}
+        wanted, shown = {id: candidate.outcome.status for id, candidate in tried.items()}, self._reuse(folder)
+        for id, _ in shown.items() - wanted.items():
+            remove(folder / id)
+        for id, _ in wanted.items() - shown.items():
+            self._write_dossier(tried[id], fresh_folder(folder / id))
+        self._copy_logs(job, fresh_folder(folder / "parent"))
+        remove(folder / INDEX)
+        _write(folder / INDEX, _HEAD + ("".join(map(_index_row, tried.values())) or "Nothing has been tried yet.\n"))
+        yield
+        with suppress(OSError):
+            self._site.idle_evidence.append((folder.rename(folder.with_name(f"evidence-{uuid4().hex}")), wanted))
 
-    def _dossier(self, candidate: Candidate) -> Path:
-        """Made once, and linked into each call's folder."""
-        site = self._site
-        dossier = site.scratch / "dossiers" / f"{candidate.id}-{candidate.outcome.status}"
-        if dossier.is_dir():
-            return dossier
-        dossier.parent.mkdir(exist_ok=True)
-        draft, story = Path(mkdtemp(dir=dossier.parent)), [f"# {candidate.id}, from {' and '.join(candidate.parents)}"]
+    def _reuse(self, folder: Path) -> Mapping[str, str]:
+        remove(folder)
+        with suppress(IndexError):
+            idle, shown = self._site.idle_evidence.pop()
+            idle.rename(folder)
+            return shown
+        folder.mkdir()
+        return {}
+
+    def _write_dossier(self, candidate: Candidate, folder: Path) -> None:
+        story = [f"# {candidate.id}, from {' and '.join(candidate.parents)}"]
         for number, attempt in enumerate(candidate.outcome.attempts):
             told = attempt.as_told()
             story += [f"## Attempt {number}: {told.outcome}", told.summary, told.reason]
             if attempt.patch_hash:
-                patch = site.run.path / attempt.folder / "change.patch"
-                _write(draft / f"attempt-{number}.patch", patch.read_text(errors="replace"))
-        _write(draft / "outcome.md", "\n\n".join(filter(None, story)) + "\n")
-        self._copy_logs(candidate.id, draft)
-        try:
-            draft.rename(dossier)
-        except OSError:  # another worker made it meanwhile
-            shutil.rmtree(draft)
-        return dossier
+                patch = self._site.run.path / attempt.folder / "change.patch"
+                _write(folder / f"attempt-{number}.patch", patch.read_text(errors="replace"))
+        _write(folder / "outcome.md", "\n\n".join(filter(None, story)) + "\n")
+        self._copy_logs(candidate.id, folder)
 
     def _copy_logs(self, job: str, folder: Path) -> None:
         """A log is whatever the candidate chose to print, so there is none if that could be private or held out."""
@@ -75,6 +74,11 @@ class Dossiers:
             with suppress(OSError), log.open("rb") as file:
                 file.seek(max(0, log.stat().st_size - _LOG_BYTES))
                 _write(folder / log.name, redactor.output(file.read().decode(errors="replace")))
+
+
+def _index_row(candidate: Candidate) -> str:
+    outcome, said = candidate.outcome.attempts[-1].as_told().outcome, one_line(candidate.summary or "(no summary)")
+    return f"- `{candidate.id}/` ({candidate.label}): {outcome}. {said}\n"
 
 
 def _write(path: Path, text: str) -> None:

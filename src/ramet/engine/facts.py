@@ -70,7 +70,7 @@ def _diagnose(context: Context, bench: Bench, assignment: Assignment, evidence: 
     site, config = context.site, context.site.config
     if config.timed:
         evidence = replace(evidence, hotspots=profile_parent(context, bench, assignment.ticket, assignment.parents[0]))
-    mechanical = mechanical_findings(evidence, context.goals, site.editable)
+    mechanical = mechanical_findings(evidence, context.goals, has_prose=site.edits_prose)
     if not config.brief.analysts:
         return mechanical
     text = evidence.as_text()[:_EVIDENCE_CHARACTERS]

@@ -86,8 +86,9 @@ class Job:
 
     def _run_unrecorded(self, stage: Stage, workspace: Workspace) -> Finished:
         """Its result is the workspace's content, which no receipt can bring back."""
-        finished = self.run_stage(stage, replace(self.place(stage, workspace), receipt=None))
-        self.forget(stage)
+        key = f"{stage}-{workspace.folder.parent.name}-{workspace.folder.name}"  # a job may prepare several at once
+        finished = self.run_stage(stage, replace(self.place(key, workspace), receipt=None))
+        self.forget(key)
         return finished
 
     def _name(self, key: str) -> str:

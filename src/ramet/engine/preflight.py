@@ -3,6 +3,7 @@
 import time
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from statistics import median
 
 from ramet.config.model import PASS_FAIL_FORMATS
@@ -11,6 +12,7 @@ from ramet.engine.bench import Bench
 from ramet.engine.budget import fewest_pairs, proof_run_cost, run_cost
 from ramet.engine.context import standing_seed
 from ramet.engine.orders import ListCases
+from ramet.engine.together import side_by_side, width
 from ramet.evaluation.cases import split_cases
 from ramet.evaluation.load import machine_under_load
 from ramet.records.errors import SetupError
@@ -66,14 +68,19 @@ def preflight(bench: Bench, configured: Cases) -> Calibration:
 
 def _sample(bench: Bench, cases: Cases) -> list[Measurement]:
     """The baseline on different seeds: a few times, and more if the results differ."""
-    config = bench.site.config
-    runs: list[Measurement] = []
-    while len(runs) < (_RUNS_TO_SEEM_DETERMINISTIC if _all_equal(bench, runs) else _RUNS_UNDER_NOISE):
-        if len(runs) >= _FEWEST_RUNS and not _can_afford(bench, cases, runs[0], len(runs) + 1):
-            break
-        seed = derive(config.search.seed, "preflight", len(runs)) if runs else standing_seed(config.search.seed)
-        runs.append(_baseline(bench, f"baseline-{len(runs)}", *cases.selection, seed))
-    return runs
+    runs = [_numbered_run(cases, 0, bench)]
+    while True:
+        wanted = _RUNS_TO_SEEM_DETERMINISTIC if _all_equal(bench, runs) else _RUNS_UNDER_NOISE
+        numbers = range(len(runs), min(wanted, len(runs) + width(bench.site.config)))
+        if not (due := [n for n in numbers if n < _FEWEST_RUNS or _can_afford(bench, cases, runs[0], n + 1)]):
+            return runs
+        runs += side_by_side(bench, [partial(_numbered_run, cases, number) for number in due])
+
+
+def _numbered_run(cases: Cases, number: int, bench: Bench) -> Measurement:
+    search_seed = bench.site.config.search.seed
+    seed = derive(search_seed, "preflight", number) if number else standing_seed(search_seed)
+    return _baseline(bench, f"baseline-{number}", *cases.selection, seed)
 
 
 def _sample_under_load(bench: Bench, cases: Cases, quiet: Sequence[Measurement]) -> list[Measurement]:

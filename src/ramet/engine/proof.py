@@ -2,9 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 
+from ramet.config.model import Config
 from ramet.engine.bench import Bench
 from ramet.engine.context import Context
+from ramet.engine.together import side_by_side, width
 from ramet.records.measurement import Measurement, Split
 from ramet.records.proof import Estimate, ProofPlan, ProofResult
 from ramet.records.ticket import BASELINE
@@ -15,26 +18,34 @@ from ramet.tracing import traced
 
 @traced("proof", lambda _, __, plan, *___: {"candidate_id": plan.candidate})
 def prove(context: Context, bench: Bench, plan: ProofPlan, tree: str) -> ProofResult:
-    site, cases = context.site, context.cases
-    split: Split
-    split, ids = ("test", cases.test) if cases.test else cases.selection
     before: list[Measurement] = []
     after: list[Measurement] = []
-    # With no build to keep apart, sharing one workspace is as fair as swapping two, and saves a set-up.
-    lanes = [0, 0 if site.config.evaluator.setup and not site.config.evaluator.build else 1]
-    for number in range(plan.pairs):
-        if number == plan.pairs // 2:
-            lanes.reverse()
-        seed, phase = derive(plan.seed, "proof", number), f"proof {number + 1}/{plan.pairs}"
-        own = replace(bench.request(tree, split, ids, seed, phase), lane=lanes[1])
-        baseline = replace(own, tree=site.baseline.tree, candidate=BASELINE, lane=lanes[0])
-        pair = bench.pair(f"pair-{number}", (baseline, own))
-        for side, run in zip(("the baseline", "the candidate"), pair, strict=True):
-            if run.status != "ok":
-                return ProofResult(False, f"{side} failed in the proof: {run.reason}")
-        before.append(pair[0])
-        after.append(pair[1])
+    at_once = width(context.site.config)
+    for first in range(0, plan.pairs, at_once):
+        numbers = range(first, min(first + at_once, plan.pairs))
+        for pair in side_by_side(bench, [partial(_pair, context, plan, tree, number) for number in numbers]):
+            for side, run in zip(("the baseline", "the candidate"), pair, strict=True):
+                if run.status != "ok":
+                    return ProofResult(False, f"{side} failed in the proof: {run.reason}")
+            before.append(pair[0])
+            after.append(pair[1])
     return _conclude(context, plan, before, after)
+
+
+def _pair(context: Context, plan: ProofPlan, tree: str, number: int, bench: Bench) -> tuple[Measurement, Measurement]:
+    split: Split
+    split, ids = ("test", context.cases.test) if context.cases.test else context.cases.selection
+    own = bench.request(tree, split, ids, derive(plan.seed, "proof", number), f"proof {number + 1}/{plan.pairs}")
+    baseline = replace(own, tree=context.site.baseline.tree, candidate=BASELINE)
+    lanes = _lanes(context.site.config, number, plan.pairs)
+    return bench.pair(f"pair-{number}", (replace(baseline, lane=lanes[0]), replace(own, lane=lanes[1])))
+
+
+def _lanes(config: Config, number: int, pairs: int) -> tuple[int, int]:
+    """The sides swap workspaces halfway. With no build to keep apart, sharing one is as fair, and can save another."""
+    own, late = 2 * (number % width(config)), number >= pairs // 2
+    shared = not config.evaluator.build and (config.evaluator.setup or width(config) > 1)
+    return (own, own) if shared else (own + late, own + (not late))
 
 
 def _conclude(

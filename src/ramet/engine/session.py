@@ -118,6 +118,7 @@ class Session:
         state, lineage = self.state, self.state.lineage
         self._finish_proof()
         self.search_to_the_end()
+        self.site.authors.empty()
         while lineage.leader != BASELINE and all(proof.plan.candidate != lineage.leader for proof in state.proofs):
             self.record(events.ProofPlanned(plan_proof(state, lineage.leader)))
             self._finish_proof()

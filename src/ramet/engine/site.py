@@ -6,7 +6,7 @@ from functools import cached_property, lru_cache
 from pathlib import Path
 from pkgutil import resolve_name
 
-from ramet.briefing.findings import Finding
+from ramet.briefing.findings import Finding, includes_prose
 from ramet.briefing.templating import Templates, shipped_templates
 from ramet.config.model import Config
 from ramet.engine.rig import LocalRig, Rig
@@ -52,7 +52,7 @@ class Site:
     ) -> None:
         """No child may see `hidden`, which lies outside `top`. On a node, `checkout` has the user's files."""
         self.top, self.run, self.config, self.baseline = top, run, config, started.baseline
-        self.store, self.hidden = Store(run.store), hidden
+        self.store, self.hidden = Store(run.store, started.baseline), hidden
         self.vault = Vault(top, self.store, started, config)
         self.receipts, self.badges = run.work / "receipts", run.work / "badges"
         self.scratch = _scratch_folder(run, self.receipts)
@@ -76,9 +76,13 @@ class Site:
         self.links = frozenset(path for path, mode, _ in self.entries if mode == LINK)
         self.protection = Protection(config, self.baseline, started.evaluator_files)
         self.editable = sorted(filter(self.protection.is_editable, self.files - self.links))
+        self.edits_prose = includes_prose(self.editable)
+        self.edits_python = any(path.endswith(".py") for path in self.editable)
         self.authors = Pool(run.work / "authors", self._layout(sees_private=False))
         builds_kept = config.search.workers + 1 if config.evaluator.build else 0
         self.benches = Pool(run.work / "benches", self._layout(sees_private=True), builds_kept)
+        self.idle_evidence: list[tuple[Path, Mapping[str, str]]] = []
+        """Folders of evidence between two calls, each with the outcome of every candidate that it shows."""
         self.profiles: dict[str, Sequence[Hotspot]] = {}
         self.analyses: dict[str, Sequence[Finding]] = {}
         """The analysts' findings, by the evidence that they read."""
@@ -93,8 +97,8 @@ class Site:
     @cached_property
     def exceptions(self) -> list[str]:
         """Files that `scope.edit` matches and that may not change all the same, relative to the project."""
-        matched = {path for path in self.files - self.links if self.protection.matches_edit(path)}
-        return sorted(path.removeprefix(self.baseline.project) for path in matched.difference(self.editable))
+        matched = filter(self.protection.matches_edit, self.files.difference(self.links, self.editable))
+        return sorted(path.removeprefix(self.baseline.project) for path in matched)
 
     @cached_property
     def secrets(self) -> list[str]:
@@ -140,7 +144,7 @@ class Site:
     def _layout(self, *, sees_private: bool) -> Layout:
         files = self.files.union(path for path, _, _ in self.vault.entries) if sees_private else self.files
         return Layout(
-            git=self.store.private_git if sees_private else self.store.git,
+            store=self.store,
             sees_private=sees_private,
             objects=self.enclosure.objects,
             files=files,

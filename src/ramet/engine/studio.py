@@ -127,7 +127,7 @@ def evidence_folder(scratch: Path) -> Path:
 def profile_parent(context: Context, bench: Bench, ticket: Ticket, parent: Candidate) -> Sequence[Hotspot]:
     site, key, cases = context.site, _SEAT_STEPS + "profile", context.train_cases(ticket)
     cases = cases if site.evaluator.format.per_case else cases[:1]
-    if not site.config.search.aim or not any(path.endswith(".py") for path in site.editable):
+    if not site.config.search.aim or not site.edits_python:
         return ()
     # In ticket order, who pays for a profile must not depend on who asked first.
     if site.config.search.order == "arrival" and (known := site.profiles.get(parent.tree)) is not None:

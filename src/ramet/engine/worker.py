@@ -37,7 +37,7 @@ def work(assignment: Assignment, context: Context, reporter: Reporter, cancel: E
     outcome = _propose(assignment, context, bench, found.place)
     if isinstance(outcome, Deferred):
         return outcome
-    if outcome.status == "accepted" and outcome.tree and not ticket.is_confined:
+    if assignment.targets and outcome.status == "accepted" and outcome.tree and not ticket.is_confined:
         remaps += tracking.rescan(context.site, assignment.targets, parent.tree, outcome.tree)
     return replace(outcome, remaps=tuple(remaps), lessons=_condense(assignment, context, bench))
 

@@ -4,7 +4,7 @@ from typing import Any
 
 from ramet.journal import wording
 from ramet.journal.state import Proof, RunState
-from ramet.journal.wording import figure
+from ramet.journal.wording import figure, from_to
 from ramet.records.ticket import BASELINE
 
 Story = dict[str, Any]
@@ -32,9 +32,9 @@ def proof_story(state: RunState, proof: Proof) -> Story:
     id, candidates, objectives = proof.plan.candidate, state.lineage.candidates, []
     for objective in state.config.objectives:
         name, estimate = objective.name, proof.result.estimates.get(objective.name)
-        before, after = (figure(candidates[side].metrics[name]) for side in (BASELINE, id))
+        before, after = (candidates[side].metrics[name] for side in (BASELINE, id))
         proven = wording.describe_estimate(state, objective, estimate) if estimate else None
-        objectives.append({"proven": proven, "searched": f"In the search, {name} went {before} -> {after}."})
+        objectives.append({"proven": proven, "searched": f"In the search, {name} went {from_to(before, after)}."})
     return {
         "candidate": id,
         "improved": proof.improved,

@@ -14,6 +14,13 @@ def figure(value: float) -> str:
     return f"{value:,.0f}" if 1e4 <= abs(value) < 1e15 else f"{value:.4g}"
 
 
+def from_to(before: float, after: float) -> str:
+    """With as many digits as it takes to tell them apart."""
+    longer = ((f"{before:.{digits}g}", f"{after:.{digits}g}") for digits in range(5, 18))
+    pairs = ((figure(before), figure(after)), *longer)
+    return " -> ".join(next(pair for pair in pairs if pair[0] != pair[1] or before == after))
+
+
 def counted(number: int, noun: str) -> str:
     return f"{number} {noun}{'s' * (number != 1)}"
 
@@ -30,7 +37,7 @@ def how_much(objective: Objective, before: float, after: float, *, timed: bool) 
 
 def describe_estimate(state: RunState, objective: Objective, estimate: Estimate) -> str:
     timed = state.config.timed and objective == state.config.objectives[0]
-    change = f"{figure(estimate.baseline)} -> {figure(estimate.value)}"
+    change = from_to(estimate.baseline, estimate.value)
     text = f"{objective.name}: {change}, {how_much(objective, estimate.baseline, estimate.value, timed=timed)}"
     if estimate.interval is None:
         return text

@@ -22,6 +22,10 @@ class Usage:
     """Includes reasoning."""
     usd: float | None = None
 
+    @property
+    def tokens(self) -> int:
+        return self.input + self.cache_read + self.cache_write + self.output
+
     def __add__(self, other: "Usage") -> "Usage":
         return Usage(
             self.input + other.input,
@@ -30,6 +34,11 @@ class Usage:
             self.output + other.output,
             add_usd(self.usd, other.usd),
         )
+
+
+def amount(value: object) -> float | None:
+    """A count, cost or wait that a seat reported, if it is a plausible one."""
+    return float(value) if isinstance(value, int | float) and 0 <= value < 1e12 else None
 
 
 def add_usd(*amounts: float | None) -> float | None:

@@ -42,6 +42,8 @@ def pairs_needed(yardstick: Yardstick) -> int:
 
 def detectable_gain(noise: float, pairs: int) -> float:
     """The gain that a first proof of this size confirms nine times in ten."""
+    if not noise:  # scipy takes long to import, and an exact evaluator never needs it
+        return 0.0
     from scipy.special import stdtrit
 
     return float(stdtrit(pairs - 1, 1 - alpha(1)) + stdtrit(pairs - 1, 0.9)) * noise / math.sqrt(pairs)
@@ -118,10 +120,12 @@ def _flip_test(gains: Sequence[float]) -> float:
 
 
 def _sign_test(gains: Sequence[float]) -> float:
+    wins, losses = sum(gain > 0 for gain in gains), sum(gain < 0 for gain in gains)
+    if not (wins and losses):
+        return 0.5**wins
     from scipy.special import bdtrc
 
-    wins, losses = sum(gain > 0 for gain in gains), sum(gain < 0 for gain in gains)
-    return float(bdtrc(wins - 1, wins + losses, 0.5)) if wins else 1.0
+    return float(bdtrc(wins - 1, wins + losses, 0.5))
 
 
 def _paired_proportions(gains: Sequence[float]) -> tuple[float, float]:

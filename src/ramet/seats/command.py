@@ -1,7 +1,6 @@
 """The `command` seat: any program that edits the files in its folder."""
 
 import json
-import math
 import os
 import shutil
 from dataclasses import replace
@@ -14,7 +13,7 @@ from ramet.config.seat import Reach, SeatConfig, Text
 from ramet.records import limits
 from ramet.records.errors import SetupError
 from ramet.records.process import TRY_AGAIN, Program
-from ramet.records.seat import Authored, Brief, SeatInfo, Studio, Usage
+from ramet.records.seat import Authored, Brief, SeatInfo, Studio, Usage, amount
 from ramet.workspace.shell import first_program, words_of
 
 _CLOSING_LINE = r'(?m)^\{.*"(summary|cost_usd)".*\}\s*\Z'
@@ -63,7 +62,7 @@ class CommandSeat:
             return authored
         authored = replace(authored, status="failed", error=finished.explain("the command"))
         if finished.ending == "exited" and finished.code == TRY_AGAIN:
-            return replace(authored, status="limited", retry_after=_amount(closing.get("retry_after")))
+            return replace(authored, status="limited", retry_after=amount(closing.get("retry_after")))
         return authored
 
     def salvage(self, folder: Path) -> Usage | None:
@@ -85,8 +84,4 @@ def _closing_line(stdout: bytes) -> dict[str, Any]:
 
 
 def _usage(closing: dict[str, Any]) -> Usage:
-    return Usage(usd=_amount(closing.get("cost_usd")))
-
-
-def _amount(value: object) -> float | None:
-    return float(value) if isinstance(value, int | float) and 0 <= value < 1e12 and math.isfinite(value) else None
+    return Usage(usd=amount(closing.get("cost_usd")))

@@ -43,11 +43,12 @@ def config_schema() -> dict[str, Any]:
     models: list[type[BaseModel]] = [Config, *_SEAT_SETTINGS]
     tables = models_json_schema([(model, "validation") for model in models], schema_generator=_ForToml)[1]["$defs"]
     config, seat = tables.pop("Config"), tables["SeatConfig"]
-    # Validators supply these two, and take whole numbers for the ids of cases.
+    # Validators supply these two, and take whole numbers for the ids of cases and devices.
     config["required"].remove("objectives")
     seat["required"].remove("name")
     for key in ("train", "val", "test", "ids"):
         tables["CaseSource"]["properties"][key]["items"]["type"] = ["string", "integer"]
+    tables["Evaluator"]["properties"]["devices"]["items"]["type"] = ["string", "integer"]
     tables["Search"]["properties"]["smoke_case"]["type"] = ["string", "integer"]
     # Packages can add formats and kinds, so the built-in ones are only suggested.
     tables["Evaluator"]["properties"]["format"]["examples"] = list(BUILT_IN)

@@ -83,8 +83,8 @@ class _Sweep:
         passed = 0.0 if self._clock is None else max(0.0, now - self._clock)
         self._clock = now if self._clock is None else self._clock + passed
         innermost = [stack[-1] for stack in self._stacks.values()]
-        # The coordinator only sleeps while a worker is at work.
-        at_work = [span for span in innermost if span.name != "run"] or innermost
+        # These only sleep while other threads are at work.
+        at_work = [span for span in innermost if span.name not in ("run", "preflight", "proof")] or innermost
         self.trace.seconds += passed if at_work else 0.0
         for span in at_work:
             self.trace.wall[span.part, span.use] += passed / len(at_work)
@@ -97,6 +97,8 @@ class _Sweep:
             part = stack[-1].part
         elif record.span in _PHASES:
             part = record.span
+        elif (phase := str(record.attrs.get("phase")).partition(" ")[0]) in ("preflight", "proof"):
+            part = phase
         elif isinstance(generation := record.attrs.get("generation"), int):
             part = self._generations[candidate] = generation
         else:

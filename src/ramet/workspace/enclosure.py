@@ -56,7 +56,7 @@ class Enclosure:
         """`elsewhere` lists paths outside `top` that no child may see."""
         self.sandboxed = sandboxed
         self.objects = scratch / "objects"
-        self._top, self._baseline, self._scratch, self._badges = top, baseline, scratch, badges
+        self._top, self._baseline, self._badges = top, baseline, badges
         hidden = [*elsewhere, *sandbox.credentials(), *(Path(p).expanduser() for p in settings.hide), scratch]
         self._hidden = {path.resolve(): path for path in hidden}
         self._memory = (settings.memory_mb or 0) * limits.MEGABYTE or psutil.virtual_memory().total * 3 // 4

@@ -26,11 +26,16 @@ class Patterns:
         self._fold = str.casefold if any_case else str
         self._project = self._fold(project)
         self._spec = GitIgnoreSpec.from_lines([self._fold(line) for line in lines])
+        # Most paths match no pattern, and one expression tells that several times faster than pathspec does.
+        sources = (re.sub(r"\(\?P<\w+>", "(?:", p.regex.pattern) for p in self._spec.patterns if p.include and p.regex)
+        self._any = re.compile("|".join(s if s.startswith("^") else f"(?s:.*)(?:{s})" for s in sources) or "(?!)")
 
     def __contains__(self, path: str) -> bool:
         """`path` starts at the repository's top, and ends in "/" if it is a folder."""
         path = self._fold(path)
-        return path.startswith(self._project) and self._spec.match_file(path.removeprefix(self._project))
+        inner = path.removeprefix(self._project)
+        may_match = self._any.match(inner) or inner.startswith(("/", "./"))
+        return bool(may_match) and path.startswith(self._project) and self._spec.match_file(inner)
 
 
 def literal(path: str) -> str:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from ramet.workspace.files import remove
 from ramet.workspace.workspace import Layout, Workspace
 
 
@@ -31,6 +32,13 @@ class Pool:
         # After an exception it is not returned: it may be damaged, or hold a finished edit that a resume needs.
         with self._lock:
             self._idle.append(workspace)
+
+    def empty(self) -> None:
+        """Give the disk of the idle workspaces back."""
+        with self._lock:
+            idle, self._idle = self._idle, []
+        for workspace in idle:
+            remove(workspace.folder)
 
     def _choose(self, tree: str | None, lane: int | None) -> Workspace:
         idle = self._idle if lane is None else [free for free in self._idle if free not in self._lanes.values()]

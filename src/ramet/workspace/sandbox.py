@@ -22,7 +22,7 @@ _SOCKETS = ("user", "dbus", "docker.sock", "docker", "podman", "containerd", "se
 _CREDENTIALS = (
     *(".ssh", ".gnupg", ".netrc", ".git-credentials", ".password-store", ".local/share/keyrings"),
     *(".aws", ".azure", ".kube", ".docker", ".config/gcloud", ".config/gh", ".config/git/credentials"),
-    *(".npmrc", ".pypirc", ".cargo/credentials", ".cargo/credentials.toml"),
+    *(".npmrc", ".pypirc", ".cargo/credentials", ".cargo/credentials.toml", ".ray"),
     *(".cache/huggingface/token", ".cache/huggingface/stored_tokens"),
     *(".claude", ".claude.json", ".codex", ".gemini", ".cursor", ".config/cursor"),
     *(".config/opencode", ".local/share/opencode"),

@@ -6,13 +6,17 @@ which no seat's workspace refers to.
 """
 
 import os
+import re
 import tempfile
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
+from functools import lru_cache
 from pathlib import Path
 
-from ramet.records.baseline import ABSENT, FileChange
-from ramet.workspace.git import Git, terminated
+from ramet.records.baseline import ABSENT, Baseline, FileChange
+from ramet.workspace.changes import between, parse_changes
+from ramet.workspace.git import Git, settings, terminated
 
 Entry = tuple[str, str, str]
 """A path, its mode and its blob."""
@@ -32,17 +36,17 @@ _CONFIG = """\
 _AS_ON_DISK = "* -text -eol -filter -ident -working-tree-encoding !diff\n"
 _IDENTITY = {"NAME": "Ramet", "EMAIL": "ramet@localhost", "DATE": "2000-01-01T00:00:00Z"}
 _GIT_SECONDS = 600
-
-
-def parse_changes(fields: Sequence[str]) -> list[FileChange]:
-    """The raw output of `git diff-tree -z`."""
-    rows = zip(fields[::2], fields[1::2], strict=True)
-    return [FileChange(path, *details[1:].split()[:4]) for details, path in rows]
+_FEWEST_FILES_TO_PACK = 500
+_FIRST_GIT_TO_MAKE_ONE_PACK = (2, 37)
+_BLOBS_KEPT, _LARGEST_KEPT = 256, 1 << 16
 
 
 class Store:
-    def __init__(self, folder: Path) -> None:
-        self.folder = folder
+    def __init__(self, folder: Path, baseline: Baseline | None = None) -> None:
+        """With a baseline, each tree is compared with that once, and any two trees through those results."""
+        self.folder, self._baseline = folder, baseline
+        self._since_baseline = lru_cache(maxsize=128)(self._compare_with_baseline)
+        self._small_blobs: dict[str, bytes] = {}
         self.objects = folder / "objects"
         env = {
             "PATH": os.environ.get("PATH", os.defpath),
@@ -64,9 +68,11 @@ class Store:
         (self.folder / "info/exclude").write_bytes(excludes)
         (self.folder / "private/info/alternates").write_text("../objects\n")
 
-    def add_files(self, top: Path, paths: Iterable[str], *, private: bool = False) -> str:
+    def add_files(self, top: Path, paths: Sequence[str], *, private: bool = False) -> str:
         """Store files from a folder and return their tree."""
         with self._scratch_index(private) as git:
+            if len(paths) >= _FEWEST_FILES_TO_PACK and self._version() >= _FIRST_GIT_TO_MAKE_ONE_PACK:
+                git = replace(git, options=settings("core.bigFileThreshold=1"))  # git streams big files into a pack
             git.using(top, GIT_WORK_TREE=top)("update-index", "--add", "-z", "--stdin", stdin=terminated(paths))
             return git.line("write-tree")
 
@@ -76,8 +82,8 @@ class Store:
     def commit(self, tree: str, parents: Sequence[str], message: str) -> str:
         return self.git.line("commit-tree", tree, *(f"-p{parent}" for parent in parents), "-m", message)
 
-    def entries(self, tree: str) -> list[Entry]:
-        rows = (row.partition("\t") for row in self.private_git.fields("ls-tree", "-r", "-z", tree))
+    def entries(self, tree: str, *paths: str) -> list[Entry]:
+        rows = (row.partition("\t") for row in self.private_git.fields("ls-tree", "-r", "-z", tree, "--", *paths))
         return [(path, details[:6], details[-40:]) for details, _, path in rows]
 
     def paths(self, tree: str) -> list[str]:
@@ -93,27 +99,30 @@ class Store:
             return git.line("write-tree")
 
     def changes(self, old: str, new: str) -> list[FileChange]:
-        return parse_changes(self.git.fields("diff-tree", "-r", "-z", "--no-renames", old, new))
+        if self._baseline is None:
+            return self._compare(old, new)
+        return between(self._since_baseline(old), self._since_baseline(new))
+
+    def lookup(self, tree: str, paths: Iterable[str]) -> list[Entry]:
+        """The entries of a few paths, with the mode ABSENT for any that the tree lacks."""
+        known, paths = self._since_baseline(tree) if self._baseline else {}, sorted(paths)
+        found = {path: (path, known[path].new_mode, known[path].new_blob) for path in paths if path in known}
+        if rest := [path for path in paths if path not in found]:
+            found |= {entry[0]: entry for entry in self.entries(tree, *rest)}
+        return [found.get(path, (path, ABSENT, "")) for path in paths]
 
     def patch(self, old: str, new: str, *paths: str, context: int = 3) -> bytes:
         return self.git("diff-tree", "-r", "-p", "--binary", f"-U{context}", "--no-renames", old, new, "--", *paths)
 
-    def line_counts(self, old: str, new: str) -> list[tuple[str, int, int]]:
-        """Each changed path with its added and removed lines; a binary file has none."""
-        rows = (row.split("\t", 2) for row in self.git.fields("diff-tree", "-r", "-z", "--numstat", old, new))
-        return [(path, int(plus.replace("-", "0")), int(minus.replace("-", "0"))) for plus, minus, path in rows]
-
     def blobs(self, ids: Sequence[str]) -> list[bytes]:
         """The content of each blob; empty for the id of an absent file."""
-        output = self.private_git("cat-file", "--batch", stdin="".join(f"{id}\n" for id in ids).encode())
-        contents, position = [], 0
-        for _ in ids:
-            end = output.index(b"\n", position) + 1
-            last = output[position:end].split()[-1]
-            size = 0 if last == b"missing" else int(last)
-            contents.append(output[end : end + size])
-            position = end if last == b"missing" else end + size + 1
-        return contents
+        found = {id: content for id in ids if (content := self._small_blobs.get(id)) is not None}
+        if missing := [id for id in ids if id not in found]:
+            found |= zip(missing, self._read_blobs(missing), strict=True)
+        if len(self._small_blobs) > _BLOBS_KEPT:
+            self._small_blobs = {}
+        self._small_blobs.update({id: found[id] for id in missing[:_BLOBS_KEPT] if 0 < len(found[id]) <= _LARGEST_KEPT})
+        return [found[id] for id in ids]
 
     def sides(self, changes: Sequence[FileChange]) -> list[tuple[bytes, bytes]]:
         """Each file's content before and after."""
@@ -128,6 +137,28 @@ class Store:
                 git("checkout-index", "--all", "--force")
             else:
                 git("checkout-index", "--force", "-z", "--stdin", stdin=terminated(paths))
+
+    def _read_blobs(self, ids: Sequence[str]) -> list[bytes]:
+        output = self.private_git("cat-file", "--batch", stdin="".join(f"{id}\n" for id in ids).encode())
+        contents, position = [], 0
+        for _ in ids:
+            end = output.index(b"\n", position) + 1
+            last = output[position:end].split()[-1]
+            size = 0 if last == b"missing" else int(last)
+            contents.append(output[end : end + size])
+            position = end if last == b"missing" else end + size + 1
+        return contents
+
+    def _compare(self, old: str, new: str) -> list[FileChange]:
+        return parse_changes(self.private_git.fields("diff-tree", "-r", "-z", "--no-renames", old, new))
+
+    def _compare_with_baseline(self, tree: str) -> dict[str, FileChange]:
+        assert self._baseline
+        same = tree in (self._baseline.tree, self._baseline.commit)
+        return {} if same else {change.path: change for change in self._compare(self._baseline.tree, tree)}
+
+    def _version(self) -> tuple[int, ...]:
+        return tuple(map(int, re.findall(r"\d+", self.git.line("version"))[:2]))
 
     @contextmanager
     def _scratch_index(self, private: bool) -> Iterator[Git]:

@@ -1,37 +1,31 @@
 """A reused working folder that can be put back to an exact tree, whatever ran in it."""
 
 import os
-import shutil
 import stat
 import time
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 from ramet.records import limits
-from ramet.workspace import products
-from ramet.workspace.files import fresh_folder, remove, require_space
-from ramet.workspace.git import Git
+from ramet.records.baseline import EXECUTABLE, REGULAR
+from ramet.workspace import own_git, products
+from ramet.workspace.files import remove, require_space
+from ramet.workspace.git import terminated
 from ramet.workspace.patterns import Patterns, literal
 from ramet.workspace.products import Products
+from ramet.workspace.store import Store
+from ramet.workspace.writes import Watermark
 
-_GIT_CONFIG = """\
-[core]
-\trepositoryformatversion = 0
-[user]
-\tname = Ramet seat
-\temail = ramet@localhost
-[gc]
-\tauto = 0
-"""
+_MOST_REWRITTEN = 100
 
 
 @dataclass(frozen=True)
 class Layout:
     """What the workspaces of one pool have in common."""
 
-    git: Git
+    store: Store
     sees_private: bool
     objects: Path
     """The store's public objects, at the path by which a child reaches them."""
@@ -57,14 +51,69 @@ class Workspace:
         """The tree whose build products are kept."""
         self.is_set_up = False
         self.layout = layout
-        self._git = layout.git.using(self.root, GIT_WORK_TREE=self.root, GIT_INDEX_FILE=folder / "index")
+        git = layout.store.private_git if layout.sees_private else layout.store.git
+        self._git = git.using(self.root, GIT_WORK_TREE=self.root, GIT_INDEX_FILE=folder / "index")
         self._setup: Products = {}
         self._build: Products = {}
-        self._clean_at = 0
-        self._changed: tuple[str, list[str]] = ("", [])
+        self._clean = Watermark(folder)
+        self._plain: str | None = None
+        """The tree that it held when it was last clean, unless a build has run in it since."""
 
     def reset(self, tree: str, commit: str) -> None:
         """Leave the tree, the set-up's products and either its own build or the declared caches."""
+        if not (self._plain and self._rewrite_files(self._plain, tree)):
+            self._rewrite_all(tree)
+        if self._clean.written_in_place(repository := self.root / ".git") != set():
+            own_git.create(repository, self.layout.objects, self.layout.store.folder / "info")
+        if self.layout.sees_private and self.built is None:
+            self._make_newest(commit, tree)
+        own_git.point_at(repository, commit, self.folder / "index")
+        self._clean.renew()
+        self._plain = tree if self._build.keys() == self._setup.keys() and self.built is None else None
+
+    def keep_setup(self) -> None:
+        """Its edits to tracked files are dropped, since those files are the candidates'."""
+        made = self._save_products()
+        folders = self.layout.folders
+        # Python would take such bytecode for a candidate's file of the same size, written in the same second.
+        stale = {path for path in made if "__pycache__" in path and path.partition("__pycache__")[0][:-1] in folders}
+        dropped = self.layout.files | stale
+        self._setup = self._build = {path: made[path] for path in made if path not in dropped}
+        self.is_set_up, self._plain = True, None
+        tops = [path for path in self._setup if path not in folders and path.rpartition("/")[0] in folders]
+        (self.folder / "exclude").write_bytes(os.fsencode("\n".join(map(literal, tops))))
+
+    def keep_build(self, tree: str) -> None:
+        self._build, self.built, self._plain = self._save_products(), tree, None
+        self._git.attempt("update-index", "-q", "--refresh")  # or the next reset would date the change after its build
+        products.discard_spares(self.folder / "spares", [*self._setup.values(), *self._build.values()])
+        self._clean.renew()
+
+    def snapshot(self) -> str:
+        """The tree that the folder holds now, without ignored files. The child's own `.git` plays no part."""
+        git = self._git.using(
+            GIT_CONFIG_COUNT="1", GIT_CONFIG_KEY_0="core.excludesFile", GIT_CONFIG_VALUE_0=self.folder / "exclude"
+        )
+        if self.root.is_symlink() or not self.root.is_dir():
+            raise Unstorable("the workspace itself was removed")
+        if (written := self._written_in_place()) is not None and len(written) <= _MOST_REWRITTEN:
+            self._refuse_unstorable(written)
+            added = git.attempt("update-index", "-z", "--stdin", stdin=terminated(written))
+        else:
+            self._refuse_pipes()
+            self._refuse_unstorable(git.fields("ls-files", "-z", "--modified", "--others", "--exclude-standard"))
+            added = git.attempt("add", "--all")
+        if not added.ok:
+            require_space(self.folder)
+            raise Unstorable(f"git cannot store the change: {added.tail(300)}")
+        return git.line("write-tree")
+
+    def _written_in_place(self) -> set[str] | None:
+        """The usual case, in which git need not look at every file: only some of the baseline's were written."""
+        written = self._clean.written_in_place(self.root, len(self.layout.files)) if self._plain else None
+        return written if written is not None and written <= self.layout.files else None
+
+    def _rewrite_all(self, tree: str) -> None:
         if self.root.is_symlink():
             self.root.unlink()
         self.root.mkdir(parents=True, exist_ok=True)
@@ -75,44 +124,27 @@ class Workspace:
             remove(self.root / path)
         self._git("read-tree", "--reset", "-u", tree)
         products.restore(self.root, self._build)
-        if self.layout.link_mounts:
-            self._link_mounts()
-        if self.layout.sees_private and self.built is None:
-            self._make_newest(commit, tree)
-        self._write_repository(commit)
-        self._mark_clean()
+        self._make_mount_points()
 
-    def keep_setup(self) -> None:
-        """Its edits to tracked files are dropped, since those files are the candidates'."""
-        made = self._save_products()
-        folders = self.layout.folders
-        # Python would take such bytecode for a candidate's file of the same size, written in the same second.
-        stale = {path for path in made if "__pycache__" in path and path.partition("__pycache__")[0][:-1] in folders}
-        dropped = self.layout.files | stale
-        self._setup = self._build = {path: made[path] for path in made if path not in dropped}
-        self.is_set_up = True
-        tops = [path for path in self._setup if path not in folders and path.rpartition("/")[0] in folders]
-        (self.folder / "exclude").write_bytes(os.fsencode("\n".join(map(literal, tops))))
-
-    def keep_build(self, tree: str) -> None:
-        self._build, self.built = self._save_products(), tree
-        self._git.attempt("update-index", "-q", "--refresh")  # or the next reset would date the change after its build
-        products.discard_spares(self.folder / "spares", [*self._setup.values(), *self._build.values()])
-        self._mark_clean()
-
-    def snapshot(self) -> str:
-        """The tree that the folder holds now, without ignored files. The child's own `.git` plays no part."""
-        git = self._git.using(
-            GIT_CONFIG_COUNT="1", GIT_CONFIG_KEY_0="core.excludesFile", GIT_CONFIG_VALUE_0=self.folder / "exclude"
-        )
-        if self.root.is_symlink() or not self.root.is_dir():
-            raise Unstorable("the workspace itself was removed")
-        self._refuse_pipes()
-        self._refuse_unstorable(git.fields("ls-files", "-z", "--modified", "--others", "--exclude-standard"))
-        if not (added := git.attempt("add", "--all")).ok:
-            require_space(self.folder)
-            raise Unstorable(f"git cannot store the change: {added.tail(300)}")
-        return git.line("write-tree")
+    def _rewrite_files(self, held: str, tree: str) -> bool:
+        """Write only the files that differ. False, with nothing done, unless all are and stay regular files."""
+        store, regular = self.layout.store, (REGULAR, EXECUTABLE)
+        changes = store.changes(held, tree)
+        if any(change.old_mode not in regular or change.new_mode not in regular for change in changes):
+            return False
+        if (written := self._written_in_place()) is None or len(written) + len(changes) > _MOST_REWRITTEN:
+            return False
+        wanted = store.lookup(tree, written.union(change.path for change in changes))
+        if any(mode not in regular or path in self._build for path, mode, _ in wanted):
+            return False
+        for (path, mode, _), content in zip(wanted, store.blobs([blob for _, _, blob in wanted]), strict=True):
+            (self.root / path).unlink()
+            permissions = 0o777 if mode == EXECUTABLE else 0o666
+            with os.fdopen(os.open(self.root / path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, permissions), "wb") as file:
+                file.write(content)
+        if wanted:
+            self._git("update-index", "-z", "--stdin", stdin=terminated(path for path, _, _ in wanted))
+        return True
 
     def _refuse_pipes(self) -> None:
         """Git opens its rule files without looking, and would wait for ever on a pipe."""
@@ -125,7 +157,7 @@ class Workspace:
                 elif stat.S_ISFIFO(mode) and path.name.startswith(".git"):
                     raise Unstorable(f"{path.relative_to(self.root)} is a named pipe")
 
-    def _refuse_unstorable(self, changed: list[str]) -> None:
+    def _refuse_unstorable(self, changed: Collection[str]) -> None:
         if nested := [path for path in changed if path.endswith("/")]:
             raise Unstorable(f"{nested[0]} is a nested git repository")
         if len(changed) > limits.DIFF_FILES:
@@ -139,13 +171,11 @@ class Workspace:
 
     def _make_newest(self, commit: str, tree: str) -> None:
         """Date the change after every other file, so that `make` prefers it to a product that is in the baseline."""
-        if self._changed[0] != tree:
-            fields = self._git.fields("diff-tree", "-r", "-z", "--name-status", "--diff-filter=d", commit, tree)
-            rows = zip(fields[::2], fields[1::2], strict=True)
-            self._changed = tree, [path for how, path in rows if how != "A" or path not in self.layout.files]
-        if self._changed[1]:
-            self._mark_clean()
-        for path in self._changed[1]:
+        changes = self.layout.store.changes(commit, tree)
+        changed = [c.path for c in changes if not c.deleted and not (c.added and c.path in self.layout.files)]
+        if changed:
+            self._clean.renew()
+        for path in changed:
             os.utime(self.root / path, follow_symlinks=False)
 
     def _cached(self, path: str) -> bool:
@@ -155,7 +185,7 @@ class Workspace:
     def _foreign(self, prefix: str, kept: Products) -> Iterator[str]:
         """The paths that are neither kept nor an untouched part of the baseline."""
         layout, folder = self.layout, f"{self.root}/{prefix}"
-        if os.lstat(folder).st_ctime_ns > self._clean_at:
+        if os.lstat(folder).st_ctime_ns > self._clean.time:
             _reset_folder(Path(folder))
         for entry in list(os.scandir(folder)):
             path = prefix + entry.name
@@ -165,7 +195,7 @@ class Workspace:
                 else:
                     yield path
             elif path not in kept and (
-                path not in layout.files or entry.stat(follow_symlinks=False).st_ctime_ns > self._clean_at
+                path not in layout.files or entry.stat(follow_symlinks=False).st_ctime_ns > self._clean.time
             ):
                 yield path
 
@@ -185,33 +215,17 @@ class Workspace:
                     pending += [f"{path}/{child.name}" for child in (self.root / path).iterdir()]
         return saved
 
-    def _link_mounts(self) -> None:
+    def _make_mount_points(self) -> None:
+        """The sandbox would make them itself, but that would count as a write to the folder."""
         for path, source in self.layout.mounts.items():
-            (self.root / path).parent.mkdir(parents=True, exist_ok=True)
-            remove(self.root / path)
-            (self.root / path).symlink_to(source)
-
-    def _write_repository(self, commit: str) -> None:
-        """A throwaway `.git`, so that a child's git commands work and reach no other repository."""
-        folder = fresh_folder(self.root / ".git")
-        (folder / "refs/heads").mkdir(parents=True)
-        (folder / "objects/info").mkdir(parents=True)
-        (folder / "HEAD").write_text("ref: refs/heads/main\n")
-        (folder / "config").write_text(_GIT_CONFIG)
-        (folder / "refs/heads/main").write_text(commit + "\n")
-        (folder / "objects/info/alternates").write_bytes(os.fsencode(self.layout.objects) + b"\n")
-        shutil.copytree(Path(self.layout.git.env["GIT_DIR"], "info"), folder / "info")
-        shutil.copy2(self.folder / "index", folder / "index")
-
-    def _mark_clean(self) -> None:
-        """Note the file system's time and wait for it to move on, so that every later write shows."""
-        clock = self.folder / "clock"
-        clock.touch()
-        self._clean_at = clock.stat().st_ctime_ns
-        clock.touch()
-        while clock.stat().st_ctime_ns <= self._clean_at:
-            time.sleep(0.001)
-            clock.touch()
+            (point := self.root / path).parent.mkdir(parents=True, exist_ok=True)
+            remove(point)
+            if self.layout.link_mounts:
+                point.symlink_to(source)
+            elif source.is_dir():
+                point.mkdir()
+            elif source.exists():
+                point.touch()
 
 
 def _reset_folder(folder: Path) -> None:

@@ -88,7 +88,8 @@ class Member:
                         case Result():
                             return message
         except ray.exceptions.RayError as error:
-            raise MemberLost(_last_line(error), at_work=began) from None
+            is_gone = isinstance(error, ray.exceptions.RayActorError)
+            raise MemberLost(_last_line(error), at_work=began or not is_gone) from None
 
     def take_leave(self) -> list[Any]:
         """Have it clear its files away. Gives what to wait for before `dismiss`."""

@@ -19,7 +19,7 @@ from ramet.records.measurement import CaseResult, Split
 from ramet.records.seat import Tried
 from ramet.records.steps import Call, Step, evaluations_in
 from ramet.records.ticket import Candidate
-from ramet.workspace.files import fresh_folder, walk_files, write_files
+from ramet.workspace.files import fresh_folder, remove, walk_files, write_files
 
 
 class NodeReporter:
@@ -89,9 +89,12 @@ class NodeContext(Context):
     def redactor(self) -> Redactor:
         return cast(Redactor, _NodeRedactor(self.line))
 
-    def lay_out_evidence(self, job: str, recent: Sequence[Candidate], folder: Path) -> None:
+    @contextmanager
+    def evidence(self, job: str, recent: Sequence[Candidate], folder: Path) -> Iterator[None]:
         write_files(fresh_folder(folder), self.line.ask("evidence"))
         (folder / "parent").mkdir(exist_ok=True)
+        yield
+        remove(folder)
 
 
 class _NodeRedactor:

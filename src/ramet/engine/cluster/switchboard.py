@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import AbstractContextManager
 from pathlib import Path
-from threading import Event
+from threading import Event, get_native_id
 from typing import Any
 
 from ramet import tracing
@@ -18,7 +18,7 @@ from ramet.records.measurement import Split
 from ramet.records.steps import Step
 from ramet.records.ticket import Assignment, Reporter
 from ramet.workspace import bundles
-from ramet.workspace.files import remove, walk_files, write_files
+from ramet.workspace.files import walk_files, write_files
 
 Respond = Callable[[int, Result], object]
 
@@ -86,7 +86,8 @@ class TicketSwitchboard(Switchboard):
     ) -> None:
         super().__init__(context.site, blueprint, reporter)
         self._context, self._assignment, self._cancel = context, assignment, cancel
-        self._measurer = ThreadPoolExecutor(1)  # one thread, because a turn belongs to a thread
+        # One thread, because a turn belongs to a thread.
+        self._measurer = ThreadPoolExecutor(1, initializer=tracing.act_for, initargs=(get_native_id(),))
         self._withdrawn: dict[int, Event] = {}
         self._turns: list[AbstractContextManager[object]] = []
 
@@ -137,10 +138,8 @@ class TicketSwitchboard(Switchboard):
 
     def evidence(self) -> dict[str, bytes]:
         job = self._assignment.ticket.id
-        self._context.lay_out_evidence(job, self._assignment.recent, folder := self._site.scratch / f"{job}.evidence")
-        files = {os.fspath(file.relative_to(folder)): file.read_bytes() for file in walk_files(folder)}
-        remove(folder)
-        return files
+        with self._context.evidence(job, self._assignment.recent, folder := self._site.scratch / f"{job}.evidence"):
+            return {os.fspath(file.relative_to(folder)): file.read_bytes() for file in walk_files(folder)}
 
     def read_note(self, name: str, key: str) -> Any:
         return getattr(self._site, name).get(key)

@@ -37,10 +37,6 @@ class Bout:
     trouble: str
     """What went wrong, in the competitor's call or in the tests."""
 
-    @property
-    def tokens(self) -> int:
-        return self.usage.input + self.usage.cache_read + self.usage.cache_write + self.usage.output
-
 
 @dataclass(frozen=True)
 class Opinion:

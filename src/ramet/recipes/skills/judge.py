@@ -2,14 +2,13 @@
 
 import time
 from collections import defaultdict
-from collections.abc import Callable, Sequence
-from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from threading import Event, Lock, Semaphore
 
 from ramet.engine.site import Site
+from ramet.engine.together import all_at_once
 from ramet.evaluation.evaluator import Request
 from ramet.journal.home import RunFolder
 from ramet.recipes.skills.calling import Caller
@@ -26,8 +25,6 @@ from ramet.records.seat import Usage, add_usd
 from ramet.seats import load_seats
 from ramet.workspace.enclosure import Placement
 from ramet.workspace.files import remove
-
-_POLL_SECONDS = 0.1
 
 
 def unaided_records(run: RunFolder, case: str) -> Path:
@@ -55,6 +52,8 @@ class Judge:
 
         def score(scoring: Scoring) -> CaseResult:
             with self._turns:
+                if stop.is_set():
+                    raise Cancelled
                 if with_unaided:
                     with self._unaided_locks[scoring.challenge.id]:
                         scoring.solve_unaided()
@@ -64,7 +63,7 @@ class Judge:
                 log.write(f"===== {scoring.challenge.id} {result.metrics}\n{result.feedback}\n\n")
             return result if request.split == "train" else CaseResult(result.metrics)
 
-        results = _side_by_side(score, scorings, self._site.config.evaluator.parallel, cancel, stop)
+        results = all_at_once([partial(score, scoring) for scoring in scorings], cancel, stop)
         return replace(
             blank,
             cases=dict(zip(request.cases, results, strict=True)),
@@ -108,21 +107,3 @@ class Judge:
             seat = load_seats([config], site.top / site.baseline.project)[name]
             seat.launch()
         return Caller(config, seat)
-
-
-def _side_by_side(
-    score: Callable[[Scoring], CaseResult], scorings: Sequence[Scoring], most: int, cancel: Event, stop: Event
-) -> list[CaseResult]:
-    """However this ends, `stop` ends the work that is left."""
-    pool = ThreadPoolExecutor(most)
-    try:
-        futures = [pool.submit(score, scoring) for scoring in scorings]
-        while (progress := wait(futures, _POLL_SECONDS, FIRST_EXCEPTION)).not_done:
-            for future in progress.done:
-                future.result()
-            if cancel.is_set():
-                raise Cancelled
-        return [future.result() for future in futures]
-    finally:
-        stop.set()
-        pool.shutdown(cancel_futures=True)

@@ -48,7 +48,7 @@ def plain_metrics(bouts: Sequence[Bout]) -> Metrics:
         "tests": passed,
         "loaded": fmean(bout.loaded for bout in bouts),
         "consistency": max(passed, 1 - passed),
-        "tokens": fmean(bout.tokens for bout in bouts),
+        "tokens": fmean(bout.usage.tokens for bout in bouts),
     }
 
 

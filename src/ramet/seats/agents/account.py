@@ -1,12 +1,11 @@
 """What an agent's output has said so far, in terms that all agents share."""
 
-import math
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from typing import Any
 
-from ramet.records.seat import Usage
+from ramet.records.seat import Usage, amount
 from ramet.seats.prices import price
 
 Event = dict[str, Any]
@@ -41,29 +40,21 @@ class Account:
 
     def count(self, id: str, usage: Usage) -> None:
         """A reply may be reported several times as it grows."""
-        if size(usage) > size(self.replies.get(id, Usage())):
+        if usage.tokens > self.replies.get(id, Usage()).tokens:
             self.replies[id], self.began = usage, True
 
     @property
     def usage(self) -> Usage:
         counted = total(self.replies.values())
-        if self.totals is None or size(self.totals) < size(counted):
+        if self.totals is None or self.totals.tokens < counted.tokens:
             return counted
         # Replies are priced one by one, as the provider does; only a long single prompt has the higher rate.
-        return counted if self.totals.usd is None and size(self.totals) == size(counted) else self.totals
+        return counted if self.totals.usd is None and self.totals.tokens == counted.tokens else self.totals
 
 
 def tokens(fresh: object, cache_read: object, cache_write: object, output: object) -> Usage:
     fresh_count, read, written, out = (int(amount(number) or 0) for number in (fresh, cache_read, cache_write, output))
     return Usage(fresh_count, read, written, out)
-
-
-def amount(value: object) -> float | None:
-    return float(value) if isinstance(value, int | float) and math.isfinite(value) and 0 <= value < 1e12 else None
-
-
-def size(usage: Usage) -> int:
-    return usage.input + usage.cache_read + usage.cache_write + usage.output
 
 
 def total(parts: Iterable[Usage]) -> Usage:
@@ -75,4 +66,4 @@ def total(parts: Iterable[Usage]) -> Usage:
 
 @lru_cache(maxsize=1024)
 def priced(model: str | None, usage: Usage, base_url: str | None = None) -> Usage:
-    return replace(usage, usd=price(model, usage, base_url)) if model and size(usage) else usage
+    return replace(usage, usd=price(model, usage, base_url)) if model and usage.tokens else usage

@@ -12,8 +12,8 @@ from pathlib import Path
 from ramet.config.seat import SeatConfig
 from ramet.records.errors import SetupError
 from ramet.records.process import Program
-from ramet.records.seat import SeatInfo, Usage
-from ramet.seats.agents.account import Account, Event, Fault, amount, tokens
+from ramet.records.seat import SeatInfo, Usage, amount
+from ramet.seats.agents.account import Account, Event, Fault, tokens
 from ramet.seats.agents.seat import AgentSeat, Invocation, Visit, empty_visit
 from ramet.seats.agents.supervision import Brake
 from ramet.workspace.environment import blank, inherited, secrets_in

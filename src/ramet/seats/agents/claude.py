@@ -6,8 +6,8 @@ import time
 from dataclasses import replace
 from typing import Literal
 
-from ramet.records.seat import SeatInfo, Usage
-from ramet.seats.agents.account import Account, Event, Fault, amount, size, tokens, total
+from ramet.records.seat import SeatInfo, Usage, amount
+from ramet.seats.agents.account import Account, Event, Fault, tokens, total
 from ramet.seats.agents.login import mirror_folder, user_folder
 from ramet.seats.agents.seat import AgentSeat, Invocation, Visit
 
@@ -85,7 +85,7 @@ class ClaudeSeat(AgentSeat):
                 fault = Fault(said, _status(event.get("api_error_status")), own=str(subtype).startswith("error_max"))
                 account.fault = fault if event.get("is_error") or subtype != "success" else None
                 used = [self._used_by(model, counts) for model, counts in event["modelUsage"].items()]
-                account.totals = total(usage for usage in used if size(usage))
+                account.totals = total(usage for usage in used if usage.tokens)
 
     def hear_log(self, event: Event, account: Account) -> None:
         """Only the log has a reply's final count of output tokens."""

@@ -5,8 +5,8 @@ from typing import Any
 
 import tomlkit
 
-from ramet.records.seat import SeatInfo, Usage
-from ramet.seats.agents.account import Account, Event, Fault, amount, size, tokens
+from ramet.records.seat import SeatInfo, Usage, amount
+from ramet.seats.agents.account import Account, Event, Fault, tokens
 from ramet.seats.agents.login import read_login, user_folder
 from ramet.seats.agents.seat import AgentSeat, Invocation, Visit
 
@@ -70,7 +70,7 @@ class CodexSeat(AgentSeat):
             case "turn.completed":
                 account.closed, account.fault = True, None
                 usage = _tokens(event["usage"])
-                account.totals = self.priced(usage) if size(usage) > size(account.usage) else None
+                account.totals = self.priced(usage) if usage.tokens > account.usage.tokens else None
 
     def hear_log(self, event: Event, account: Account) -> None:
         """Standard output has no tokens until the end, and none at all after a failure."""

@@ -11,7 +11,7 @@ from ramet.config.seat import SeatConfig
 from ramet.records.errors import SetupError
 from ramet.records.process import Finished
 from ramet.records.seat import SeatInfo, Usage
-from ramet.seats.agents.account import Account, Event, Fault, size, tokens, total
+from ramet.seats.agents.account import Account, Event, Fault, tokens, total
 from ramet.seats.agents.login import user_folder
 from ramet.seats.agents.seat import AgentSeat, Invocation, Visit
 
@@ -81,8 +81,8 @@ class GeminiSeat(AgentSeat):
                 else:
                     account.fault = account.fault or Fault("it reported an error")
                 used = {model: _tokens(counts, "_tokens") for model, counts in event["stats"]["models"].items()}
-                if sum(map(size, used.values())) > size(account.usage):
-                    account.totals = total(self.priced(usage, model) for model, usage in used.items() if size(usage))
+                if sum(usage.tokens for usage in used.values()) > account.usage.tokens:
+                    account.totals = total(self.priced(usage, model) for model, usage in used.items() if usage.tokens)
 
     def hear_log(self, event: Event, account: Account) -> None:
         if event["type"] == "gemini":

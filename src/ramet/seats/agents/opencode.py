@@ -10,8 +10,8 @@ from typing import Any
 from ramet.config.seat import SeatConfig
 from ramet.config.table import suggest
 from ramet.records.errors import SetupError
-from ramet.records.seat import SeatInfo
-from ramet.seats.agents.account import Account, Event, Fault, amount, tokens
+from ramet.records.seat import SeatInfo, amount
+from ramet.seats.agents.account import Account, Event, Fault, tokens
 from ramet.seats.agents.login import read_login, user_folder
 from ramet.seats.agents.resets import retry_after
 from ramet.seats.agents.seat import AgentSeat, Invocation, Visit

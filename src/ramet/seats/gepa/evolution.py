@@ -13,6 +13,7 @@ from gepa.core.state import GEPAState
 from gepa.proposer.base import CandidateProposal
 from gepa.strategies.acceptance import StrictImprovementAcceptance
 
+from ramet.briefing.templating import figures
 from ramet.records.errors import Cancelled
 from ramet.records.measurement import WHOLE, CaseResult, mean_metrics
 from ramet.records.seat import Brief, Studio
@@ -149,9 +150,9 @@ class Evolution:
         for case, result in measured.cases.items():
             known.results[case] = CaseResult(result.metrics, result.feedback or measured.feedback)
         if self._merit(known) == -math.inf and (self._merit(self._known[self._source.plain]) or 0.0) > -math.inf:
-            self._failure = known.failure = f"It broke a hard limit, with {_figures(measured.metrics)}."
+            self._failure = known.failure = f"It broke a hard limit, with {figures(measured.metrics)}."
         heading = f"Text {list(self._known).index(text)} on {len(cases)} of the train cases"
-        note(self._studio.folder, heading, known.failure or _figures(measured.metrics))
+        note(self._studio.folder, heading, known.failure or figures(measured.metrics))
 
     def _require(self, evaluations: int) -> None:
         if self._studio.cancel.is_set():
@@ -167,7 +168,7 @@ class Evolution:
         result = known.results[case]
         return {
             "merit": self._studio.merit(result.metrics, limits=False),
-            "figures": _figures(result.metrics),
+            "figures": figures(result.metrics),
             "feedback": result.feedback,
             "perfect": self._studio.is_perfect(result.metrics),
         }
@@ -199,7 +200,3 @@ class Evolution:
     def _write(self, text: str) -> None:
         source = self._source
         write_sources(self._studio.root, [source if text == source.plain else source.with_text(source.localise(text))])
-
-
-def _figures(metrics: Mapping[str, float]) -> str:
-    return ", ".join(f"{name} {value:.6g}" for name, value in metrics.items())

@@ -10,6 +10,7 @@ from pathlib import Path
 
 from pydantic import Field
 
+from ramet.briefing.templating import figures
 from ramet.config.seat import SeatConfig, Text
 from ramet.config.table import Table
 from ramet.records.errors import Cancelled, SetupError
@@ -137,8 +138,7 @@ class _Tuning:
             # Limits are on the mean of all cases. If a minibatch breaks them at the start, it cannot judge them.
             self._limits = studio.merit(measured.metrics) > -math.inf
         merit, self._perfect = studio.merit(measured.metrics, limits=self._limits), studio.is_perfect(measured.metrics)
-        figures = ", ".join(f"{name} {value:.6g}" for name, value in measured.metrics.items())
-        note(studio.folder, heading, figures + " (beyond a limit)" * (merit == -math.inf))
+        note(studio.folder, heading, figures(measured.metrics) + " (beyond a limit)" * (merit == -math.inf))
         return merit
 
     def _write(self, point: Sequence[Value]) -> None:

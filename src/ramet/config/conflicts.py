@@ -1,0 +1,69 @@
+"""Settings that are each valid, and cannot hold together."""
+
+from typing import TYPE_CHECKING
+
+from ramet.config.table import repeated
+
+if TYPE_CHECKING:
+    from ramet.config.model import Config
+
+
+def refuse_conflicts(config: "Config") -> None:
+    """Raises ValueError, with the cause on one line and the fix on the next."""
+    _check_tables(config)
+    _check_seats(config)
+    _check_executor(config)
+
+
+def _check_tables(config: "Config") -> None:
+    format_name = config.evaluator.format
+    if twice := repeated(seat.name for seat in config.seats):
+        raise ValueError(f"two seats are named {twice!r}.\nGive each seat a `name` of its own.")
+    if twice := repeated(objective.name for objective in config.objectives):
+        raise ValueError(f"two objectives are named {twice!r}.\nGive each a `name` of its own.")
+    if config.evaluator.has_one_objective and len(config.objectives) > 1:
+        raise ValueError(
+            f"format {format_name!r} measures one objective.\nKeep one, or report several in format 'ramet'."
+        )
+    if config.cases.split and not config.cases.sources and format_name != "junit":
+        raise ValueError("`cases.split` has no cases to split.\nAdd `ids`, `count`, `command` or `file`.")
+    if twice := repeated(dimension.name.casefold() for dimension in config.dimensions):
+        raise ValueError(f"two dimensions are named {twice!r}.\nGive each a `name` of its own.")
+    if twice := repeated(target.id for target in config.targets):
+        raise ValueError(f"two targets have the id {twice!r}.\nGive each an `id` of its own.")
+
+
+def _check_seats(config: "Config") -> None:
+    if all(seat.role != "author" for seat in config.seats):
+        raise ValueError("every seat has a `role` other than author.\nAdd a seat that writes candidates.")
+    if sum(seat.role == "competitor" for seat in config.seats) != bool(config.skill):
+        raise ValueError('[skill] and one seat with role = "competitor" go together.\nGive both or neither.')
+    for seat in config.seats:
+        if seat.weight is not None and (config.allocation != "weights" or seat.role != "author"):
+            raise ValueError(
+                f'seat "{seat.name}" has a `weight`, which only authors use, under `search.allocation = "weights"`.'
+                "\nRemove one of those settings."
+            )
+        if seat.role == "solo" and not config.search.portfolio:
+            raise ValueError(
+                f'seat "{seat.name}" has the role solo, which is part of a portfolio.\nSet `search.portfolio`.'
+            )
+    models = [seat.name for seat in config.seats if seat.kind in ("model", "embedded")]
+    if unknown := [name for name in config.brief.analysts if name not in models]:
+        raise ValueError(f"the analyst {unknown[0]!r} is not a `model` or `embedded` seat.\nName one that is.")
+
+
+def _check_executor(config: "Config") -> None:
+    evaluator = config.evaluator
+    for_ray = {"[ray]": config.ray != type(config.ray)(), "`evaluator.resources`": evaluator.resources}
+    for_ray |= {f'`resources` of seat "{seat.name}"': seat.resources for seat in config.seats}
+    for_threads = {"`evaluator.devices`": evaluator.devices, "`evaluator.cores`": evaluator.cores}
+    if not config.on_ray and (key := next(filter(for_ray.get, for_ray), None)):
+        raise ValueError(f'{key} applies only to a cluster.\nSet `search.executor = "ray"`, or remove it.')
+    if config.on_ray and (key := next(filter(for_threads.get, for_threads), None)):
+        raise ValueError(f"{key} applies only to one machine.\nOn Ray, use `evaluator.resources` instead.")
+    if config.skill and (config.on_ray or evaluator.devices):
+        raise ValueError("a skill is measured on one machine.\nRemove `search.executor` and `evaluator.devices`.")
+    for seat in config.seats:
+        if seat.resources and (seat.is_hosted or seat.role == "advisor"):
+            raise ValueError(f'seat "{seat.name}" has no worker of its own on a node.\nRemove its `resources`.')

@@ -1,0 +1,32 @@
+"""A workspace's throwaway `.git`, so that a child's git commands work and reach no other repository."""
+
+import os
+import shutil
+from pathlib import Path
+
+from ramet.workspace.files import fresh_folder, write_files
+
+_CONFIG = b"""\
+[core]
+\trepositoryformatversion = 0
+[user]
+\tname = Ramet seat
+\temail = ramet@localhost
+[gc]
+\tauto = 0
+"""
+
+
+def create(folder: Path, objects: Path, rules: Path) -> None:
+    """`objects` is where a child finds the store's public objects, and `rules` is the store's `info` folder."""
+    alternates = os.fsencode(objects) + b"\n"
+    files = {"HEAD": b"ref: refs/heads/main\n", "config": _CONFIG, "objects/info/alternates": alternates}
+    write_files(fresh_folder(folder), files | {f"info/{file.name}": file.read_bytes() for file in rules.iterdir()})
+    (folder / "refs/heads").mkdir(parents=True)
+
+
+def point_at(folder: Path, commit: str, index: Path) -> None:
+    for name in ("refs/heads/main", "index"):  # ext4 flushes a file that is truncated and written again
+        (folder / name).unlink(missing_ok=True)
+    (folder / "refs/heads/main").write_text(commit + "\n")
+    shutil.copy2(index, folder / "index")

@@ -1,0 +1,83 @@
+"""A reused workspace holds exactly its candidate, by the quick way for files written in place and by the slow one."""
+
+import pytest
+
+from support.project import SUM_EVALUATOR, await_note, both_modes, by_ticket
+
+# From 1,000 files on, `find` looks for writes, and from 500 on, the baseline is stored as a pack.
+SIZES = pytest.mark.parametrize("filler", [0, 1000])
+LEFT_BEHIND = (
+    "cp -p src/b.txt $TMPDIR/b; echo 9 > src/b.txt; touch -r $TMPDIR/b src/b.txt",
+    "chmod +x src/b.txt",
+    "mv one spare; mv two one; mv spare two",
+    "rm src/b.txt",
+    "echo 9 > src/c.txt",
+    "echo 9 > one/x.txt",
+    "git config user.name 9; git checkout -qb other",
+    "touch src/a.txt; chmod 700 two",
+)
+WHAT_IT_FINDS = """
+    echo $(cat src/b.txt one/x.txt two/x.txt; ls -ld src/b.txt two | cut -c 1-7; ls src; git config user.name) \\
+        $(git branch --show-current; git diff --name-only | grep -v a.txt) >> "$NOTES/found"
+"""
+
+
+def files(filler):
+    small = {"src/b.txt": "1\n", "one/x.txt": "1\n", "two/x.txt": "2\n"}
+    return small | {f"filler/{number % 10}/{number}": f"{number}\n" for number in range(filler)}
+
+
+@SIZES
+def test_no_kind_of_write_reaches_the_next_measurement(project, filler):
+    arms = "".join(f"{number}) {script} ;;\n" for number, script in enumerate(LEFT_BEHIND))
+    mess = f'case $(($(wc -l < "$NOTES/found") % {len(LEFT_BEHIND) + 1})) in\n{arms}esac\n'
+    evaluator = f'grep -qx "[0-9]" src/a.txt || exit 1\n{WHAT_IT_FINDS}{SUM_EVALUATOR}{mess}'
+    project.simple(files=files(filler) | {"eval.sh": evaluator.encode()})
+
+    assert project.run()["objectives"]["score"]["value"] == 3
+    found = project.noted("found")
+    assert len(found) > 2 * len(LEFT_BEHIND)
+    assert set(found) == {"1 1 2 -rw-r-- drwxr-x a.txt b.txt Ramet seat main"}
+
+
+@SIZES
+def test_each_seat_starts_from_its_parent_and_every_kind_of_edit_is_seen(project, filler):
+    seat = 'echo $(cat src/*.txt; git status --short) >> "$NOTES/found"\n' + by_ticket(
+        "echo 2 > src/a.txt",
+        "echo 0 > src/b.txt",
+        "echo 5 > one/x.txt; echo 3 > src/b.txt",
+        "chmod +x src/a.txt; echo 4 > src/b.txt",
+        "echo 1 > src/c.txt",
+        "echo 2 > src/c.txt",
+        "touch src/a.txt",
+    )
+    project.simple(seat, files(filler), budget={"proposals": 7}, proof={"trim_runs": 0})
+
+    result = project.run()
+
+    assert project.noted("found") == ["1 1", "2 1", "2 1", "2 1", "2 4", "2 4 1", "2 4 2"]
+    assert list(project.outcomes().values()) == [
+        *("accepted", "rejected-no-gain", "rejected-scope", "accepted", "accepted", "accepted", "no-change")
+    ]
+    assert project.git("ls-tree", result["branch"], "src/a.txt").startswith("100755")
+
+
+@both_modes
+def test_preflight_and_proof_use_parallel_turns_unless_the_score_is_a_timing(project, mode):
+    evaluator = f"""
+        echo $RAMET_SEED >> "$NOTES/runs"; mkdir "$NOTES/busy" 2> /dev/null || touch "$NOTES/overlap"
+        if [ -e "$NOTES/wait" ] && [ $(wc -l < "$NOTES/runs") -ge 2 ]; then {await_note("overlap")}; fi
+        rmdir "$NOTES/busy"\n{SUM_EVALUATOR}"""
+    tables = {"files": {"eval.sh": evaluator.encode()}, "sandbox": {"mode": mode}}
+    project.simple(evaluator={"parallel": 3, "timed": True}, **tables)
+    timed = project.run()
+    assert not (project.notes / "overlap").exists()
+
+    (project.notes / "runs").rename(project.notes / "wait")
+    project.simple(evaluator={"parallel": 3}, **tables)
+    untimed = project.run()
+
+    assert (project.notes / "overlap").exists()
+    assert untimed["verdict"] == "improved"
+    assert untimed["objectives"] == timed["objectives"]
+    assert untimed["spent"]["evaluations"] == timed["spent"]["evaluations"]
