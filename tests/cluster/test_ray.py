@@ -5,6 +5,7 @@ import signal
 
 import pytest
 
+from support.model_server import ModelServer, Say
 from support.project import SUM_EVALUATOR, await_note, wait_for
 from support.ray_cluster import Cluster, needs_ray
 
@@ -133,7 +134,7 @@ def test_a_pair_that_loses_its_node_halfway_is_measured_again_on_one(cluster):
     cluster.with_far_node()
 
     assert project.finish(run).json["verdict"] == "improved"
-    nodes = {row["step"]: row["nodes"] for row in project.show("c0")["measurements"]}
+    nodes = {row["step"]: row["places"] for row in project.show("c0")["measurements"]}
     assert nodes["race-0a"] != nodes["race-0b"]
     assert nodes["race-0+a"] == nodes["race-0+b"] == nodes["race-1a"] == nodes["race-1b"]
 
@@ -157,6 +158,53 @@ def test_a_lost_coordinator_resumes_without_repeating_a_call(cluster):
     assert (result["verdict"], result["objectives"]["score"]["value"]) == ("improved", 4)
     assert project.noted("calls") == ["0", "1", "1", "2"]
     assert (result["spent"]["proposals"], result["spent"]["usd"]) == (3, 3 * 0.25 + 0.5)
+
+
+def test_a_reply_that_was_paid_for_before_ctrl_c_goes_back_to_a_node(cluster):
+    project, edit = cluster.project(), "<<<<<<< SEARCH src/a.txt\n{}\n=======\n5\n>>>>>>> REPLACE\n"
+    with ModelServer(
+        edit.format(7), Say("", ending="stall"), edit.format(1), listener=cluster.namespace.listener()
+    ) as server:
+        seat = {"kind": "model", "model": "scripted", "base_url": server.url()}
+        project.simple(seat, search={"executor": "ray"})
+        run = project.spawn("run")
+        server.wait_for(2)
+        run.send_signal(signal.SIGINT)
+        project.finish(run, 130)
+        assert not cluster.files_on("near") and not cluster.files_on("far")
+
+        assert project.resume()["verdict"] == "improved"
+    assert [len(request.turns) for request in server.requests] == [1, 3, 3]
+
+
+def test_a_project_in_a_subfolder_with_mounts_and_a_file_of_cases_starts_from_nothing(cluster):
+    project = cluster.project()
+    project.env["INDEX"], project.cwd = "an index", project.root / "part"
+    agent = f"""#!/bin/sh
+        find {cluster.folder}/near/ramet-node-*/ -type f >> "$NOTES/found"
+        mkdir -p src; echo $(($(cat src/a.txt) + 1)) > src/a.txt"""
+    evaluator = """test -e answers/all || exit 1
+        sed -e 's/"[^"]*"/&: {"score": '$(cat src/a.txt)'}/g' -e 's/^./{"cases": {/; s/.$/}}/' \\
+            "$RAMET_CASES" > "$RAMET_RESULT"
+    """
+    near = {"resources": {"desk": 1}}
+    project.configure(
+        reach(project) | near | {"command": "tools/agent.sh"},
+        path="part/ramet.toml",
+        evaluator={"env": ["INDEX"], "setup": 'test -n "$INDEX"', **near},
+        scope={"mount": ["tools/", "answers/"], "private": ["answers/"]},
+        cases={"file": "cases.csv"},
+        search={"executor": "ray", "from_nothing": True},
+    )
+    files = {"eval.sh": evaluator, ".gitignore": "tools/\nanswers/\n", "tools/agent.sh": agent, "answers/all": ""}
+    files["cases.csv"] = "id\n" + "".join(f"case{number}\n" for number in range(40))
+    project.commit({f"part/{name}": text for name, text in files.items()})
+    (project.cwd / "tools/agent.sh").chmod(0o755)
+
+    result = project.run()
+
+    assert (result["verdict"], result["objectives"]["score"]["value"]) == ("improved", 2)
+    assert not [path for path in project.noted("found") if "store.git" in path]
 
 
 def test_dimensions_share_the_clusters_workers(cluster):

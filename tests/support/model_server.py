@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from socket import socket
 from threading import Condition, Event, Thread
 from typing import Any, Literal, Self
 
@@ -49,12 +50,15 @@ Step = str | Say | Refuse
 class ModelServer:
     """Answers requests with the steps in order. The last repeats; a function is asked for its step."""
 
-    def __init__(self, *script: Step | Callable[[Request], Step]) -> None:
+    def __init__(self, *script: Step | Callable[[Request], Step], listener: socket | None = None) -> None:
         self.requests: list[Request] = []
         self.closing = Event()
         self._script = script
         self._arrival = Condition()
         self._http = ThreadingHTTPServer(("127.0.0.1", 0), lambda *args: _Handler(self, *args))
+        if listener:
+            self._http.socket.close()
+            self._http.socket, self._http.server_port = listener, listener.getsockname()[1]
 
     def __enter__(self) -> Self:
         Thread(target=self._http.serve_forever, args=(0.01,), daemon=True).start()

@@ -62,6 +62,12 @@ def test_each_seat_starts_from_its_parent_and_every_kind_of_edit_is_seen(project
     assert project.git("ls-tree", result["branch"], "src/a.txt").startswith("100755")
 
 
+def test_a_large_file_that_was_only_touched_does_not_count_against_the_limit(project):
+    project.simple("touch data.bin; echo 2 > src/a.txt", {"data.bin": bytes(17 << 20)})
+
+    assert project.run()["verdict"] == "improved"
+
+
 @both_modes
 def test_preflight_and_proof_use_parallel_turns_unless_the_score_is_a_timing(project, mode):
     evaluator = f"""

@@ -60,13 +60,13 @@ class Bench(Job):
         return total
 
     def pair(self, key: str, sides: Sequence[Request]) -> tuple[Measurement, Measurement]:
-        """Two measurements back to back on one node, in an order drawn from their shared seed."""
+        """Two measurements back to back in one place, in an order drawn from their shared seed."""
         with self.turn():
             order = generator(sides[0].seed, "order").sample((0, 1), 2)
             results = {side: self.measure(f"{key}{'ab'[side]}", sides[side]) for side in order}
         one, other = results[0], results[1]
-        if one.status == other.status == "ok" and (one.nodes != other.nodes or len(one.nodes) > 1):
-            return self.pair(f"{key}+", sides)  # a node or the coordinator was lost halfway
+        if one.status == other.status == "ok" and (one.places != other.places or len(one.places) > 1):
+            return self.pair(f"{key}+", sides)  # a worker or the coordinator was lost halfway
         return one, other
 
     def profile(self, key: str, request: Request) -> Sequence[Hotspot]:
@@ -137,5 +137,5 @@ def _joined(total: Measurement, run: Measurement) -> Measurement:
         evaluations=total.evaluations + run.evaluations,
         usd=add_usd(total.usd, run.usd),
         sign_status=0 if total.sign_status == 0 else run.sign_status,
-        nodes=tuple(dict.fromkeys(total.nodes + run.nodes)),
+        places=tuple(dict.fromkeys(total.places + run.places)),
     )

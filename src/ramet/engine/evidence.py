@@ -41,8 +41,9 @@ class Dossiers:
         remove(folder / INDEX)
         _write(folder / INDEX, _HEAD + ("".join(map(_index_row, tried.values())) or "Nothing has been tried yet.\n"))
         yield
-        with suppress(OSError):
+        if self._site.enclosure.sandboxed:  # only then is it surely as it was
             self._site.idle_evidence.append((folder.rename(folder.with_name(f"evidence-{uuid4().hex}")), wanted))
+        remove(folder)
 
     def _reuse(self, folder: Path) -> Mapping[str, str]:
         remove(folder)

@@ -45,6 +45,7 @@ class Evaluate:
             place = replace(place, cores=site.lease.current.cores)
             job.reporter.announce(request.phase, place.log)
             measured = site.evaluator.evaluate(request, place, job.cancel, profile=self.profile)
+        measured = replace(measured, places=(f"device {place.devices}",) if place.devices else ())
         if request.sign and measured.status == "ok":
             measured = replace(measured, sign_status=shows(request.sign, site.enclosure, place, job.cancel))
         return replace(measured, log=str(place.log.relative_to(site.run.path))) if place.log.exists() else measured

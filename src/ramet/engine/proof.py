@@ -43,7 +43,8 @@ def _pair(context: Context, plan: ProofPlan, tree: str, number: int, bench: Benc
 
 def _lanes(config: Config, number: int, pairs: int) -> tuple[int, int]:
     """The sides swap workspaces halfway. With no build to keep apart, sharing one is as fair, and can save another."""
-    own, late = 2 * (number % width(config)), number >= pairs // 2
+    own = 0 if config.on_ray else 2 * (number % width(config))  # on Ray each pair has a worker's pool to itself
+    late = number >= pairs // 2
     shared = not config.evaluator.build and (config.evaluator.setup or width(config) > 1)
     return (own, own) if shared else (own + late, own + (not late))
 

@@ -221,7 +221,7 @@ def candidate_detail(run: RunFolder, state: RunState, candidate: Candidate) -> D
         "cases": {case: metrics for case, metrics in candidate.outcome.scores.items() if case},
         "measurements": [
             {"step": done.key, "own": step.tree == candidate.outcome.tree, "split": step.split, "seed": step.seed}
-            | {"status": step.status, "metrics": step.metrics, "seconds": step.seconds, "nodes": step.nodes}
+            | {"status": step.status, "metrics": step.metrics, "seconds": step.seconds, "places": step.places}
             | {"log": str(run.path / step.log) if step.log else None}
             for done in steps
             if isinstance(step := done.step, Measurement)

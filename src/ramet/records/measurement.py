@@ -95,8 +95,8 @@ class Measurement:
     log: str = ""
     sign_status: int | None = None
     """The exit status of the sign of activation, if one was sought."""
-    nodes: tuple[str, ...] = ()
-    """On a cluster, where it was measured."""
+    places: tuple[str, ...] = ()
+    """The cluster's workers or the devices on which it was measured."""
     kind: Literal["measurement"] = "measurement"
 
     @property

@@ -67,6 +67,9 @@ class Enclosure:
         remove(self.objects)
         self.objects.symlink_to(objects)
 
+    def hide(self, path: Path) -> None:
+        self._hidden = self._hidden | {path.resolve(): path}
+
     def mounts(self, *, sees_private: bool) -> dict[str, Path]:
         private = () if sees_private else self._baseline.private
         return {path: self._top / path for path in self._baseline.mounts if path not in private}

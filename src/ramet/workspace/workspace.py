@@ -3,7 +3,7 @@
 import os
 import stat
 import time
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -96,8 +96,7 @@ class Workspace:
         )
         if self.root.is_symlink() or not self.root.is_dir():
             raise Unstorable("the workspace itself was removed")
-        if (written := self._written_in_place()) is not None and len(written) <= _MOST_REWRITTEN:
-            self._refuse_unstorable(written)
+        if (written := self._written_in_place()) is not None:
             added = git.attempt("update-index", "-z", "--stdin", stdin=terminated(written))
         else:
             self._refuse_pipes()
@@ -111,7 +110,9 @@ class Workspace:
     def _written_in_place(self) -> set[str] | None:
         """The usual case, in which git need not look at every file: only some of the baseline's were written."""
         written = self._clean.written_in_place(self.root, len(self.layout.files)) if self._plain else None
-        return written if written is not None and written <= self.layout.files else None
+        if written is None or len(written) > _MOST_REWRITTEN or not written <= self.layout.files:
+            return None
+        return written if sum((self.root / path).lstat().st_size for path in written) <= limits.DIFF_BYTES else None
 
     def _rewrite_all(self, tree: str) -> None:
         if self.root.is_symlink():
@@ -132,7 +133,7 @@ class Workspace:
         changes = store.changes(held, tree)
         if any(change.old_mode not in regular or change.new_mode not in regular for change in changes):
             return False
-        if (written := self._written_in_place()) is None or len(written) + len(changes) > _MOST_REWRITTEN:
+        if (written := self._written_in_place()) is None or len(changes) > _MOST_REWRITTEN:
             return False
         wanted = store.lookup(tree, written.union(change.path for change in changes))
         if any(mode not in regular or path in self._build for path, mode, _ in wanted):
@@ -157,7 +158,7 @@ class Workspace:
                 elif stat.S_ISFIFO(mode) and path.name.startswith(".git"):
                     raise Unstorable(f"{path.relative_to(self.root)} is a named pipe")
 
-    def _refuse_unstorable(self, changed: Collection[str]) -> None:
+    def _refuse_unstorable(self, changed: list[str]) -> None:
         if nested := [path for path in changed if path.endswith("/")]:
             raise Unstorable(f"{nested[0]} is a nested git repository")
         if len(changed) > limits.DIFF_FILES:

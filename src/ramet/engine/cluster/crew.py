@@ -143,7 +143,8 @@ class Crew:
 
     def _papers(self, role: Role) -> Papers:
         config, store = self._config, self._run.store
-        named = config.evaluator.env if role.measures else [name for seat in config.seats for name in seat.variables]
+        named = [] if role.measures else [name for seat in config.seats for name in seat.variables]
+        named += config.evaluator.env if role.measures or config.evaluator.setup else []
         identity = os.fsencode(f"{store} {(store / 'config').stat().st_mtime_ns}")
         depot, excludes = hashlib.sha256(identity).hexdigest()[:16], (store / "info/exclude").read_bytes()
         return Papers(depot, excludes, role.measures, "GPU" in dict(role.resources), inherited(named))

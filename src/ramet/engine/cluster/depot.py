@@ -53,12 +53,15 @@ class Depot:
                 bundles.unpack(self.store, self._line.ask("private_bundle"), private=True)
                 self._mark([baseline.private_tree])
 
-    def checkout(self, baseline: Baseline) -> Path:
-        """The baseline's public files, in place of the user's checkout."""
+    def checkout(self, baseline: Baseline, top: Path) -> Path:
+        """The baseline's public files and the node's mounts, in place of the user's checkout."""
         folder = self._run / f"checkout-{baseline.tree}"
         with _locked(self._run):
             if not folder.exists():
                 self.store.export(baseline.tree, draft := fresh_folder(self.own / "checkout"))
+                for mount in baseline.mounts:
+                    (draft / mount).parent.mkdir(parents=True, exist_ok=True)
+                    (draft / mount).symlink_to(top / mount)
                 draft.rename(folder)
         return folder
 

@@ -11,7 +11,7 @@ from ramet.engine.rig import Order
 from ramet.engine.worker import work
 from ramet.records.steps import Step
 from ramet.records.ticket import Assignment, Deferred, Outcome
-from ramet.workspace.files import remove
+from ramet.workspace.files import remove, write_files
 
 
 class Errand(Protocol):
@@ -34,6 +34,8 @@ class WorkTicket:
     assignment: Assignment
     steps: dict[str, Step]
     """Those that it finished earlier, on any node."""
+    saved: dict[str, bytes]
+    """The replies that a call had paid for when it was stopped, by their path in the run's folder."""
 
     def run(self, outpost: Outpost, cancel: Event) -> Outcome | Deferred:
         site, assignment, ticket = outpost.site, self.assignment, self.assignment.ticket
@@ -42,6 +44,7 @@ class WorkTicket:
         trees += [step.tree for step in self.steps.values() if step.kind == "call"]
         trees += [ticket.target.tree, ticket.target.seen] if ticket.target else []
         outpost.depot.fetch(trees, [parent.commit for parent in assignment.parents])
+        write_files(site.run.path, self.saved)
         site.rig = reporter = NodeReporter(outpost.line, outpost.depot, site.run, ticket.id, self.steps)
         try:
             outcome = work(assignment, outpost.context, reporter, cancel)

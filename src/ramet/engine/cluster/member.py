@@ -1,6 +1,7 @@
 """The coordinator's hold on one worker of the cluster."""
 
 import time
+import uuid
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
@@ -51,6 +52,7 @@ class Member:
         self.role, self.node_id, self.node = role, "", ""
         self.idle_since = time.monotonic()
         self._papers, self._enlisted = papers, False
+        self._name = uuid.uuid4().hex[:6]
         self._introduction = self._actor.introduce.remote()
 
     def has_started(self) -> bool:
@@ -66,6 +68,10 @@ class Member:
             raise SetupError(f"The node {host} has Ramet {version}.", f"Install Ramet {__version__} on every node.")
         self.node, self.idle_since = f"{host}/{self.node_id[:8]}", time.monotonic()
         return True
+
+    @property
+    def place(self) -> str:
+        return f"{self.node}/{self._name}"
 
     def perform(self, site: str, errand: Errand, switchboard: Switchboard, cancel: Event) -> Result:
         """Serve the worker's calls until it is done. After an exception the member must be dismissed."""

@@ -23,7 +23,7 @@ from ramet.workspace import sandbox
 class Outpost:
     def __init__(self, key: str, papers: Papers, depot: Depot, line: Line) -> None:
         self.depot, self.line = depot, line
-        blueprint: Blueprint = line.ask("blueprint")
+        blueprint: Blueprint = line.ask("blueprint", depot.root)
         if blueprint.sandboxed and (gap := sandbox.why_unavailable()):
             raise SetupError(
                 f"The node {socket.gethostname()} has no sandbox: {gap}.",
@@ -35,10 +35,10 @@ class Outpost:
         run.store.symlink_to(depot.store.folder)
         top = blueprint.top if blueprint.top.is_dir() else run.path / "repository"
         private_tree = started.baseline.private_tree if papers.measures else None
-        baseline = replace(started.baseline, private_tree=private_tree, mounts=_mounts_here(blueprint))
+        baseline = replace(started.baseline, private_tree=private_tree, mounts=_mounts_here(blueprint, papers))
         depot.take_in(baseline)
         config = blueprint.config
-        self._checkout = depot.checkout(baseline) if config.brief.templates or not papers.measures else None
+        self._checkout = depot.checkout(baseline, top) if config.brief.templates or not papers.measures else None
         self.site = site = Site(
             top,
             run,
@@ -80,9 +80,10 @@ class _LaunchedOnUse(dict[str, Seat]):
         return self.setdefault(name, self._loaded[name])
 
 
-def _mounts_here(blueprint: Blueprint) -> tuple[str, ...]:
+def _mounts_here(blueprint: Blueprint, papers: Papers) -> tuple[str, ...]:
     """Mounts do not travel. An environment that a node lacks can come from `setup`, but a named input cannot."""
-    mounts = blueprint.started.baseline.mounts
+    baseline = blueprint.started.baseline
+    mounts = [mount for mount in baseline.mounts if papers.measures or mount not in baseline.private]
     missing = [mount for mount in mounts if not Path(blueprint.top, mount).exists()]
     if missing and blueprint.config.scope.mount:
         raise SetupError(

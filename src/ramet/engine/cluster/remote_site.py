@@ -57,7 +57,7 @@ class RemoteSite:
         while True:
             member = self._borrow(self._role_of(ticket.seat), desk, cancel)
             left = assignment.seconds_left and assignment.seconds_left - (time.monotonic() - began)
-            errand = WorkTicket(replace(assignment, seconds_left=left), desk.steps())
+            errand = WorkTicket(replace(assignment, seconds_left=left), desk.steps(), self._saved_replies(ticket.id))
             switchboard = TicketSwitchboard(context, self._blueprint, desk, assignment, cancel)
             try:
                 return cast(Outcome | Deferred, self._perform(member, errand, switchboard, cancel))
@@ -90,7 +90,7 @@ class RemoteSite:
                 switchboard = MeasuringSwitchboard(self._site, self._blueprint, job.reporter)
                 try:
                     step = self._perform(member, errand, switchboard, job.cancel)
-                    return cast(S, replace(step, nodes=(member.node,)) if isinstance(step, Measurement) else step)
+                    return cast(S, replace(step, places=(member.place,)) if isinstance(step, Measurement) else step)
                 except MemberLost as lost:
                     self._measurers[me] = None
                     losses.add(member, lost)
@@ -118,6 +118,10 @@ class RemoteSite:
                 self._crew.dismiss(member)
                 raise
         return result.unwrap()
+
+    def _saved_replies(self, job: str) -> dict[str, bytes]:
+        run = self._site.run
+        return {str(file.relative_to(run.path)): file.read_bytes() for file in run.job(job).glob("*/reply-*.json")}
 
     def _borrow(self, role: Role, reporter: Reporter, cancel: Event) -> Member:
         return self._crew.borrow(role, cancel, lambda: reporter.announce("waiting for a node"))

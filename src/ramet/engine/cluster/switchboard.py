@@ -42,7 +42,8 @@ class Switchboard:
         for id in reversed(list(self._spans)):
             self.end_span(id, "WorkerLost")
 
-    def blueprint(self) -> Blueprint:
+    def blueprint(self, depot: Path) -> Blueprint:
+        self._site.enclosure.hide(depot)  # the node may be this machine, where some seats run too
         return self._blueprint
 
     def bundle(self, trees: Sequence[str], commits: Sequence[str], known: Sequence[str]) -> bytes:
