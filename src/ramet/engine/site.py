@@ -28,7 +28,7 @@ from ramet.screening.tampering import TamperingScreen
 from ramet.targets.source import Source
 from ramet.workspace.enclosure import Enclosure
 from ramet.workspace.environment import inherited, secrets_in
-from ramet.workspace.files import fresh_folder, remove
+from ramet.workspace.files import fresh_folder, remove, remove_in_bulk
 from ramet.workspace.patterns import Patterns, parents_of
 from ramet.workspace.pool import Pool
 from ramet.workspace.store import Store
@@ -177,4 +177,4 @@ def clear_site(run: RunFolder) -> None:
     """Remove a run's workspaces and scratch files."""
     if scratch := _recorded_scratch(run):
         remove(scratch)
-    remove(run.work)
+    remove_in_bulk(run.work)

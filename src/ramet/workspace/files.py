@@ -5,11 +5,15 @@ import shutil
 import stat
 import uuid
 from collections.abc import Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
 
 from ramet.records import limits
 from ramet.records.errors import RunStopped, SetupError
+
+_UNLINKING_THREADS = 8
+_FILES_PER_BATCH = 200
 
 
 def remove(path: Path) -> None:
@@ -30,6 +34,22 @@ def remove(path: Path) -> None:
         path.rmdir()
     except RecursionError:
         _remove_level_by_level(path)
+
+
+def remove_in_bulk(path: Path) -> None:
+    """For workspaces that nothing runs in. Many cloud disks wait on each freed block, and the waits can overlap."""
+    if not path.is_symlink():
+        with ThreadPoolExecutor(_UNLINKING_THREADS) as threads, suppress(RecursionError):
+            for parent, _, names in os.walk(path):
+                for start in range(0, len(names), _FILES_PER_BATCH):
+                    threads.submit(_unlink, parent, names[start : start + _FILES_PER_BATCH])
+    remove(path)
+
+
+def _unlink(parent: str, names: list[str]) -> None:
+    with suppress(OSError):  # `remove` deals with what is left
+        for name in names:
+            Path(parent, name).unlink()
 
 
 def _remove_level_by_level(top: Path) -> None:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from ramet.workspace.files import remove
+from ramet.workspace.files import remove_in_bulk
 from ramet.workspace.workspace import Layout, Workspace
 
 
@@ -38,7 +38,7 @@ class Pool:
         with self._lock:
             idle, self._idle = self._idle, []
         for workspace in idle:
-            remove(workspace.folder)
+            remove_in_bulk(workspace.folder)
 
     def _choose(self, tree: str | None, lane: int | None) -> Workspace:
         idle = self._idle if lane is None else [free for free in self._idle if free not in self._lanes.values()]
