@@ -112,8 +112,8 @@ class Planner:
         if not self._config.search.merge or lineage.drawn["merge"] >= lineage.proposals + lineage.drawn["import"]:
             return None
         members = self.frontier().members
-        spent = {id for pair in lineage.merges for id in pair if id not in members and len(pair) == 2}
-        outsiders = [id for id, c in lineage.population.items() if c.outcome.gained and id not in (*spent, *members)]
+        taken = set(members).union(*(pair for pair in lineage.merges if len(pair) == 2))
+        outsiders = [id for id, c in lineage.population.items() if id not in taken and c.outcome.gained]
         pair = next(pairing.merge_pairs(members, outsiders[::-1], lineage.ancestry, lineage.merges), None)
         # Pairs without the leader are many, so they get at most one merge for two proposals.
         paced = self._budget.proposals_left and 2 * lineage.drawn["merge"] < lineage.proposals

@@ -133,12 +133,14 @@ class Proposer:
         if any(seat.role == "merge" and seat.name not in self._retired for seat in self._config.seats):
             return None
         for pair in lineage.conflicts:
+            if lineage.leader not in pair and not members.issuperset(pair):
+                continue
             targets = {lineage.population[id].target for id in pair}
             aimed = targets <= lineage.aims.active.keys()
             if not aimed and None not in targets:
                 continue
             bred = aimed or self._config.search.population
-            if members.issuperset(pair) or (bred and lineage.leader in pair and self._may_unite()):
+            if members.issuperset(pair) or (bred and self._may_unite()):
                 return pair
         return None
 

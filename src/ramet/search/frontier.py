@@ -46,9 +46,9 @@ def build_frontier(population: Sequence[Candidate], leader: str, goals: Goals, k
 
 def leads_a_case(scores: Mapping[str, Mapping[str, float]], population: Sequence[Candidate], goals: Goals) -> bool:
     """Whether these scores beat the whole population on some case."""
-    first = goals.first
+    first, newest_first = goals.first, population[::-1]  # the likeliest to be ahead, which ends a comparison soonest
     return any(
-        all(first.gain(other.outcome.scores[case][first.name], row[first.name]) > 0 for other in population)
+        all(first.gain(other.outcome.scores[case][first.name], row[first.name]) > 0 for other in newest_first)
         for case, row in scores.items()
     )
 

@@ -2,7 +2,7 @@
 
 import random
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from itertools import combinations
+from itertools import chain, combinations
 
 from ramet.records.ticket import Candidate
 from ramet.search.goals import Goals
@@ -25,9 +25,10 @@ def merge_pairs(
     gain found beside the leader's, and it would otherwise be lost.
     """
     leader, others = frontier[0], frontier[1:]
-    pairs = [(leader, other) for other in (*others, *outsiders)]
-    for pair in (*pairs, *combinations(others, 2)):
-        if frozenset(pair) not in tried and are_unrelated(*pair, ancestry):
+    lacked = ~ancestry[leader]
+    with_leader = ((leader, other) for other in (*others, *outsiders) if ancestry[other] & lacked)
+    for pair in chain(with_leader, combinations(others, 2)):
+        if are_unrelated(*pair, ancestry) and frozenset(pair) not in tried:
             yield pair
 
 
