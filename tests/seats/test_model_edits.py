@@ -127,3 +127,31 @@ def test_over_budget_the_named_and_hot_code_comes_first(tmp_path):
     assert "import os\n[...]\ndef f200():\n    return 200\n```" in prompt
     assert "90% in `f200`" in prompt
     assert ("# cold" in prompt, "cold3.py" in prompt, studio.profiles) == (False, True, 1)
+
+
+SLOW = 'def idle():\n    return 0\n\n\ndef total(n):\n    """The sum."""\n    return sum(range(n))\n'
+FAST = "```python\ndef total(n):\n    return math.comb(n, 2)\n\nprint(total(3))\n```\nIt is faster because"
+
+
+@pytest.mark.parametrize("reply", [FAST, Say(FAST, ending="length"), FAST.split("```")[1].removeprefix("python")])
+def test_a_small_model_is_asked_afresh_for_the_hot_function_alone(tmp_path, reply):
+    studio = FolderStudio.holding(tmp_path, {"a.py": SLOW}, hotspots=[Hotspot("a.py", "total", 5, 1.0)])
+    done, (first, second) = call(studio, f"```python\n{SLOW}```", reply, goal="Make it faster.", small=True)
+    assert first.turns == second.turns
+    assert "def total" in first.turns[-1]
+    assert not any(word in turn for word in ("THE BRIEF", "idle") for turn in first.turns)
+    assert studio.read("a.py").startswith("import math\n")
+    assert studio.read("a.py").endswith(SLOW.replace("sum(range(n))", "math.comb(n, 2)"))
+    assert (done.status, done.focus, done.usage.output) == ("done", "a.py:total", 200)
+
+
+@pytest.mark.parametrize("reply", ["I cannot.", Say("```python\ndef total(n):\n    return n", ending="length")])
+def test_a_small_model_without_a_usable_rewrite_changes_nothing(tmp_path, reply):
+    studio = FolderStudio.holding(tmp_path, {"a.py": SLOW}, hotspots=[Hotspot("a.py", "total", 5, 1.0)])
+    done, requests = call(studio, reply, small=True, max_turns=2)
+    assert (done.summary, len(requests), studio.read("a.py")) == ("No usable rewrite of total in a.py", 2, SLOW)
+
+
+def test_a_small_model_is_not_asked_if_there_is_no_function(tmp_path):
+    done, requests = call(FolderStudio.holding(tmp_path, {"notes.md": "text"}), "unused", small=True)
+    assert (done.status, requests) == ("denied", [])

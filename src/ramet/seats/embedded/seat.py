@@ -15,14 +15,11 @@ from ramet.config.seat import SeatConfig, Text
 from ramet.config.table import Table
 from ramet.records.errors import SetupError
 from ramet.records.seat import Authored, Brief, SeatInfo, Studio, Usage
-from ramet.seats.embedded.choice import Choice, choose
-from ramet.seats.embedded.prompt import Prompt, is_about_speed, prompt_for
 from ramet.seats.embedded.request import Request
-from ramet.seats.embedded.rewrite import rewrite
 from ramet.seats.model.completion import Completion, ModelFault
-from ramet.seats.model.files import write_sources
-from ramet.seats.model.record import note
-from ramet.targets.source import EditError
+from ramet.seats.model.one_function.choice import Choice, choose
+from ramet.seats.model.one_function.outcome import finished, nothing_to_choose, take_if_sound
+from ramet.seats.model.one_function.prompt import Prompt, is_about_speed, prompt_for
 
 if TYPE_CHECKING:
     from ramet.seats.embedded.runtime import Runtime
@@ -32,11 +29,6 @@ _ROUNDS = 2
 """Batches of samples in one call, before the function is given up."""
 _TICKETS_REMEMBERED = 64
 _COMPLETION_TOKENS = 512
-_NOTHING_TO_REWRITE = (
-    "The editable files hold no function of under about 50 lines in Python, JavaScript, TypeScript, Go, "
-    "Rust, C, C++ or Java, and the embedded model can change nothing else.\n"
-    "Widen `scope.edit`, or use another seat."
-)
 
 
 class EmbeddedSettings(Table):
@@ -65,13 +57,10 @@ class EmbeddedSeat:
 
     def author(self, brief: Brief, studio: Studio) -> Authored:
         choice = choose(brief, studio, by_time=is_about_speed(brief))
-        if choice is None and brief.place:
-            return Authored(summary=f"{brief.place} is too long for the embedded model", usage=_FREE)
         if choice is None:
-            return Authored("denied", error=_NOTHING_TO_REWRITE, usage=_FREE)
+            return nothing_to_choose(brief, "the embedded model")
         prompt, deadline = prompt_for(brief, choice), time.monotonic() + studio.timeout
-        for heading, turn in zip(("Example request", "Example reply", choice.focus), prompt.turns, strict=True):
-            note(studio.folder, heading, turn)
+        prompt.record(studio.folder, choice)
         unused, used = self._unused_samples(brief.ticket, prompt), _FREE
         seeds = random.Random(f"{brief.seed} {brief.attempt}")
         taken = _take_first_sound(unused, prompt, choice, brief, studio)
@@ -84,9 +73,7 @@ class EmbeddedSeat:
                 return Authored(fault.status, error=str(fault), usage=used, focus=choice.focus)
             used = sum((sample.usage for sample in unused), used)
             taken = _take_first_sound(unused, prompt, choice, brief, studio)
-        # The model's own account of its change is wrong too often to go in a commit message.
-        summary = f"{'Rewrite' if taken else 'No usable rewrite of'} {choice.function.name} in {choice.source.path}"
-        return Authored(summary=summary, usage=used, focus=choice.focus)
+        return finished(choice, taken, used)
 
     def salvage(self, folder: Path) -> Usage | None:
         return _FREE
@@ -128,14 +115,6 @@ def _take_first_sound(samples: deque[Completion], prompt: Prompt, choice: Choice
     while samples:
         sample = samples.popleft()
         code = prompt.opening.partition("\n")[2] + sample.text
-        try:
-            if sample.cut_short:
-                raise EditError("It is too long.")
-            earlier = (tried for tried in (*brief.history, *brief.rejected) if tried.focus == choice.focus)
-            write_sources(studio.root, [rewrite(choice.source, choice.function, code, earlier)])
-        except EditError as error:
-            note(studio.folder, f"Sample dropped. {error}", code)
-        else:
-            note(studio.folder, "Sample taken", code)
+        if take_if_sound(code, sample.cut_short, choice, brief, studio):
             return True
     return False

@@ -8,6 +8,7 @@ from ramet.targets.source import EditError
 _OPENING = re.compile(r"<{5,9} ?(SEARCH|FUNCTION|FILE)\b:?(.*)")
 _CLOSING = re.compile(r">{5,9} ?(REPLACE|END|FUNCTION|FILE)\s*")
 _THINKING = re.compile(r"\A\s*<think>.*?</think>", re.DOTALL)
+_CODE_BLOCK = re.compile(r"^ *```.*\n((?s:.*?))^ *```", re.MULTILINE)
 
 
 @dataclass(frozen=True)
@@ -46,6 +47,12 @@ def read_reply(text: str) -> Reply:
         blocks.append(_block(opening[1], opening[2].strip(), body, prose, len(blocks) + 1))
     stated = (match[1] for line in prose if (match := re.match(r"\W*summary\W+(.+)", line, re.IGNORECASE)))
     return Reply(next(stated, prose[0] if prose else "")[:300], tuple(blocks))
+
+
+def first_code_block(text: str) -> str | None:
+    """None unless the reply holds one that is closed."""
+    block = _CODE_BLOCK.search(_THINKING.sub("", text))
+    return block[1] if block else None
 
 
 def _block(kind: str, label: str, body: list[str], prose: list[str], number: int) -> Block:

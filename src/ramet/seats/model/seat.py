@@ -1,6 +1,8 @@
 """The conversation in which a model makes one change."""
 
 import time
+from collections.abc import Sequence
+from dataclasses import replace
 from functools import cached_property
 from importlib.metadata import version
 from pathlib import Path
@@ -12,9 +14,12 @@ from ramet.records.seat import Authored, Brief, SeatInfo, Studio, Usage
 from ramet.seats.model.completion import Completion, ModelFault
 from ramet.seats.model.context import gather
 from ramet.seats.model.edits import apply_blocks
+from ramet.seats.model.one_function.choice import choose
+from ramet.seats.model.one_function.outcome import finished, nothing_to_choose, take_if_sound
+from ramet.seats.model.one_function.prompt import is_about_speed, prompt_for
 from ramet.seats.model.record import describe, note, save_reply, saved_replies
 from ramet.seats.model.rendering import render
-from ramet.seats.model.reply import read_reply
+from ramet.seats.model.reply import first_code_block, read_reply
 from ramet.seats.model.service import Service
 from ramet.seats.model.settings import ModelSettings
 from ramet.targets.source import EditError
@@ -51,6 +56,13 @@ class ModelSeat:
         return self._service.ask([prompt], min(caps, default=None), cancel, time.monotonic() + timeout)
 
     def author(self, brief: Brief, studio: Studio) -> Authored:
+        return self._rewrite_a_function(brief, studio) if self._settings.small else self._edit_files(brief, studio)
+
+    def salvage(self, folder: Path) -> Usage | None:
+        replies = saved_replies(folder)
+        return sum((reply.usage for reply in replies), Usage()) if replies else None
+
+    def _edit_files(self, brief: Brief, studio: Studio) -> Authored:
         context = gather(brief, studio, self._settings.context_chars)
         turns = [self._service.blank(render(_TEMPLATES, "task.md.j2", brief=brief.text, context=context))]
         deadline = time.monotonic() + studio.timeout
@@ -58,7 +70,7 @@ class ModelSeat:
         for turn in range(1, self._settings.max_turns + 1):
             note(studio.folder, "Ramet", turns[-1])
             try:
-                reply = saved.pop(0) if saved else self._ask(turns, used, studio, deadline)
+                reply = saved.pop(0) if saved else self._ask(turns, turn, used, studio, deadline)
             except ModelFault as fault:
                 note(studio.folder, f"No reply ({fault.status})", str(fault))
                 return self._faulted(fault, used, reason)
@@ -72,14 +84,32 @@ class ModelSeat:
         note(studio.folder, "No turns are left", reason)
         return Authored("failed", error=f"The model's last reply could not be applied. {reason}", usage=used)
 
-    def salvage(self, folder: Path) -> Usage | None:
-        replies = saved_replies(folder)
-        return sum((reply.usage for reply in replies), Usage()) if replies else None
+    def _rewrite_a_function(self, brief: Brief, studio: Studio) -> Authored:
+        """A small model cannot follow the brief or the edit blocks, nor mend a reply, so each turn starts afresh."""
+        if (choice := choose(brief, studio, by_time=is_about_speed(brief))) is None:
+            return nothing_to_choose(brief, "a `small` model")
+        prompt, deadline = prompt_for(brief, choice), time.monotonic() + studio.timeout
+        prompt = replace(prompt, turns=tuple(map(self._service.blank, prompt.turns)))
+        prompt.record(studio.folder, choice)
+        saved, used = saved_replies(studio.folder), Usage()
+        for turn in range(1, self._settings.max_turns + 1):
+            try:
+                reply = saved.pop(0) if saved else self._ask(prompt.turns, turn, used, studio, deadline)
+            except ModelFault as fault:
+                note(studio.folder, f"No reply ({fault.status})", str(fault))
+                failed = self._faulted(fault, used, "No rewrite so far was usable." if turn > 1 else "")
+                return replace(failed, focus=choice.focus)
+            used += reply.usage
+            code = first_code_block(reply.text)
+            # A cut that falls in the explanation after the code does no harm.
+            if take_if_sound(code or reply.text, reply.cut_short and not code, choice, brief, studio):
+                return finished(choice, True, used)
+        return finished(choice, False, used)
 
-    def _ask(self, turns: list[str], used: Usage, studio: Studio, deadline: float) -> Completion:
+    def _ask(self, turns: Sequence[str], turn: int, used: Usage, studio: Studio, deadline: float) -> Completion:
         cap = self._config.max_usd
         reply = self._service.ask(turns, None if cap is None else cap - (used.usd or 0), studio.cancel, deadline)
-        save_reply(studio.folder, len(turns) // 2 + 1, reply)
+        save_reply(studio.folder, turn, reply)
         return reply
 
     def _faulted(self, fault: ModelFault, used: Usage, reason: str) -> Authored:

@@ -31,6 +31,7 @@ class ModelSettings(Table):
     max_turns: int = Field(default=3, ge=1)
     idle_timeout: float = Field(default=300, gt=0)
     context_chars: int = Field(default=100_000, ge=1000)
+    small: bool = False
     price: Price | None = None
 
     @property

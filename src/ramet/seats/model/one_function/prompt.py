@@ -3,10 +3,12 @@
 import re
 from dataclasses import dataclass
 from functools import partial
+from pathlib import Path
 
 from ramet.records.seat import Brief
-from ramet.seats.embedded.choice import Choice
-from ramet.seats.embedded.rewrite import docstring_of
+from ramet.seats.model.one_function.choice import Choice
+from ramet.seats.model.one_function.rewrite import docstring_of
+from ramet.seats.model.record import note
 from ramet.seats.model.rendering import render
 from ramet.targets.languages import PYTHON
 from ramet.targets.layout import reindent
@@ -23,6 +25,10 @@ class Prompt:
     opening: str
     code: str
 
+    def record(self, folder: Path, choice: Choice) -> None:
+        for heading, turn in zip(("Example request", "Example reply", choice.focus), self.turns, strict=True):
+            note(folder, heading, turn)
+
 
 def is_about_speed(brief: Brief) -> bool:
     return bool(_SPEED.search(brief.goal))
@@ -30,7 +36,7 @@ def is_about_speed(brief: Brief) -> bool:
 
 def prompt_for(brief: Brief, choice: Choice) -> Prompt:
     language, code = known_language(choice.source), _shown(choice)
-    fill = partial(render, "ramet.seats.embedded", speed=is_about_speed(brief))
+    fill = partial(render, "ramet.seats.model.one_function", speed=is_about_speed(brief))
     goal, lens = (squeeze(text)[:_LONGEST_NOTE] for text in (brief.goal, brief.lens))
     turns = (
         fill("example-request.md.j2"),

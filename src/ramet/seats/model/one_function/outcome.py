@@ -1,0 +1,40 @@
+"""Writing a rewrite into the workspace, and saying how the call ended."""
+
+from ramet.records.seat import Authored, Brief, Studio, Usage
+from ramet.seats.model.files import write_sources
+from ramet.seats.model.one_function.choice import Choice
+from ramet.seats.model.one_function.rewrite import rewrite
+from ramet.seats.model.record import note
+from ramet.targets.source import EditError
+
+_NOTHING_TO_REWRITE = (
+    "The editable files hold no function of under about 50 lines in Python, JavaScript, TypeScript, Go, "
+    "Rust, C, C++ or Java, and {model} can change nothing else.\n"
+    "Widen `scope.edit`, or use another seat."
+)
+
+
+def take_if_sound(code: str, cut_short: bool, choice: Choice, brief: Brief, studio: Studio) -> bool:
+    """Write the code in the function's place, if it is worth measuring."""
+    try:
+        if cut_short:
+            raise EditError("It is too long.")
+        earlier = (tried for tried in (*brief.history, *brief.rejected) if tried.focus == choice.focus)
+        write_sources(studio.root, [rewrite(choice.source, choice.function, code, earlier)])
+    except EditError as error:
+        note(studio.folder, f"Sample dropped. {error}", code)
+        return False
+    note(studio.folder, "Sample taken", code)
+    return True
+
+
+def finished(choice: Choice, taken: bool, used: Usage) -> Authored:
+    # The model's own account of its change is wrong too often to go in a commit message.
+    summary = f"{'Rewrite' if taken else 'No usable rewrite of'} {choice.function.name} in {choice.source.path}"
+    return Authored(summary=summary, usage=used, focus=choice.focus)
+
+
+def nothing_to_choose(brief: Brief, model: str) -> Authored:
+    if brief.place:
+        return Authored(summary=f"{brief.place} is too long for {model}", usage=Usage(usd=0.0))
+    return Authored("denied", error=_NOTHING_TO_REWRITE.format(model=model), usage=Usage(usd=0.0))
