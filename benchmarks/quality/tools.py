@@ -31,7 +31,7 @@ class Tool:
         command = [self.python(), Path(__file__).parent / "drivers" / script, *arguments]
         with (folder / "log.txt").open("w") as log:
             run = subprocess.Popen(
-                command, cwd=folder, env=self._variables(folder), stdout=log, stderr=log, start_new_session=True
+                command, cwd=folder, env=self._variables(folder), stdout=log, stderr=log, process_group=0
             )
             try:
                 run.wait(_LONGEST_RUN)
@@ -56,6 +56,7 @@ class Tool:
 
 TOOLS = {
     "ramet-model": Tool("Ramet, `model` seat", ("with_ramet.py", "model")),
+    "ramet-small": Tool("Ramet, `model` seat, `small`", ("with_ramet.py", "small")),
     "ramet-embedded": Tool("Ramet, `embedded` seat", ("with_ramet.py", "embedded")),
     "openevolve": Tool("OpenEvolve", ("with_openevolve.py",), "openevolve"),
     "gepa": Tool("GEPA", ("with_gepa.py",), "gepa"),

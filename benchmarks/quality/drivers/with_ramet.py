@@ -34,16 +34,17 @@ def git(job: Assignment, *arguments: str) -> str:
 def search(job: Assignment, kind: str) -> Answer:
     if kind == "embedded":
         count_embedded_samples(job)
-        seat = {"samples": 1, "temperature": job.temperature, "threads": 1}
+        seat = {"kind": "embedded", "samples": 1, "temperature": job.temperature, "threads": 1}
     else:
-        seat = {"model": "served", "base_url": job.url, "max_turns": 1, "idle_timeout": 3600}
+        seat = {"kind": "model", "model": "served", "base_url": job.url, "max_turns": 1, "idle_timeout": 3600}
+        seat["small"] = kind == "small"
     python = shlex.quote(sys.executable)
     settings = {
         "goal": job.goal,
         "evaluator": {"command": f"{python} bench.py", "check": f"{python} check.py", "timeout": SECONDS},
         "objectives": [{"name": "seconds", "direction": "min"}],
         "scope": {"edit": ["library.py"]},
-        "seats": [{"kind": kind, "attempts": 1, **seat}],
+        "seats": [seat | {"attempts": 1, "timeout": 3600}],
         "budget": {"proposals": job.calls},
         "search": {"workers": 1, "seed": job.seed},
     }
