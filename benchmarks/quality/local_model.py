@@ -1,7 +1,7 @@
 """The embedded seat's default model, served by llama.cpp.
 
-Ramet's own runtime is made for short prompts. On the peers' long ones it is several times slower than llama.cpp,
-which keeps a prompt's beginning between calls and writes for several runs at once.
+Ramet's own runtime is made for short prompts. On the peers' long ones it writes several times more slowly than
+llama.cpp, which also keeps a prompt's beginning between calls.
 """
 
 import socket

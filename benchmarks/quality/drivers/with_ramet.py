@@ -9,6 +9,7 @@ from assignment import Answer, Assignment
 from trial import SECONDS
 
 import ramet
+from ramet.records.errors import SeatsFailing
 
 
 def count_embedded_samples(job: Assignment) -> None:
@@ -49,7 +50,10 @@ def search(job: Assignment, kind: str) -> Answer:
         "search": {"workers": 1, "seed": job.seed},
     }
     git(job, "init")
-    status = ramet.run(job.project, settings=settings).status()
+    try:
+        status = ramet.run(job.project, settings=settings).status()
+    except SeatsFailing:  # No reply could be applied, so Ramet delivers nothing.
+        return Answer(job.library, 1.0)
     if status["verdict"] != "improved":
         return Answer(job.library, 1.0)
     seconds = status["objectives"]["seconds"]
