@@ -109,6 +109,12 @@ def test_a_corrected_reply_is_applied(tmp_path, reply, reason):
     assert (done.status, done.usage.output, studio.read("f")) == ("done", 200, "b\n")
 
 
+def test_a_model_that_never_writes_a_block_is_pointed_to_the_small_setting(tmp_path):
+    done, requests = call(FolderStudio.holding(tmp_path, {"f": "a\n"}), "I changed it.")
+    assert (done.status, "`small = true`" in done.error) == ("failed", True)
+    assert "small" not in requests[-1].turns[-1]
+
+
 def test_files_that_fit_are_all_shown_without_a_profile(tmp_path):
     studio = FolderStudio.holding(tmp_path, {"a.py": CODE, "b.md": "```\nx\n```\n", "c.bin": b"\0secret"})
     prompt = call(studio, whole("new"))[1][0].turns[0]

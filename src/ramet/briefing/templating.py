@@ -1,6 +1,5 @@
 """Prompts from template files, any of which the user can replace."""
 
-import re
 from collections.abc import Sequence
 from functools import cache
 from math import ceil
@@ -23,6 +22,7 @@ from ramet.config.load import read_text
 from ramet.config.table import suggest
 from ramet.records import limits
 from ramet.records.errors import SetupError
+from ramet.records.fences import fence
 from ramet.records.measurement import Metrics
 
 T = TypeVar("T")
@@ -80,8 +80,7 @@ def _read(folder: Path, known: Sequence[str]) -> dict[str, str]:
 
 def fenced(text: str, language: str = "") -> str:
     """A code block that the text inside cannot close."""
-    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
-    return f"{fence}{language}\n{text.rstrip()}\n{fence}"
+    return f"{fence(text)}{language}\n{text.rstrip()}\n{fence(text)}"
 
 
 def figures(metrics: Metrics) -> str:

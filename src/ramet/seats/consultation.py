@@ -3,7 +3,6 @@
 import time
 from collections.abc import Mapping
 from dataclasses import replace
-from pathlib import Path
 
 from ramet.config.seat import SeatConfig
 from ramet.config.table import suggest
@@ -32,11 +31,6 @@ def launch_advisor(config: SeatConfig, advisor: Advisor, version: str, trials: i
             "Give the seat that it consults price = {input = …, output = …}, or remove `max_usd`.",
         )
     return replace(info, version=version, trials=trials)
-
-
-def paid_in(folder: Path) -> Usage | None:
-    replies = saved_replies(folder)
-    return sum((reply.usage for reply in replies), Usage()) if replies else None
 
 
 class Consultation:

@@ -16,9 +16,8 @@ def pack(
     git = store.private_git if private else store.git
     # A bundle holds only what a ref leads to, and may not be empty, so new commits carry the content.
     tip, name = list(commits or known[:1]), uuid.uuid4().hex
-    for tree in trees or [f"{commits[0]}^{{tree}}"]:
-        parents = [f"-p{parent}" for parent in dict.fromkeys([*known[:1], *tip])]
-        tip = [git.line("commit-tree", tree, *parents, "-m", name)]
+    for tree in trees or [git.line("rev-parse", f"{commits[0]}^{{tree}}")]:
+        tip = [store.commit(tree, [*known[:1], *tip], name, private=private)]
     ref = store.folder / "refs" / name
     ref.write_text(tip[0] + "\n")
     try:

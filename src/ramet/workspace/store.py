@@ -15,6 +15,8 @@ from functools import lru_cache
 from pathlib import Path
 
 from ramet.records.baseline import ABSENT, Baseline, FileChange
+from ramet.records.errors import StateFault
+from ramet.workspace import loose
 from ramet.workspace.changes import between, parse_changes
 from ramet.workspace.git import Git, settings, terminated
 
@@ -34,7 +36,7 @@ _CONFIG = """\
 \tauto = 0
 """
 _AS_ON_DISK = "* -text -eol -filter -ident -working-tree-encoding !diff\n"
-_IDENTITY = {"NAME": "Ramet", "EMAIL": "ramet@localhost", "DATE": "2000-01-01T00:00:00Z"}
+_SIGNATURE = "Ramet <ramet@localhost> 946684800 +0000"
 _GIT_SECONDS = 600
 _FEWEST_FILES_TO_PACK = 500
 _FIRST_GIT_TO_MAKE_ONE_PACK = (2, 37)
@@ -55,7 +57,7 @@ class Store:
             "GIT_CONFIG_NOSYSTEM": "1",
             "GIT_ATTR_NOSYSTEM": "1",
             "GIT_CONFIG_GLOBAL": os.devnull,
-        } | {f"GIT_{who}_{key}": value for who in ("AUTHOR", "COMMITTER") for key, value in _IDENTITY.items()}
+        }
         self.git = Git(folder, env, timeout=_GIT_SECONDS)
         self.private_git = self.git.using(GIT_OBJECT_DIRECTORY=folder / "private")
 
@@ -79,8 +81,14 @@ class Store:
     def add_blob(self, data: bytes) -> str:
         return self.git.line("hash-object", "-w", "--no-filters", "--stdin", stdin=data)
 
-    def commit(self, tree: str, parents: Sequence[str], message: str) -> str:
-        return self.git.line("commit-tree", tree, *(f"-p{parent}" for parent in parents), "-m", message)
+    def commit(self, tree: str, parents: Sequence[str], message: str, *, private: bool = False) -> str:
+        """The same arguments always give the same commit."""
+        lines = [f"tree {tree}", *(f"parent {parent}" for parent in dict.fromkeys(parents))]
+        lines += [f"author {_SIGNATURE}", f"committer {_SIGNATURE}", "", message, ""]
+        try:
+            return loose.write_commit(self.folder / "private" if private else self.objects, "\n".join(lines).encode())
+        except OSError as error:
+            raise StateFault(f"A commit could not be written to {self.folder}: {error.strerror}.") from None
 
     def entries(self, tree: str, *paths: str) -> list[Entry]:
         rows = (row.partition("\t") for row in self.private_git.fields("ls-tree", "-r", "-z", tree, "--", *paths))
@@ -117,8 +125,10 @@ class Store:
     def blobs(self, ids: Sequence[str]) -> list[bytes]:
         """The content of each blob; empty for the id of an absent file."""
         found = {id: content for id in ids if (content := self._small_blobs.get(id)) is not None}
-        if missing := [id for id in ids if id not in found]:
-            found |= zip(missing, self._read_blobs(missing), strict=True)
+        missing = [id for id in ids if id not in found]
+        found |= {id: content for id in missing if (content := loose.read_blob(self.objects, id)) is not None}
+        if packed := [id for id in missing if id not in found]:
+            found |= zip(packed, self._read_blobs(packed), strict=True)
         if len(self._small_blobs) > _BLOBS_KEPT:
             self._small_blobs = {}
         self._small_blobs.update({id: found[id] for id in missing[:_BLOBS_KEPT] if 0 < len(found[id]) <= _LARGEST_KEPT})

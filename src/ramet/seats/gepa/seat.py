@@ -14,8 +14,9 @@ from ramet.config.table import Table
 from ramet.records.errors import SetupError
 from ramet.records.seat import Authored, Brief, SeatInfo, Studio, Usage
 from ramet.seats.advisor import Advisor
-from ramet.seats.consultation import Consultation, launch_advisor, named_advisor, paid_in
+from ramet.seats.consultation import Consultation, launch_advisor, named_advisor
 from ramet.seats.model.files import read_source
+from ramet.seats.model.record import paid_in
 
 
 class GepaSettings(Table):

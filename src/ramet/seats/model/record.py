@@ -33,3 +33,8 @@ def saved_replies(folder: Path) -> list[Completion]:
             replies.append(Completion(saved["text"], Usage(**saved["usage"]), saved["cut_short"]))
         except (OSError, ValueError, KeyError, TypeError):
             return replies
+
+
+def paid_in(folder: Path) -> Usage | None:
+    replies = saved_replies(folder)
+    return sum((reply.usage for reply in replies), Usage()) if replies else None

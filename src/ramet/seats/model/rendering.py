@@ -1,8 +1,9 @@
 """Prompts from the template files that ship with a seat."""
 
-import re
 from functools import cache
 from typing import TYPE_CHECKING
+
+from ramet.records.fences import fence
 
 if TYPE_CHECKING:
     from jinja2 import Environment
@@ -10,11 +11,6 @@ if TYPE_CHECKING:
 
 def render(package: str, template: str, **values: object) -> str:
     return _environment(package).get_template(template).render(values).strip()
-
-
-def fence(text: str) -> str:
-    """A code fence that nothing in `text` can close."""
-    return "`" * max([3, *(len(run) + 1 for run in re.findall("`{3,}", text))])
 
 
 @cache

@@ -17,7 +17,7 @@ from ramet.seats.model.edits import apply_blocks
 from ramet.seats.model.one_function.choice import choose
 from ramet.seats.model.one_function.outcome import finished, nothing_to_choose, take_if_sound
 from ramet.seats.model.one_function.prompt import is_about_speed, prompt_for
-from ramet.seats.model.record import describe, note, save_reply, saved_replies
+from ramet.seats.model.record import describe, note, paid_in, save_reply, saved_replies
 from ramet.seats.model.rendering import render
 from ramet.seats.model.reply import first_code_block, read_reply
 from ramet.seats.model.service import Service
@@ -25,6 +25,7 @@ from ramet.seats.model.settings import ModelSettings
 from ramet.targets.source import EditError
 
 _TEMPLATES = "ramet.seats.model"
+_NO_BLOCK = "The reply holds no SEARCH, FUNCTION or FILE block."
 
 
 class ModelSeat:
@@ -59,8 +60,7 @@ class ModelSeat:
         return self._rewrite_a_function(brief, studio) if self._settings.small else self._edit_files(brief, studio)
 
     def salvage(self, folder: Path) -> Usage | None:
-        replies = saved_replies(folder)
-        return sum((reply.usage for reply in replies), Usage()) if replies else None
+        return paid_in(folder)
 
     def _edit_files(self, brief: Brief, studio: Studio) -> Authored:
         context = gather(brief, studio, self._settings.context_chars)
@@ -82,7 +82,8 @@ class ModelSeat:
                 reason = self._service.blank(str(error))
             turns += [reply.text.strip() or "(nothing)", render(_TEMPLATES, "retry.md.j2", reason=reason)]
         note(studio.folder, "No turns are left", reason)
-        return Authored("failed", error=f"The model's last reply could not be applied. {reason}", usage=used)
+        advice = " A small model may need `small = true`." if reason == _NO_BLOCK else ""
+        return Authored("failed", error=f"The model's last reply could not be applied. {reason}{advice}", usage=used)
 
     def _rewrite_a_function(self, brief: Brief, studio: Studio) -> Authored:
         """A small model cannot follow the brief or the edit blocks, nor mend a reply, so each turn starts afresh."""
@@ -125,6 +126,6 @@ def _apply(completion: Completion, studio: Studio) -> str:
         raise EditError("The reply was cut off at the limit on tokens. Make a smaller change.")
     reply = read_reply(completion.text)
     if not reply.blocks:
-        raise EditError("The reply holds no SEARCH, FUNCTION or FILE block.")
+        raise EditError(_NO_BLOCK)
     apply_blocks(reply.blocks, studio.root, set(studio.editable()))
     return reply.summary

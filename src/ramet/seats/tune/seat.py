@@ -16,10 +16,10 @@ from ramet.config.table import Table
 from ramet.records.errors import Cancelled, SetupError
 from ramet.records.seat import Authored, Brief, SeatInfo, Studio, Usage
 from ramet.seats.advisor import Advisor
-from ramet.seats.consultation import Consultation, launch_advisor, named_advisor, paid_in
+from ramet.seats.consultation import Consultation, launch_advisor, named_advisor
 from ramet.seats.model.completion import ModelFault
 from ramet.seats.model.files import read_source, write_sources
-from ramet.seats.model.record import note
+from ramet.seats.model.record import note, paid_in
 from ramet.seats.tune.constants import Constant, Value, with_values
 from ramet.seats.tune.marks import EXAMPLE, find_marks
 from ramet.seats.tune.nomination import find_settings, question, read_picks, shortlist

@@ -9,6 +9,7 @@ from ramet.journal.home import RunFolder
 from ramet.journal.state import RunState
 from ramet.journal.views import Document
 from ramet.journal.wording import counted, figure
+from ramet.records.fences import fence
 from ramet.ui.output import dollars, duration, first_line, text
 from ramet.workspace.store import Store
 
@@ -112,8 +113,7 @@ def _patch(run: RunFolder, state: RunState, summary: Document) -> Iterator[str]:
     if len(patch) > _LONGEST_PATCH:
         yield "The diff is too long to show here; `ramet diff` prints it."
         return
-    fence = _backticks(patch, 3)
-    yield f"<details><summary>The diff</summary>\n\n{fence}diff\n{patch}{fence}\n\n</details>"
+    yield f"<details><summary>The diff</summary>\n\n{fence(patch)}diff\n{patch}{fence(patch)}\n\n</details>"
 
 
 def _table(headers: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
@@ -132,8 +132,4 @@ def _plain(content: str) -> str:
 
 def _code(content: str) -> str:
     line = " ".join(text(content).plain.splitlines())
-    return f"{_backticks(line, 1)} {line} {_backticks(line, 1)}" if "`" in line else f"`{line}`"
-
-
-def _backticks(content: str, fewest: int) -> str:
-    return "`" * max([fewest, *(len(run) + 1 for run in re.findall("`+", content))])
+    return f"{fence(line, 1)} {line} {fence(line, 1)}" if "`" in line else f"`{line}`"

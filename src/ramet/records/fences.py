@@ -1,0 +1,8 @@
+"""Keeping text as text inside Markdown."""
+
+import re
+
+
+def fence(text: str, fewest: int = 3) -> str:
+    """A run of backticks that nothing in `text` can close."""
+    return "`" * max([fewest, *(len(run) + 1 for run in re.findall("`+", text))])
