@@ -31,16 +31,16 @@ def parse_options() -> argparse.Namespace:
     add("--tools", nargs="+", choices=TOOLS, default=list(TOOLS), help="the tools to run")
     add("--repeats", type=int, default=3, help="runs of each tool on each work (3); 0 only prints --results")
     add("--scale", type=float, default=1, help="shrink the proposals and files, as 0.1 does for a quick look")
-    add("--workers", type=int, default=2, help="workers in rows 2 to 4, for all but helix (2)")
-    add("--helix-workers", type=int, default=4, help="helix's workers in rows 2 and 3 (4, its fastest on 2 cores)")
+    add("--workers", type=int, default=4, help="workers in rows 2 to 4 (4, the fastest for helix and Ramet on 2 cores)")
+    add("--frugal-workers", type=int, default=2, help="Ramet's workers on the large repositories (2)")
     add("--batch", type=int, default=0, help="proposals in a generation of helix and gepa in row 1 (one a worker)")
     add("--overlap", action="store_true", help="save time in row 1: run all repeats of helix and gepa at once")
     add("--keep", type=Path, metavar="DIR", help="leave Ramet's projects here, each with a rerun.sh")
     add("--results", type=Path, metavar="FILE", help="append samples to this JSON Lines file, and skip those it has")
     add("--redo", nargs="+", choices=TOOLS, default=[], help="run these tools again, even if --results has them")
     options = parser.parse_args()
-    if options.scale <= 0 or min(options.workers, options.helix_workers) < 1 or options.batch < 0:
-        parser.error("--scale, --workers, --helix-workers and --batch must be positive")
+    if options.scale <= 0 or min(options.workers, options.frugal_workers) < 1 or options.batch < 0:
+        parser.error("--scale, --workers, --frugal-workers and --batch must be positive")
     return options
 
 
@@ -53,7 +53,7 @@ def print_tables(rows: dict[int, Row], results: Results) -> None:
 
 def main() -> bool:
     options = parse_options()
-    sizes = Sizes(options.scale, options.workers, options.helix_workers, options.batch)
+    sizes = Sizes(options.scale, options.workers, options.frugal_workers, options.batch)
     rows, results = {number: ROWS[number](sizes) for number in options.only}, Results(options.results)
     trials = [
         trial

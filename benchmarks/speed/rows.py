@@ -19,7 +19,8 @@ class Sizes:
     scale: float
     workers: int
     """For the rows with an instant seat."""
-    helix_workers: int
+    frugal_workers: int
+    """For Ramet on a large repository, where each worker costs checkouts."""
     batch: int
 
     def proposals(self, count: int, step: int) -> int:
@@ -27,13 +28,8 @@ class Sizes:
         return max(2, round(count * self.scale / step)) * step
 
     def instant(self, proposals: int, files: int = 10, **others: int) -> Work:
-        scaled_files = max(10, round(files * self.scale))
-        return Work(
-            self.proposals(proposals, math.lcm(self.workers, self.helix_workers)), self.workers, scaled_files, **others
-        )
-
-    def for_helix(self, work: Work) -> Work:
-        return replace(work, workers=self.helix_workers)
+        workers = self.frugal_workers if files > 10 else self.workers
+        return Work(self.proposals(proposals, self.workers), workers, max(10, round(files * self.scale)), **others)
 
 
 class Row(ABC):
@@ -74,12 +70,11 @@ class SmallRepository(Row):
 
     def __init__(self, sizes: Sizes) -> None:
         self.work = sizes.instant(256)
-        self.helix_work = sizes.for_helix(self.work)
-        self.runs = [(tool, self.helix_work if tool == "helix" else self.work) for tool in TOOLS]
+        self.runs = [(tool, self.work) for tool in TOOLS]
 
     def judge(self, report: Report) -> None:
         report.runs(self.runs, PER_PROPOSAL | {"evaluations": "Evaluations"})
-        _time_against_helix(report, self.helix_work, self.work, 2)
+        _time_against_helix(report, self.work, self.work, 2)
         report.note("openevolve and gepa hold one text and use no git.")
 
 
@@ -88,7 +83,7 @@ class LargeRepository(Row):
 
     def __init__(self, sizes: Sizes) -> None:
         self.work, self.longer = sizes.instant(100, 5000), sizes.instant(200, 5000)
-        self.small, self.helix_work = sizes.instant(256), sizes.for_helix(self.work)
+        self.small, self.helix_work = sizes.instant(256), replace(self.work, workers=sizes.workers)
         self.runs = [("ramet", self.work), ("helix", self.helix_work), ("ramet", self.longer), ("ramet", self.small)]
 
     def judge(self, report: Report) -> None:

@@ -1,5 +1,6 @@
 """The read-only folder of train evidence that an agent may study."""
 
+import os
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -83,5 +84,5 @@ def _index_row(candidate: Candidate) -> str:
 
 
 def _write(path: Path, text: str) -> None:
-    path.write_text(text, errors="replace")
-    path.chmod(0o444)
+    with os.fdopen(os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o444), "wb") as file:
+        file.write(text.encode(errors="replace"))

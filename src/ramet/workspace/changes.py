@@ -22,6 +22,18 @@ def between(before: Mapping[str, FileChange], after: Mapping[str, FileChange]) -
     return changes
 
 
+def followed_by(earlier: Mapping[str, FileChange], later: Sequence[FileChange]) -> dict[str, FileChange]:
+    """A tree's changes to the baseline by path, given its parent's and its own changes to the parent."""
+    both = dict(earlier)
+    for change in later:
+        first = both.pop(change.path, change)
+        if (first.old_mode, first.old_blob) != (change.new_mode, change.new_blob):
+            both[change.path] = FileChange(
+                change.path, first.old_mode, change.new_mode, first.old_blob, change.new_blob
+            )
+    return both
+
+
 def _side(own: FileChange | None, other: FileChange | None) -> tuple[str, str]:
     """A path's mode and blob in one of two trees. If that tree left it alone, the other's change has the baseline's."""
     if own:

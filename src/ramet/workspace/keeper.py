@@ -18,7 +18,7 @@ import sys
 import tempfile
 import time
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 import psutil
 
@@ -110,7 +110,7 @@ class _Command:
         self._stderr = _Stream(request["error_log"], request)
         self._process = _spawn(request)
         self._started = self._ended = time.monotonic()
-        self._selector = selectors.DefaultSelector()
+        self._selector = selectors.PollSelector()
         self._selector.register(channel, selectors.EVENT_READ)
         self._selector.register(wakeup, selectors.EVENT_READ)
         for pipe, stream in ((self._process.stdout, self._stdout), (self._process.stderr, self._stderr)):
@@ -224,7 +224,7 @@ def _spawn(request: Message) -> "subprocess.Popen[bytes]":
     with contextlib.ExitStack() as stack:
         stdin: Any = subprocess.DEVNULL
         if request["stdin"]:
-            stdin = stack.enter_context(tempfile.TemporaryFile())
+            stdin = stack.enter_context(_nameless_file())
             stdin.write(request["stdin"])
             stdin.seek(0)
         if request["cores"]:
@@ -239,6 +239,10 @@ def _spawn(request: Message) -> "subprocess.Popen[bytes]":
             stderr=subprocess.PIPE,
             start_new_session=True,
         )
+
+
+def _nameless_file() -> IO[bytes]:
+    return os.fdopen(os.memfd_create("stdin"), "w+b") if hasattr(os, "memfd_create") else tempfile.TemporaryFile()
 
 
 def _has_hung_up(channel: socket.socket) -> bool:

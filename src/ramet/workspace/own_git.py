@@ -1,7 +1,6 @@
 """A workspace's throwaway `.git`, so that a child's git commands work and reach no other repository."""
 
 import os
-import shutil
 from pathlib import Path
 
 from ramet.workspace.files import fresh_folder, write_files
@@ -29,4 +28,6 @@ def point_at(folder: Path, commit: str, index: Path) -> None:
     for name in ("refs/heads/main", "index"):  # ext4 flushes a file that is truncated and written again
         (folder / name).unlink(missing_ok=True)
     (folder / "refs/heads/main").write_text(commit + "\n")
-    shutil.copy2(index, folder / "index")
+    (folder / "index").write_bytes(index.read_bytes())
+    written = index.stat().st_mtime_ns  # git trusts only the entries that are older than the index
+    os.utime(folder / "index", ns=(written, written))

@@ -17,7 +17,8 @@ _ISOLATION = (
     *("--ro-bind", "/", "/", "--dev", "/dev", "--proc", "/proc"),
     *("--unshare-pid", "--unshare-ipc", "--die-with-parent", "--cap-drop", "ALL"),
 )
-_ACCELERATORS = ("nvidia*", "dri", "kfd")
+_ACCELERATORS = ("nvidia", "dri", "kfd")
+"""How their names in /dev begin."""
 _SOCKETS = ("user", "dbus", "docker.sock", "docker", "podman", "containerd", "secrets")
 _CREDENTIALS = (
     *(".ssh", ".gnupg", ".netrc", ".git-credentials", ".password-store", ".local/share/keyrings"),
@@ -75,7 +76,8 @@ def named_in_tmp(texts: Iterable[str]) -> list[Path]:
 
 def wrap(argv: Sequence[str], view: View) -> list[str]:
     mounts: list[tuple[Path, tuple[str | Path, ...]]] = [(_TMP, ("--bind", view.tmp))]
-    mounts += [(path, ("--dev-bind", path)) for name in _ACCELERATORS for path in Path("/dev").glob(name)]
+    devices = [Path(entry) for entry in os.scandir("/dev") if entry.name.startswith(_ACCELERATORS)]
+    mounts += [(path, ("--dev-bind", path)) for path in devices]
     for inside, real in view.hidden.items():
         if os.access(real, os.F_OK):
             mounts.append((inside, ("--tmpfs",) if real.is_dir() else ("--ro-bind", os.devnull)))

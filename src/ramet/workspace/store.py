@@ -8,16 +8,15 @@ which no seat's workspace refers to.
 import os
 import re
 import tempfile
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
-from functools import lru_cache
 from pathlib import Path
 
 from ramet.records.baseline import ABSENT, Baseline, FileChange
 from ramet.records.errors import StateFault
 from ramet.workspace import loose
-from ramet.workspace.changes import between, parse_changes
+from ramet.workspace.changes import between, followed_by, parse_changes
 from ramet.workspace.git import Git, settings, terminated
 
 Entry = tuple[str, str, str]
@@ -40,6 +39,7 @@ _SIGNATURE = "Ramet <ramet@localhost> 946684800 +0000"
 _GIT_SECONDS = 600
 _FEWEST_FILES_TO_PACK = 500
 _FIRST_GIT_TO_MAKE_ONE_PACK = (2, 37)
+_TREES_KEPT = 128
 _BLOBS_KEPT, _LARGEST_KEPT = 256, 1 << 16
 
 
@@ -47,7 +47,7 @@ class Store:
     def __init__(self, folder: Path, baseline: Baseline | None = None) -> None:
         """With a baseline, each tree is compared with that once, and any two trees through those results."""
         self.folder, self._baseline = folder, baseline
-        self._since_baseline = lru_cache(maxsize=128)(self._compare_with_baseline)
+        self._compared: dict[str, Mapping[str, FileChange]] = {}
         self._small_blobs: dict[str, bytes] = {}
         self.objects = folder / "objects"
         env = {
@@ -120,7 +120,11 @@ class Store:
         return [found.get(path, (path, ABSENT, "")) for path in paths]
 
     def patch(self, old: str, new: str, *paths: str, context: int = 3) -> bytes:
-        return self.git("diff-tree", "-r", "-p", "--binary", f"-U{context}", "--no-renames", old, new, "--", *paths)
+        options = ("-r", "-z", "--raw", "-p", "--binary", f"-U{context}", "--no-renames")
+        listing, _, patch = self.git("diff-tree", *options, old, new, "--", *paths).partition(b"\0\0")
+        if self._baseline and listing and not paths:  # a candidate's screens ask for its changes next
+            self._keep(new, followed_by(self._since_baseline(old), parse_changes(os.fsdecode(listing).split("\0"))))
+        return patch
 
     def blobs(self, ids: Sequence[str]) -> list[bytes]:
         """The content of each blob; empty for the id of an absent file."""
@@ -162,10 +166,19 @@ class Store:
     def _compare(self, old: str, new: str) -> list[FileChange]:
         return parse_changes(self.private_git.fields("diff-tree", "-r", "-z", "--no-renames", old, new))
 
-    def _compare_with_baseline(self, tree: str) -> dict[str, FileChange]:
+    def _since_baseline(self, tree: str) -> Mapping[str, FileChange]:
         assert self._baseline
-        same = tree in (self._baseline.tree, self._baseline.commit)
-        return {} if same else {change.path: change for change in self._compare(self._baseline.tree, tree)}
+        if tree in (self._baseline.tree, self._baseline.commit):
+            return {}
+        if (known := self._compared.get(tree)) is None:
+            known = {change.path: change for change in self._compare(self._baseline.tree, tree)}
+        self._keep(tree, known)
+        return known
+
+    def _keep(self, tree: str, changes: Mapping[str, FileChange]) -> None:
+        if len(self._compared) > _TREES_KEPT:
+            self._compared = {}
+        self._compared[tree] = changes
 
     def _version(self) -> tuple[int, ...]:
         return tuple(map(int, re.findall(r"\d+", self.git.line("version"))[:2]))
