@@ -89,7 +89,7 @@ def test_a_run_is_watched_steered_and_reported(project, browser):
         press(page, "Continue from here", "build on c4")
         page.once("dialog", lambda question: question.accept())
         press(page, "Veto", "Vetoed c4")
-        expect(page.locator("#panel .pill")).to_have_text("vetoed")
+        expect(page.locator("#panel .pill")).to_have_text(["vetoed"])
 
     phone = {"viewport": {"width": 375, "height": 700}, "color_scheme": "dark", "offline": True}
     with visit(browser, f"file://{report}", **phone) as page:

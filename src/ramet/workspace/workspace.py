@@ -104,6 +104,7 @@ class Workspace:
             added = git.attempt("add", "--all")
         if not added.ok:
             require_space(self.folder)
+            git("rev-parse", "--git-dir")  # a damaged store is not the change's fault
             raise Unstorable(f"git cannot store the change: {added.tail(300)}")
         return git.line("write-tree")
 
