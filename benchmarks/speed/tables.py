@@ -63,6 +63,8 @@ class Report:
             if samples := self._results.of(tool, work):
                 cells = [_cell(self.figure(tool, work, name)) for name in columns]
                 self._figures.append([tool, str(work), str(sum(not sample.faults for sample in samples)), *cells])
+            if dropped := sum(sample.figures["dropped"] for sample in samples):
+                self.note(f"{tool} dropped {dropped} of {work.proposals * len(samples):,} proposals.")
             for fault in (fault for sample in samples for fault in sample.faults):
                 self.note(f"**FAILED**: {tool}, {work}: {' '.join(fault.split())}")
 

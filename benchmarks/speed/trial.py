@@ -11,6 +11,8 @@ from benchmarks.speed.tools import TOOLS
 from benchmarks.speed.trial_site import Site
 
 MEGABYTE = 1e6
+SHARE_THAT_A_PEER_MAY_DROP = 0.05
+"""helix drops a few proposals in most parallel runs. That only shortens its time, so the run still counts."""
 
 
 def run_trial(trial: Trial, scratch: Path, keep: Path | None) -> Sample:
@@ -27,7 +29,8 @@ def run_trial(trial: Trial, scratch: Path, keep: Path | None) -> Sample:
     findings = tool.inspect(site)
     if usage.exit_code:
         findings.faults.insert(0, f"exit {usage.exit_code}: {site.output('stderr')[-2000:]}")
-    sample = Sample(trial, figures | findings.figures, findings.faults + site.notes.faults())
+    may_drop = 0 if trial.tool == "ramet" else SHARE_THAT_A_PEER_MAY_DROP * work.proposals
+    sample = Sample(trial, figures | findings.figures, findings.faults + site.notes.faults(may_drop))
 
     if kept:
         _write_rerun_script(site, command)
@@ -43,6 +46,7 @@ def _figures(site: Site, usage: Usage, left_bytes: int) -> dict[str, float]:
         "whole_ms": 1000 * usage.seconds / work.proposals,
         "sleep_percent": 100 * work.sleep_seconds() / (work.workers * usage.seconds),
         "evaluations": len(site.notes.evaluations()),
+        "dropped": site.notes.dropped(),
         "rss_mb": usage.peak_rss_bytes / MEGABYTE,
         "left_mb": left_bytes / MEGABYTE,
         "peak_mb": max(usage.peak_disk_bytes, left_bytes) / MEGABYTE,

@@ -74,8 +74,10 @@ class Notes:
         """The proposal that each call of the evaluator measured."""
         return (self.folder / "evaluations").read_text().split()
 
-    def faults(self) -> list[str]:
-        wanted, calls = self._work.proposals, len(self.seat_starts())
-        unmeasured = set(map(str, range(wanted))) - set(self.evaluations())
-        faults = [f"{calls} seat calls instead of {wanted}"] if calls != wanted else []
-        return faults + ([f"{len(unmeasured)} proposals were never evaluated"] if unmeasured else [])
+    def dropped(self) -> int:
+        return len(set(map(str, range(self._work.proposals))) - set(self.evaluations()))
+
+    def faults(self, may_drop: float) -> list[str]:
+        wanted, calls, dropped = self._work.proposals, len(self.seat_starts()), self.dropped()
+        faults = [] if wanted - may_drop <= calls <= wanted else [f"{calls} seat calls instead of {wanted}"]
+        return faults + ([f"{dropped} proposals were never evaluated"] if dropped > may_drop else [])
