@@ -6,6 +6,7 @@ The seat and evaluator are instant scripts. Ray runs in a namespace that has not
 """
 
 import argparse
+import signal
 import sys
 import time
 from contextlib import suppress
@@ -20,6 +21,7 @@ from support.ray_cluster import Cluster
 
 # One proposal in four gains.
 SEAT = 'echo >> "$NOTES/calls"; echo $((RAMET_TICKET % 4 ? -RAMET_TICKET : RAMET_TICKET + 2)) > src/a.txt'
+FEW, MANY, WAITING_SECONDS = 2, 26, 20
 COLUMNS = ("Ramet's process, CPU ms", "Its children, CPU ms", "The whole machine, CPU ms", "Peak RSS, MB")
 
 
@@ -46,6 +48,23 @@ def per_ticket(project: Project, executor: str, proposals: int) -> list[float]:
     return [*(1000 * (new - old) / (last - first) for old, new in zip(before, after, strict=True)), memory / 1e6]
 
 
+def while_waiting(project: Project, workers: int) -> float:
+    """The coordinator's CPU ms a second, while this many seats on Ray sleep."""
+    tables = {"search": {"executor": "ray", "workers": workers}, "budget": {"proposals": workers}}
+    project.simple(f"{SEAT}; sleep 600", sandbox={"mode": "on"}, **tables)
+    run = project.spawn("run")
+    while len(project.noted("calls")) < workers and run.poll() is None:
+        time.sleep(0.25)
+    time.sleep(2)
+    process = psutil.Process(run.pid)
+    before = cpu_seconds(process)[0]
+    time.sleep(WAITING_SECONDS)
+    spent = cpu_seconds(process)[0] - before
+    run.send_signal(signal.SIGINT)
+    project.finish(run, 130)
+    return 1000 * spent / WAITING_SECONDS
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--proposals", type=int, default=200)
@@ -58,6 +77,8 @@ def main() -> None:
             runs = [per_ticket(cluster.project(), executor, options.proposals) for _ in range(options.repeats)]
             cells = (f"{median(row):.0f} ({min(row):.0f} to {max(row):.0f})" for row in zip(*runs, strict=True))
             print(f"| {executor} | {' | '.join(cells)} |", flush=True)
+        few, many = (while_waiting(cluster.project(), workers) for workers in (FEW, MANY))
+        print(f"\nCPU ms a second on Ray while seats sleep: {few:.1f} with {FEW}, and {many:.1f} with {MANY}.")
 
 
 if __name__ == "__main__":

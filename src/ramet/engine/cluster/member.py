@@ -15,7 +15,8 @@ from ramet.engine.cluster.messages import Ask, Papers, Result, Withdraw
 from ramet.engine.cluster.switchboard import Switchboard
 from ramet.records.errors import SetupError
 
-_POLL_SECONDS = 0.1
+_POLL_SECONDS = 0.5
+"""Only a cancellation waits for this, and the coordinator pays for it once for every worker."""
 _CALLS_AT_ONCE = 4
 _RAY_NAMES = {"cpus": "CPU", "gpus": "GPU"}
 
