@@ -8,7 +8,7 @@ LOG = """\
 cy /home 100
 al /news 250
 
-cy /news 250
+cy /news 0
 bo /shop 900
 di /about 40
 al /home 100
@@ -32,8 +32,8 @@ class DailyReport(unittest.TestCase):
     def test_a_day(self):
         self.assertEqual(
             daily_report(LOG, known=["al", "zed"], quota=1500).splitlines(),
-            ["7 requests, 4 within the quota", "4 visitors, 3 new", "3 /news", "2 /home", "1 /about"],
+            ["7 requests, 5 sent within the quota", "4 visitors, 3 new", "3 /news", "2 /home", "1 /about"],
         )
 
     def test_an_empty_day(self):
-        self.assertEqual(daily_report("", [], 10), "0 requests, 0 within the quota\n0 visitors, 0 new")
+        self.assertEqual(daily_report("", [], 10), "0 requests, 0 sent within the quota\n0 visitors, 0 new")

@@ -11,9 +11,9 @@ def daily_report(log, known, quota):
     hits = parse_log(log)
     visitors = unique_visitors([hit.visitor for hit in hits])
     views = count_views([hit.page for hit in hits])
-    totals = running_totals([hit.size for hit in hits])
+    totals = running_totals([hit.size for hit in hits if hit.size])  # a cached page sends nothing
     lines = [
-        f"{len(hits)} requests, {requests_within(totals, quota)} within the quota",
+        f"{len(hits)} requests, {requests_within(totals, quota)} sent within the quota",
         f"{len(visitors)} visitors, {len(new_visitors(visitors, known))} new",
     ]
     lines += [f"{views[page]} {page}" for page in most_viewed(views, 3)]
