@@ -21,7 +21,7 @@ from support.ray_cluster import Cluster
 
 # One proposal in four gains.
 SEAT = 'echo >> "$NOTES/calls"; echo $((RAMET_TICKET % 4 ? -RAMET_TICKET : RAMET_TICKET + 2)) > src/a.txt'
-FEW, MANY, WAITING_SECONDS = 2, 26, 20
+FEW, MANY, WAITING_SECONDS = 2, 26, 30
 COLUMNS = ("Ramet's process, CPU ms", "Its children, CPU ms", "The whole machine, CPU ms", "Peak RSS, MB")
 
 

@@ -11,7 +11,7 @@ from typing import Any
 from ramet.engine.cluster.messages import Ask, Message, Result, Withdraw
 
 _POLL_SECONDS = 0.1
-_LONGEST_SILENCE = 2.0
+_LONGEST_SILENCE = 15.0
 
 
 class Line:

@@ -15,7 +15,7 @@ from ramet.engine.cluster.messages import Ask, Papers, Result, Withdraw
 from ramet.engine.cluster.switchboard import Switchboard
 from ramet.records.errors import SetupError
 
-_POLL_SECONDS = 0.5
+_POLL_SECONDS = 1.0
 """Only a cancellation waits for this, and the coordinator pays for it once for every worker."""
 _CALLS_AT_ONCE = 4
 _RAY_NAMES = {"cpus": "CPU", "gpus": "GPU"}
