@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import PurePosixPath
 from statistics import fmean
 
@@ -9,6 +10,7 @@ from ramet.briefing.redaction import distinctive
 from ramet.config.model import PASS_FAIL_FORMATS
 from ramet.engine.bench import Bench
 from ramet.engine.context import standing_seed
+from ramet.engine.site import Site
 from ramet.records.baseline import ABSENT
 from ramet.records.errors import SetupError
 from ramet.records.proof import Calibration
@@ -71,7 +73,7 @@ def _evaluator_notices(bench: Bench, calibration: Calibration, tree: str) -> boo
     request = bench.request(tree, *cases.selection, standing_seed(config.search.seed), "preflight")
     if not bench.site.evaluator.format.per_case and not calibration.deterministic:
         request = bench.request(tree, request.split, request.cases[:1], request.seed, request.phase)
-    run = bench.measure(f"broken-{tree[:10]}", request)
+    run = bench.measure(f"broken-{tree[:10]}", replace(request, throwaway=_is_cheaper_afresh(bench.site)))
     if run.status != "ok" or calibration.deterministic:
         return run.status != "ok" or run.scores != calibration.scores
     for name, value in run.metrics.items():
@@ -80,6 +82,12 @@ def _evaluator_notices(bench: Bench, calibration: Calibration, tree: str) -> boo
         if abs(value - usual) > (max(margin, abs(usual) / 2) if config.timed else margin):
             return True
     return False
+
+
+def _is_cheaper_afresh(site: Site) -> bool:
+    """Than to break most files of a workspace, and to mend them for its next use."""
+    settings = site.config.evaluator
+    return 2 * len(site.editable) > len(site.files) and not (settings.setup or settings.build)
 
 
 def _held_out_ids(bench: Bench, calibration: Calibration) -> Iterator[str]:

@@ -11,7 +11,8 @@ from ramet.records.events import EarlierParent
 from ramet.workspace.changes import parse_changes
 from ramet.workspace.merge import Version, merge_file
 from ramet.workspace.repository import Repository
-from ramet.workspace.store import Entry, Store
+from ramet.workspace.store import Store
+from ramet.workspace.trees import Entry
 
 _CANDIDATE = re.compile(r"(?:(?P<run>\d{8}-\d{6}-\w+):?)?(?P<id>[cmp]\d{1,5}|gen-\d+/.+)?")
 

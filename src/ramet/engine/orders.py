@@ -38,7 +38,8 @@ class Evaluate:
 
     def carry_out(self, job: Job, key: str) -> Measurement:
         site, request = job.site, self.request
-        with job.turn(), site.benches.lend(site.vault.added_to(self.tree), request.lane) as workspace:
+        pool, tree = site.benches, site.vault.added_to(self.tree)
+        with job.turn(), pool.throwaway() if request.throwaway else pool.lend(tree, request.lane) as workspace:
             if failure := job.prepare(workspace, self.tree):
                 return Measurement(self.tree, request.split, request.seed, "failed", reason=failure)
             place = job.place(key, workspace, held_out=request.split != "train")

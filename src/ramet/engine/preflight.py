@@ -68,11 +68,12 @@ def preflight(bench: Bench, configured: Cases) -> Calibration:
 
 def _sample(bench: Bench, cases: Cases) -> list[Measurement]:
     """The baseline on different seeds: a few times, and more if the results differ."""
-    runs = [_numbered_run(cases, 0, bench)]
+    runs: list[Measurement] = []
     while True:
         wanted = _RUNS_TO_SEEM_DETERMINISTIC if _all_equal(bench, runs) else _RUNS_UNDER_NOISE
         numbers = range(len(runs), min(wanted, len(runs) + width(bench.site.config)))
-        if not (due := [n for n in numbers if n < _FEWEST_RUNS or _can_afford(bench, cases, runs[0], n + 1)]):
+        due = [n for n in numbers if n < _FEWEST_RUNS or (runs and _can_afford(bench, cases, runs[0], n + 1))]
+        if not due:
             return runs
         runs += side_by_side(bench, [partial(_numbered_run, cases, number) for number in due])
 

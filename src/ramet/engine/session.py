@@ -1,6 +1,7 @@
 """One process's time in charge of a run: launch, preflight, search, proof, and recording how it ended."""
 
 from collections.abc import Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from dataclasses import replace
 from threading import Event, Semaphore
@@ -118,10 +119,13 @@ class Session:
         state, lineage = self.state, self.state.lineage
         self._finish_proof()
         self.search_to_the_end()
-        self.site.authors.empty()
-        while lineage.leader != BASELINE and all(proof.plan.candidate != lineage.leader for proof in state.proofs):
-            self.record(events.ProofPlanned(plan_proof(state, lineage.leader)))
-            self._finish_proof()
+        with ThreadPoolExecutor(1) as aside:
+            emptied = aside.submit(self.site.authors.empty)
+            if state.config.timed:  # it would disturb the timings
+                emptied.result()
+            while lineage.leader != BASELINE and all(proof.plan.candidate != lineage.leader for proof in state.proofs):
+                self.record(events.ProofPlanned(plan_proof(state, lineage.leader)))
+                self._finish_proof()
 
     def propose_targets(self, seat: str | None) -> list[Suggestion]:
         bench = self._bench("targets")

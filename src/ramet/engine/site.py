@@ -150,7 +150,7 @@ class Site:
             files=files,
             folders=frozenset(parents_of(files)),
             mounts=self.enclosure.mounts(sees_private=sees_private),
-            link_mounts=not self.enclosure.sandboxed,
+            sandboxed=self.enclosure.sandboxed,
             cache=Patterns(self.config.evaluator.cache, self.baseline.project),
         )
 

@@ -12,7 +12,8 @@ from ramet.evaluation.cases import Row, rows_by_id
 from ramet.records import limits
 from ramet.records.events import RunStarted
 from ramet.records.measurement import Cases
-from ramet.workspace.store import Entry, Store
+from ramet.workspace.store import Store
+from ramet.workspace.trees import Entry
 
 _TEXT_READ = 4 * limits.MEGABYTE
 

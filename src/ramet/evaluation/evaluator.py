@@ -38,6 +38,8 @@ class Request:
     """To be sought in what the run leaves."""
     lane: int | None = None
     """Requests in one lane get the same workspace, and those in another never do."""
+    throwaway: bool = False
+    """Whether it gets a new workspace, which is then removed."""
 
 
 class Evaluator:

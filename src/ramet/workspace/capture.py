@@ -41,7 +41,7 @@ def capture(repository: Repository, store: Store, config: Config, project: str, 
 
     rules = "".join(f"\n{line}" for line in (*LITTER, *map(literal, mounts)))
     store.create(repository.own_excludes() + os.fsencode(rules))
-    tree = store.add_files(top, sorted(set(files).difference(private)))
+    tree = store.add_files(top, sorted(set(files).difference(private)), lender=repository.objects())
     return Baseline(
         commit=store.commit(tree, (), "baseline"),
         tree=tree,

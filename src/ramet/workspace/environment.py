@@ -21,7 +21,7 @@ _SHORTEST_SECRET = 8
 
 def child_environment(passed: Iterable[str], tmp: Path, *, network: bool) -> dict[str, str]:
     # The usual caches are read-only in the sandbox, and outside it would carry state between measurements.
-    scratch = {name: str(tmp / f".{name.lower()}") for name in _CACHES} | {"TMPDIR": str(tmp)}
+    scratch = {name: f"{tmp}/.{name.lower()}" for name in _CACHES} | {"TMPDIR": str(tmp)}
     return {"PATH": os.defpath} | scratch | inherited([*_ALWAYS, *(_WITH_NETWORK if network else ()), *passed])
 
 

@@ -25,6 +25,9 @@ def remove(path: Path) -> None:
     if not is_folder:
         path.unlink(missing_ok=True)
         return
+    with suppress(OSError):  # most are empty
+        path.rmdir()
+        return
     try:
         shutil.rmtree(path)
     except PermissionError:
@@ -48,8 +51,12 @@ def remove_in_bulk(path: Path) -> None:
 
 def _unlink(parent: str, names: list[str]) -> None:
     with suppress(OSError):  # `remove` deals with what is left
-        for name in names:
-            Path(parent, name).unlink()
+        folder = os.open(parent, os.O_RDONLY | os.O_DIRECTORY)
+        try:
+            for name in names:
+                os.unlink(name, dir_fd=folder)
+        finally:
+            os.close(folder)
 
 
 def _remove_level_by_level(top: Path) -> None:

@@ -7,7 +7,8 @@ from dataclasses import dataclass
 from itertools import groupby
 
 from ramet.records.baseline import EXECUTABLE, REGULAR, FileChange
-from ramet.workspace.store import Entry, Store
+from ramet.workspace.store import Store
+from ramet.workspace.trees import Entry
 
 _HEADER = re.compile(rb"^@@ -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))? @@", re.MULTILINE)
 

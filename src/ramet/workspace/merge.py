@@ -7,7 +7,8 @@ from pathlib import Path
 
 from ramet.records.baseline import ABSENT, EXECUTABLE, REGULAR
 from ramet.workspace.patterns import parents_of
-from ramet.workspace.store import Entry, Store
+from ramet.workspace.store import Store
+from ramet.workspace.trees import Entry
 
 
 @dataclass(frozen=True)

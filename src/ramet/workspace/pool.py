@@ -33,6 +33,13 @@ class Pool:
         with self._lock:
             self._idle.append(workspace)
 
+    @contextmanager
+    def throwaway(self) -> Iterator[Workspace]:
+        """A new workspace for one use, and for one thread at a time."""
+        workspace = Workspace(self.folder / "0", self.layout)
+        yield workspace
+        remove_in_bulk(workspace.folder)
+
     def empty(self) -> None:
         """Give the disk of the idle workspaces back."""
         with self._lock:

@@ -81,6 +81,9 @@ class Repository:
         )
         return b"\n".join(file.read_bytes() for file in files if file.is_file())
 
+    def objects(self) -> Path:
+        return self.top / self.git.line("rev-parse", "--git-path", "objects")
+
     def other_homes(self) -> list[Path]:
         """Folders outside `top` that hold this repository's files or history."""
         rows = self.git.line("worktree", "list", "--porcelain").splitlines()

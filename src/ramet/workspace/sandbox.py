@@ -13,6 +13,7 @@ from ramet.records.errors import SetupError
 from ramet.workspace.process import Command, run
 
 _TMP = Path("/tmp")
+_IN_TMP = re.compile(r"(?<![\w/.-])/tmp/([^/\s:;'\"]+)")
 _ISOLATION = (
     *("--ro-bind", "/", "/", "--dev", "/dev", "--proc", "/proc"),
     *("--unshare-pid", "--unshare-ipc", "--die-with-parent", "--cap-drop", "ALL"),
@@ -70,13 +71,13 @@ def credentials() -> list[Path]:
 
 def named_in_tmp(texts: Iterable[str]) -> list[Path]:
     """/tmp is private, so the entries of the real one that a command or its variables name are put back."""
-    names = {name for text in texts for name in re.findall(r"(?<![\w/.-])/tmp/([^/\s:;'\"]+)", text)}
+    names = set(_IN_TMP.findall("\n".join(text for text in texts if "/tmp/" in text)))
     return [_TMP / name for name in sorted(names) if name != ".." and os.access(_TMP / name, os.F_OK)]
 
 
 def wrap(argv: Sequence[str], view: View) -> list[str]:
     mounts: list[tuple[Path, tuple[str | Path, ...]]] = [(_TMP, ("--bind", view.tmp))]
-    devices = [Path(entry) for entry in os.scandir("/dev") if entry.name.startswith(_ACCELERATORS)]
+    devices = [Path("/dev", name) for name in os.listdir("/dev") if name.startswith(_ACCELERATORS)]  # noqa: PTH208
     mounts += [(path, ("--dev-bind", path)) for path in devices]
     for inside, real in view.hidden.items():
         if os.access(real, os.F_OK):

@@ -11,16 +11,16 @@ import tempfile
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import lru_cache, partial
 from pathlib import Path
 
 from ramet.records.baseline import ABSENT, Baseline, FileChange
 from ramet.records.errors import StateFault
-from ramet.workspace import loose
+from ramet.workspace import loose, trees
 from ramet.workspace.changes import between, followed_by, parse_changes
 from ramet.workspace.git import Git, settings, terminated
-
-Entry = tuple[str, str, str]
-"""A path, its mode and its blob."""
+from ramet.workspace.lending import copy_from
+from ramet.workspace.trees import Entry
 
 _CONFIG = """\
 [core]
@@ -40,6 +40,7 @@ _GIT_SECONDS = 600
 _FEWEST_FILES_TO_PACK = 500
 _FIRST_GIT_TO_MAKE_ONE_PACK = (2, 37)
 _TREES_KEPT = 128
+_FOLDERS_KEPT = 64
 _BLOBS_KEPT, _LARGEST_KEPT = 256, 1 << 16
 
 
@@ -49,7 +50,8 @@ class Store:
         self.folder, self._baseline = folder, baseline
         self._compared: dict[str, Mapping[str, FileChange]] = {}
         self._small_blobs: dict[str, bytes] = {}
-        self.objects = folder / "objects"
+        self._rows_of = lru_cache(_FOLDERS_KEPT)(self._read_rows)
+        self.objects, self._private = folder / "objects", folder / "private"
         env = {
             "PATH": os.environ.get("PATH", os.defpath),
             "LC_ALL": "C",
@@ -59,7 +61,7 @@ class Store:
             "GIT_CONFIG_GLOBAL": os.devnull,
         }
         self.git = Git(folder, env, timeout=_GIT_SECONDS)
-        self.private_git = self.git.using(GIT_OBJECT_DIRECTORY=folder / "private")
+        self.private_git = self.git.using(GIT_OBJECT_DIRECTORY=self._private)
 
     def create(self, excludes: bytes) -> None:
         for name in ("objects", "refs", "info", "private/info"):
@@ -70,28 +72,28 @@ class Store:
         (self.folder / "info/exclude").write_bytes(excludes)
         (self.folder / "private/info/alternates").write_text("../objects\n")
 
-    def add_files(self, top: Path, paths: Sequence[str], *, private: bool = False) -> str:
-        """Store files from a folder and return their tree."""
+    def add_files(self, top: Path, paths: Sequence[str], *, private: bool = False, lender: Path | None = None) -> str:
+        """Store files from a folder and return their tree. `lender` is an object folder that may have many of them."""
         with self._scratch_index(private) as git:
+            git = git.using(top, GIT_WORK_TREE=top)
+            if lender and len(paths) >= _FEWEST_FILES_TO_PACK:
+                paths = copy_from(lender, git, paths)
             if len(paths) >= _FEWEST_FILES_TO_PACK and self._version() >= _FIRST_GIT_TO_MAKE_ONE_PACK:
                 git = replace(git, options=settings("core.bigFileThreshold=1"))  # git streams big files into a pack
-            git.using(top, GIT_WORK_TREE=top)("update-index", "--add", "-z", "--stdin", stdin=terminated(paths))
+            git("update-index", "--add", "-z", "--stdin", stdin=terminated(paths))
             return git.line("write-tree")
 
     def add_blob(self, data: bytes) -> str:
-        return self.git.line("hash-object", "-w", "--no-filters", "--stdin", stdin=data)
+        return self._write("blob", data)
 
     def commit(self, tree: str, parents: Sequence[str], message: str, *, private: bool = False) -> str:
         """The same arguments always give the same commit."""
         lines = [f"tree {tree}", *(f"parent {parent}" for parent in dict.fromkeys(parents))]
         lines += [f"author {_SIGNATURE}", f"committer {_SIGNATURE}", "", message, ""]
-        try:
-            return loose.write_commit(self.folder / "private" if private else self.objects, "\n".join(lines).encode())
-        except OSError as error:
-            raise StateFault(f"A commit could not be written to {self.folder}: {error.strerror}.") from None
+        return self._write("commit", "\n".join(lines).encode(), private=private)
 
-    def entries(self, tree: str, *paths: str) -> list[Entry]:
-        rows = (row.partition("\t") for row in self.private_git.fields("ls-tree", "-r", "-z", tree, "--", *paths))
+    def entries(self, tree: str) -> list[Entry]:
+        rows = (row.partition("\t") for row in self.private_git.fields("ls-tree", "-r", "-z", tree))
         return [(path, details[:6], details[-40:]) for details, _, path in rows]
 
     def paths(self, tree: str) -> list[str]:
@@ -100,6 +102,8 @@ class Store:
     def amend(self, tree: str, entries: Iterable[Entry], *, private: bool = False) -> str:
         """The tree with these entries put in, or taken out where their mode is ABSENT."""
         ordered = sorted(entries, key=lambda entry: entry[1] != ABSENT)
+        if all(mode != ABSENT and self.find(tree, path) for path, mode, _ in ordered):
+            return trees.replace(self._rows_of, partial(self._write, "tree", private=private), tree, ordered)
         rows = terminated(f"{mode} {blob}\t{path}" for path, mode, blob in ordered)
         with self._scratch_index(private) as git:
             git("read-tree", tree)
@@ -111,13 +115,8 @@ class Store:
             return self._compare(old, new)
         return between(self._since_baseline(old), self._since_baseline(new))
 
-    def lookup(self, tree: str, paths: Iterable[str]) -> list[Entry]:
-        """The entries of a few paths, with the mode ABSENT for any that the tree lacks."""
-        known, paths = self._since_baseline(tree) if self._baseline else {}, sorted(paths)
-        found = {path: (path, known[path].new_mode, known[path].new_blob) for path in paths if path in known}
-        if rest := [path for path in paths if path not in found]:
-            found |= {entry[0]: entry for entry in self.entries(tree, *rest)}
-        return [found.get(path, (path, ABSENT, "")) for path in paths]
+    def find(self, tree: str, path: str) -> Entry | None:
+        return trees.find(self._rows_of, tree, path)
 
     def patch(self, old: str, new: str, *paths: str, context: int = 3) -> bytes:
         options = ("-r", "-z", "--raw", "-p", "--binary", f"-U{context}", "--no-renames")
@@ -130,7 +129,7 @@ class Store:
         """The content of each blob; empty for the id of an absent file."""
         found = {id: content for id in ids if (content := self._small_blobs.get(id)) is not None}
         missing = [id for id in ids if id not in found]
-        found |= {id: content for id in missing if (content := loose.read_blob(self.objects, id)) is not None}
+        found |= {id: content for id in missing if (content := loose.read(self.objects, "blob", id)) is not None}
         if packed := [id for id in missing if id not in found]:
             found |= zip(packed, self._read_blobs(packed), strict=True)
         if len(self._small_blobs) > _BLOBS_KEPT:
@@ -151,6 +150,17 @@ class Store:
                 git("checkout-index", "--all", "--force")
             else:
                 git("checkout-index", "--force", "-z", "--stdin", stdin=terminated(paths))
+
+    def _write(self, kind: loose.Kind, content: bytes, *, private: bool = False) -> str:
+        try:
+            return loose.write(self._private if private else self.objects, kind, content)
+        except OSError as error:
+            raise StateFault(f"A {kind} could not be written to {self.folder}: {error.strerror}.") from None
+
+    def _read_rows(self, tree: str) -> trees.Rows:
+        """A commit stands for its tree."""
+        content = loose.read(self.objects, "tree", tree) or loose.read(self._private, "tree", tree)
+        return trees.parse(content or self.private_git("cat-file", "tree", tree))
 
     def _read_blobs(self, ids: Sequence[str]) -> list[bytes]:
         output = self.private_git("cat-file", "--batch", stdin="".join(f"{id}\n" for id in ids).encode())

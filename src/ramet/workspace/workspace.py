@@ -9,16 +9,13 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ramet.records import limits
-from ramet.records.baseline import EXECUTABLE, REGULAR
-from ramet.workspace import own_git, products
+from ramet.workspace import in_place, own_git, products
 from ramet.workspace.files import remove, require_space
-from ramet.workspace.git import terminated
+from ramet.workspace.index import Index
 from ramet.workspace.patterns import Patterns, literal
 from ramet.workspace.products import Products
 from ramet.workspace.store import Store
 from ramet.workspace.writes import Watermark
-
-_MOST_REWRITTEN = 100
 
 
 @dataclass(frozen=True)
@@ -32,7 +29,7 @@ class Layout:
     files: frozenset[str]
     folders: frozenset[str]
     mounts: dict[str, Path]
-    link_mounts: bool
+    sandboxed: bool
     """Without a sandbox to mount them, mounts are links."""
     cache: Patterns
 
@@ -52,24 +49,27 @@ class Workspace:
         self.is_set_up = False
         self.layout = layout
         git = layout.store.private_git if layout.sees_private else layout.store.git
-        self._git = git.using(self.root, GIT_WORK_TREE=self.root, GIT_INDEX_FILE=folder / "index")
+        self._index = Index(folder / "index")
+        self._git = git.using(self.root, GIT_WORK_TREE=self.root, GIT_INDEX_FILE=self._index.path)
         self._setup: Products = {}
         self._build: Products = {}
-        self._clean = Watermark(folder)
+        self._clean = Watermark(self.root, len(layout.files), sandboxed=layout.sandboxed)
         self._plain: str | None = None
-        """The tree that it held when it was last clean, unless a build has run in it since."""
+        """The tree that it held when it was last clean, unless a build or git has been at work in it since."""
 
     def reset(self, tree: str, commit: str) -> None:
         """Leave the tree, the set-up's products and either its own build or the declared caches."""
-        if not (self._plain and self._rewrite_files(self._plain, tree)):
+        if not (quickly := self._rewrite_files(tree)):
             self._rewrite_all(tree)
-        if self._clean.written_in_place(repository := self.root / ".git") != set():
-            own_git.create(repository, self.layout.objects, self.layout.store.folder / "info")
+        if not self._clean.git_is_untouched():
+            own_git.create(self.root / ".git", self.layout.objects, self.layout.store.folder / "info")
         if self.layout.sees_private and self.built is None:
             self._make_newest(commit, tree)
-        own_git.point_at(repository, commit, self.folder / "index")
-        self._clean.renew()
+        own_git.point_at(self.root / ".git", commit, self._index.path)
         self._plain = tree if self._build.keys() == self._setup.keys() and self.built is None else None
+        if self._plain and not quickly:
+            self._clean.note_folders()
+        self._clean.renew()
 
     def keep_setup(self) -> None:
         """Its edits to tracked files are dropped, since those files are the candidates'."""
@@ -91,29 +91,24 @@ class Workspace:
 
     def snapshot(self) -> str:
         """The tree that the folder holds now, without ignored files. The child's own `.git` plays no part."""
+        if self.root.is_symlink() or not self.root.is_dir():
+            raise Unstorable("the workspace itself was removed")
+        written, store = self._clean.written_in_place() if self._plain else None, self.layout.store
+        tree = self._plain and written is not None and in_place.store_edits(store, self.root, self._plain, written)
+        return tree or self._store_all()
+
+    def _store_all(self) -> str:
+        self._plain = None
         git = self._git.using(
             GIT_CONFIG_COUNT="1", GIT_CONFIG_KEY_0="core.excludesFile", GIT_CONFIG_VALUE_0=self.folder / "exclude"
         )
-        if self.root.is_symlink() or not self.root.is_dir():
-            raise Unstorable("the workspace itself was removed")
-        if (written := self._written_in_place()) is not None:
-            added = git.attempt("update-index", "-z", "--stdin", stdin=terminated(written))
-        else:
-            self._refuse_pipes()
-            self._refuse_unstorable(git.fields("ls-files", "-z", "--modified", "--others", "--exclude-standard"))
-            added = git.attempt("add", "--all")
-        if not added.ok:
+        self._refuse_pipes()
+        self._refuse_unstorable(git.fields("ls-files", "-z", "--modified", "--others", "--exclude-standard"))
+        if not (added := git.attempt("add", "--all")).ok:
             require_space(self.folder)
             git("rev-parse", "--git-dir")  # a damaged store is not the change's fault
             raise Unstorable(f"git cannot store the change: {added.tail(300)}")
         return git.line("write-tree")
-
-    def _written_in_place(self) -> set[str] | None:
-        """The usual case, in which git need not look at every file: only some of the baseline's were written."""
-        written = self._clean.written_in_place(self.root, len(self.layout.files)) if self._plain else None
-        if written is None or len(written) > _MOST_REWRITTEN or not written <= self.layout.files:
-            return None
-        return written if sum((self.root / path).lstat().st_size for path in written) <= limits.DIFF_BYTES else None
 
     def _rewrite_all(self, tree: str) -> None:
         if self.root.is_symlink():
@@ -128,25 +123,13 @@ class Workspace:
         products.restore(self.root, self._build)
         self._make_mount_points()
 
-    def _rewrite_files(self, held: str, tree: str) -> bool:
-        """Write only the files that differ. False, with nothing done, unless all are and stay regular files."""
-        store, regular = self.layout.store, (REGULAR, EXECUTABLE)
-        changes = store.changes(held, tree)
-        if any(change.old_mode not in regular or change.new_mode not in regular for change in changes):
+    def _rewrite_files(self, tree: str) -> bool:
+        """False, with nothing done, unless it is enough to write a few files again."""
+        if (held := self._plain) is None or (written := self._clean.written_in_place()) is None:
             return False
-        if (written := self._written_in_place()) is None or len(changes) > _MOST_REWRITTEN:
-            return False
-        wanted = store.lookup(tree, written.union(change.path for change in changes))
-        if any(mode not in regular or path in self._build for path, mode, _ in wanted):
-            return False
-        for (path, mode, _), content in zip(wanted, store.blobs([blob for _, _, blob in wanted]), strict=True):
-            (self.root / path).unlink()
-            permissions = 0o777 if mode == EXECUTABLE else 0o666
-            with os.fdopen(os.open(self.root / path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, permissions), "wb") as file:
-                file.write(content)
-        if wanted:
-            self._git("update-index", "-z", "--stdin", stdin=terminated(path for path, _, _ in wanted))
-        return True
+        store = self.layout.store
+        paths = written.union(change.path for change in store.changes(held, tree))
+        return not self._build.keys() & paths and in_place.rewrite(store, self._git, self._index, held, tree, paths)
 
     def _refuse_pipes(self) -> None:
         """Git opens its rule files without looking, and would wait for ever on a pipe."""
@@ -178,7 +161,7 @@ class Workspace:
         if changed:
             self._clean.renew()
         for path in changed:
-            os.utime(self.root / path, follow_symlinks=False)
+            os.utime(f"{self.root}/{path}", follow_symlinks=False)
 
     def _cached(self, path: str) -> bool:
         is_folder = self._build[path].spare is None
@@ -222,7 +205,7 @@ class Workspace:
         for path, source in self.layout.mounts.items():
             (point := self.root / path).parent.mkdir(parents=True, exist_ok=True)
             remove(point)
-            if self.layout.link_mounts:
+            if not self.layout.sandboxed:
                 point.symlink_to(source)
             elif source.is_dir():
                 point.mkdir()

@@ -1,24 +1,30 @@
-"""Finding what was written in a folder, by change time, which no program can set back."""
+"""Finding what was written in a workspace, by change time, which no program can set back."""
 
 import os
 import shutil
+import stat
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cache
 from pathlib import Path
 
+from ramet.workspace.lookout import Lookout
 from ramet.workspace.process import Command, run
 
-_FEWEST_FILES_FOR_FIND = 1000
-"""From here on `find` is quicker than a walk in Python, which would also hold up the other workers."""
+_FEWEST_FILES_OF_A_LARGE_TREE = 1000
+"""From here on a walk in Python is slower than `find`, and would hold up the other workers."""
 
 
 class Watermark:
-    """A moment on the file system's own clock."""
+    """A moment on the file system's own clock, and what has been written under `root` since."""
 
-    def __init__(self, folder: Path) -> None:
-        self._mark, self._clock = folder / "mark", folder / "clock"
+    def __init__(self, root: Path, size: int, *, sandboxed: bool) -> None:
+        """Only the sandbox keeps a child from writing through a hard link that a Lookout cannot see."""
+        self._root, self._mark, self._clock = root, root.with_name("mark"), root.with_name("clock")
+        self._is_large = size >= _FEWEST_FILES_OF_A_LARGE_TREE
+        self._may_look_out = sandboxed and self._is_large
+        self._lookout: Lookout | None = None
         self.time = 0
 
     def renew(self) -> None:
@@ -29,34 +35,61 @@ class Watermark:
         while self._clock.stat().st_ctime_ns <= self.time:
             time.sleep(0.001)
             self._clock.touch()
+        if self._lookout:
+            self._lookout.forget()
 
-    def written_in_place(self, root: Path, size: int = 0) -> set[str] | None:
+    def note_folders(self) -> None:
+        """To be called whenever folders may have been made, before `written_in_place` is."""
+        if self._may_look_out and (lookout := self._lookout or Lookout.hire()):
+            self._lookout = lookout
+            lookout.watch(self._root)
+
+    def git_is_untouched(self) -> bool:
+        try:
+            return self._is_older(".git") and not any(self._by_walk(".git/"))
+        except (OSError, RecursionError):
+            return False
+
+    def written_in_place(self) -> set[str] | None:
         """The files written since, but for those in `.git`. None if any was made, removed or moved, or if in doubt."""
         try:
-            if root.lstat().st_ctime_ns > self.time:
-                return None
-            found = self._by_find(root) if size >= _FEWEST_FILES_FOR_FIND and _find() else set(self._by_walk(root, ""))
+            found = set(self._written()) if self._is_older("") else {"/"}
         except (OSError, RecursionError):
             return None
         return None if any(path.endswith("/") for path in found) else found
 
-    def _by_walk(self, root: Path, prefix: str) -> Iterator[str]:
-        for entry in list(os.scandir(f"{root}/{prefix}")):
+    def _written(self) -> Iterable[str]:
+        """A folder has a slash at its end."""
+        touched = self._lookout.touched() if self._lookout else None
+        if touched is not None and self.git_is_untouched():  # a hard link could have been made in there
+            return self._among(touched - {".git"})
+        return self._by_find() if self._is_large and _find() else self._by_walk("")
+
+    def _is_older(self, path: str) -> bool:
+        return (self._root / path).lstat().st_ctime_ns <= self.time
+
+    def _among(self, paths: Iterable[str]) -> Iterator[str]:
+        for path in paths:
+            if (found := os.lstat(f"{self._root}/{path}")).st_ctime_ns > self.time:
+                yield path + "/" * stat.S_ISDIR(found.st_mode)
+
+    def _by_walk(self, prefix: str) -> Iterator[str]:
+        for entry in list(os.scandir(f"{self._root}/{prefix}")):
             if (path := prefix + entry.name) == ".git":
                 continue
             is_folder = entry.is_dir(follow_symlinks=False)
             if entry.stat(follow_symlinks=False).st_ctime_ns > self.time:
                 yield path + "/" * is_folder
             elif is_folder:
-                yield from self._by_walk(root, path + "/")
+                yield from self._by_walk(path + "/")
 
-    def _by_find(self, root: Path) -> set[str]:
+    def _by_find(self) -> list[str]:
         at_a_folder = ("-type", "d", "-printf", r"%P/\0", "-quit")
         newer = ("-newercc", str(self._mark), "(", *at_a_folder, "-o", "-printf", r"%P\0", ")")
         argv = (_find() or "find", ".", "-path", "./.git", "-prune", "-o", *newer)
-        if not (finished := run(Command(argv, root, {"LC_ALL": "C"}, keep=sys.maxsize))).ok:
+        if not (finished := run(Command(argv, self._root, {"LC_ALL": "C"}, keep=sys.maxsize))).ok:
             raise OSError(finished.tail())
-        return set(os.fsdecode(finished.stdout).split("\0")[:-1])
+        return os.fsdecode(finished.stdout).split("\0")[:-1]
 
 
 @cache
