@@ -78,7 +78,7 @@ class Memory:
         return self._folder / "targets" / f"{target}.md" if target else self._folder / "general.md"
 
     def _read(self, target: str | None) -> Sections:
-        if (data := read_regular(self._path(target).resolve(), limits.CONFIG_BYTES)) is None:
+        if (data := read_regular(_followed(self._path(target)), limits.CONFIG_BYTES)) is None:
             return {"": _PREAMBLE.splitlines(), _DIRECTIONS: [], _LESSONS: [], _WORKED: [], _FAILED: []}
         try:
             text = decode(data)
@@ -93,7 +93,11 @@ class Memory:
     def _write(self, target: str | None, sections: Sections) -> None:
         with suppress(OSError):  # a lost note is no reason to stop a run
             self._path(target).parent.mkdir(parents=True, exist_ok=True)
-            write_atomically(self._path(target).resolve(), _as_text(sections).encode(errors="replace"))
+            write_atomically(_followed(self._path(target)), _as_text(sections).encode(errors="replace"))
+
+
+def _followed(path: Path) -> Path:
+    return path.resolve() if path.is_symlink() else path
 
 
 def _bounded(lines: Sequence[str], heading: str) -> list[str]:

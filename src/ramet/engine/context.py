@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 from ramet.briefing.redaction import Redactor
@@ -33,7 +34,11 @@ class Context:
         return self.site.vault.redactor(self.cases)
 
     def evidence(self, job: str, recent: Sequence[Candidate], folder: Path) -> AbstractContextManager[None]:
-        return Dossiers(self.site, self.cases).laid_out(job, recent, folder)
+        return self._dossiers.laid_out(job, recent, folder)
+
+    @cached_property
+    def _dossiers(self) -> Dossiers:
+        return Dossiers(self.site, self.cases)
 
     def train_cases(self, ticket: Ticket) -> Sequence[str]:
         return ticket.minibatch or self.cases.train or (WHOLE,)

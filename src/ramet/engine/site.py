@@ -81,8 +81,6 @@ class Site:
         self.authors = Pool(run.work / "authors", self._layout(sees_private=False))
         builds_kept = config.search.workers + 1 if config.evaluator.build else 0
         self.benches = Pool(run.work / "benches", self._layout(sees_private=True), builds_kept)
-        self.idle_evidence: list[tuple[Path, Mapping[str, str]]] = []
-        """Folders of evidence between two calls, each with the outcome of every candidate that it shows."""
         self.profiles: dict[str, Sequence[Hotspot]] = {}
         self.analyses: dict[str, Sequence[Finding]] = {}
         """The analysts' findings, by the evidence that they read."""

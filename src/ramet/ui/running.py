@@ -1,5 +1,6 @@
 """The commands that start or change a run."""
 
+import gc
 import shlex
 import signal
 import sys
@@ -107,6 +108,7 @@ def _follow(work: Callable[[Progress], None], folder: Path, trace: Path | None, 
 
 def drive(work: Callable[[], None], progress: Progress, trace: Path | None) -> int:
     """Do the work, and return the exit status if it ended in a way that can be resumed."""
+    gc.freeze()  # the modules that are loaded by now would be searched for garbage again and again, and at the exit
     under_nohup = signal.getsignal(signal.SIGHUP) == signal.SIG_IGN
     signals = [signal.SIGINT, signal.SIGTERM, *[signal.SIGHUP] * (not under_nohup)]
     for number in signals:

@@ -79,6 +79,17 @@ def fresh_folder(path: Path) -> Path:
     return path
 
 
+def write_new(path: Path, data: bytes, mode: int = 0o666) -> None:
+    """With half the system calls of a file object. Each of those hands Python's lock to another worker."""
+    descriptor = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, mode)
+    try:
+        rest = memoryview(data)
+        while rest:
+            rest = rest[os.write(descriptor, rest) :]
+    finally:
+        os.close(descriptor)
+
+
 def write_atomically(path: Path, data: bytes) -> None:
     draft = path.with_name(f".{path.name}.draft")
     draft.write_bytes(data)

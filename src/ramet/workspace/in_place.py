@@ -3,14 +3,13 @@
 Neither function starts git or looks at any other file. Each declines, with nothing done, what is not that simple.
 """
 
-import os
 import stat
 from collections.abc import Collection
 from pathlib import Path
 
 from ramet.records import limits
 from ramet.records.baseline import EXECUTABLE, REGULAR
-from ramet.workspace.files import read_regular
+from ramet.workspace.files import read_regular, write_new
 from ramet.workspace.git import Git, terminated
 from ramet.workspace.index import Index
 from ramet.workspace.store import Store
@@ -41,9 +40,7 @@ def rewrite(store: Store, git: Git, index: Index, held: str, tree: str, paths: C
         return False
     for (path, mode, _), content in zip(new, store.blobs([blob for _, _, blob in new]), strict=True):
         (file := git.cwd / path).unlink()
-        permissions = 0o777 if mode == EXECUTABLE else 0o666
-        with os.fdopen(os.open(file, os.O_WRONLY | os.O_CREAT | os.O_EXCL, permissions), "wb") as stream:
-            stream.write(content)
+        write_new(file, content, 0o777 if mode == EXECUTABLE else 0o666)
     updates = [(path, was[2], mode, blob) for was, (path, mode, blob) in zip(old, new, strict=True)]
     if updates and not index.update(git.cwd, updates):
         git("update-index", "-z", "--stdin", stdin=terminated(paths))

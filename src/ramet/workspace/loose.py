@@ -6,6 +6,8 @@ import zlib
 from pathlib import Path
 from typing import Literal
 
+from ramet.workspace.files import write_new
+
 Kind = Literal["blob", "tree", "commit"]
 
 
@@ -24,7 +26,7 @@ def write(objects: Path, kind: Kind, content: bytes) -> str:
     if not (path := objects / f"{id[:2]}/{id[2:]}").exists():
         path.parent.mkdir(exist_ok=True)
         draft = path.with_name(f"tmp_obj_{uuid.uuid4().hex}")
-        draft.write_bytes(zlib.compress(data, 1))
+        write_new(draft, zlib.compress(data, 1))
         draft.replace(path)
     return id
 

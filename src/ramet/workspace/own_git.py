@@ -3,7 +3,7 @@
 import os
 from pathlib import Path
 
-from ramet.workspace.files import fresh_folder, write_files
+from ramet.workspace.files import fresh_folder, write_files, write_new
 
 _CONFIG = b"""\
 [core]
@@ -14,6 +14,10 @@ _CONFIG = b"""\
 [gc]
 \tauto = 0
 """
+_FOLDERS = ("info", "objects", "objects/info", "refs", "refs/heads")
+_FILES = ("HEAD", "config", "index", "info/attributes", "info/exclude", "objects/info/alternates", "refs/heads/main")
+PATHS = (".git", *(f".git/{path}" for path in (*_FOLDERS, *_FILES)))
+"""All that it holds until a child writes to it."""
 
 
 def create(folder: Path, objects: Path, rules: Path) -> None:
@@ -27,7 +31,7 @@ def create(folder: Path, objects: Path, rules: Path) -> None:
 def point_at(folder: Path, commit: str, index: Path) -> None:
     for name in ("refs/heads/main", "index"):  # ext4 flushes a file that is truncated and written again
         (folder / name).unlink(missing_ok=True)
-    (folder / "refs/heads/main").write_text(commit + "\n")
-    (folder / "index").write_bytes(index.read_bytes())
+    write_new(folder / "refs/heads/main", f"{commit}\n".encode())
+    write_new(folder / "index", index.read_bytes())
     written = index.stat().st_mtime_ns  # git trusts only the entries that are older than the index
     os.utime(folder / "index", ns=(written, written))

@@ -7,8 +7,10 @@ import sys
 import time
 from collections.abc import Iterable, Iterator
 from functools import cache
+from itertools import count
 from pathlib import Path
 
+from ramet.workspace import own_git
 from ramet.workspace.lookout import Lookout
 from ramet.workspace.process import Command, run
 
@@ -31,10 +33,12 @@ class Watermark:
         """Waits for the clock to move on, so that every later write shows."""
         self._mark.touch()
         self.time = self._mark.stat().st_ctime_ns
-        self._clock.touch()
-        while self._clock.stat().st_ctime_ns <= self.time:
-            time.sleep(0.001)
+        for look in count():
             self._clock.touch()
+            if self._clock.stat().st_ctime_ns > self.time:
+                break
+            if look:  # from Linux 6.13 on, one look makes the next time a finer one
+                time.sleep(0.001)
         if self._lookout:
             self._lookout.forget()
 
@@ -46,14 +50,14 @@ class Watermark:
 
     def git_is_untouched(self) -> bool:
         try:
-            return self._is_older(".git") and not any(self._by_walk(".git/"))
-        except (OSError, RecursionError):
+            return not any(self._among(own_git.PATHS))
+        except OSError:
             return False
 
     def written_in_place(self) -> set[str] | None:
         """The files written since, but for those in `.git`. None if any was made, removed or moved, or if in doubt."""
         try:
-            found = set(self._written()) if self._is_older("") else {"/"}
+            found = set(self._written()) if self._root.lstat().st_ctime_ns <= self.time else {"/"}
         except (OSError, RecursionError):
             return None
         return None if any(path.endswith("/") for path in found) else found
@@ -64,9 +68,6 @@ class Watermark:
         if touched is not None and self.git_is_untouched():  # a hard link could have been made in there
             return self._among(touched - {".git"})
         return self._by_find() if self._is_large and _find() else self._by_walk("")
-
-    def _is_older(self, path: str) -> bool:
-        return (self._root / path).lstat().st_ctime_ns <= self.time
 
     def _among(self, paths: Iterable[str]) -> Iterator[str]:
         for path in paths:
