@@ -1,6 +1,7 @@
 """The shapes that git repositories come in. Each works, or is refused by name."""
 
 import os
+import shutil
 
 from support.project import SUM_EVALUATOR, both_modes, by_ticket, needs, needs_sandbox
 
@@ -167,3 +168,29 @@ def test_a_large_ignored_input_is_mounted_and_never_copied(project, mode):
     project.commit()
     assert delivered(project, project.run()) == ["src/a.txt"]
     assert sum(file.lstat().st_size for file in (project.root / ".ramet").rglob("*")) < 2 << 20
+
+
+def test_a_large_baseline_holds_the_files_as_on_disk_and_nothing_else_of_the_repository(project):
+    move_to(project, project.root.rename(project.folder / 'a:b "c"'))
+    files = {f"filler/{number}": f"{number}\n" for number in range(600)} | {"old": "history\n", "answers": "secret\n"}
+    project.write({".gitattributes": "dos eol=crlf\n", "dos": b"a\r\n", "edited": "before\n"})
+    (project.root / "link").symlink_to("dos")
+    project.simple(files=files, scope={"private": ["answers"]})
+    gone = [project.git("rev-parse", f"HEAD:{name}") for name in ("old", "answers", "edited")]
+    project.git("gc", "-q")
+    project.commit({"old": "now\n"})
+    project.write({"edited": "after\n", "untracked": "new\n"})
+    before = {path: path.stat().st_mtime_ns for path in (project.root / ".git/objects").rglob("*")}
+
+    project.run("--proposals", 0)
+
+    assert {path: path.stat().st_mtime_ns for path in (project.root / ".git/objects").rglob("*")} == before
+    (store,) = project.root.glob(".ramet/runs/*/store.git")
+    stored = project.git("--git-dir", store, "cat-file", "--batch-all-objects", "--batch-check")
+    assert not any(blob in stored for blob in gone)
+    shutil.rmtree(project.root / ".git")
+    project.git("init", "-q")
+    project.ramet("export", "baseline", copy := project.notes / "copy")
+    for name in ("filler/599", "old", "dos", "edited", "untracked"):
+        assert (copy / name).read_bytes() == (project.root / name).read_bytes()
+    assert (copy / "link").is_symlink()

@@ -120,3 +120,11 @@ def test_bad_settings_are_refused_before_any_request(project, settings, words):
         message = project.refused()
     assert words in message
     assert (KEY in message, server.requests) == (False, [])
+
+
+def test_a_small_model_is_not_asked_for_what_needs_the_whole_brief(project):
+    with ModelServer("unused") as server:
+        project.configure(seat(server, small=True), search={"from_nothing": True})
+        project.commit({"eval.sh": "exit 1"})
+        assert "No seat can write a first candidate" in project.refused("run")
+    assert server.requests == []

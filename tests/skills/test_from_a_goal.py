@@ -84,9 +84,16 @@ def test_a_goal_becomes_checked_challenges_and_a_proven_skill_that_its_family_is
         zipfile.ZipFile(project.notes / "chores.zip").extractall(project.notes)
         assert validate(project.notes / "chores") == []
         assert read_properties(project.notes / "chores").metadata["dimension"] == "basics, garden"
+        project.ramet("skill", "export", folder, project.notes / "one", "--run", result["dimensions"]["basics"]["run"])
+        assert read_properties(project.notes / "one/chores").metadata["tier"] == "foundation"
 
         own = ("--challenges", EXAMPLES / "skill-release-notes/challenges", "--config", settings)
         again = project.ramet("skill", "new", "More chores.", project.folder / "next", *own, "--json").json
+        asked, start = len(server.requests), ("--from", project.notes / "one/chores")
+        taken = Path(
+            project.ramet("skill", "new", "More.", project.folder / "third", *own, *start, "--json").json["folder"]
+        )
+    assert len(server.requests) == asked and "echo 1 >> basics" in (taken / "chores/SKILL.md").read_text()
     assert "house-work, chores, sh" in server.requests[-1].turns[0]
     assert "echo 1 >> basics" in project.git("show", f"{again['earlier'][0]}:chores/SKILL.md", cwd=again["folder"])
 

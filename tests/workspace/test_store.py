@@ -1,10 +1,14 @@
 """The store's short cuts must give what git gives."""
 
 import random
+from dataclasses import replace
 
 import pytest
 
 from ramet.records.baseline import ABSENT, EXECUTABLE, REGULAR, Baseline
+from ramet.workspace import in_place
+from ramet.workspace.files import write_files
+from ramet.workspace.index import Index
 from ramet.workspace.store import Store
 
 LINK = "120000"
@@ -46,3 +50,27 @@ def test_commits_are_sound_and_blobs_read_the_same_loose_or_packed(plain, tmp_pa
     assert Store(plain.folder).blobs(blobs) == contents
     plain.git("repack", "-ad")
     assert Store(plain.folder).blobs(blobs) == contents
+
+
+def test_replacing_files_gives_gits_own_tree_and_index(plain, tmp_path):
+    rng, root = random.Random(0), tmp_path / "tree"
+    paths = ["a", "a.b", "b/a", "b/c d/é\n", "b0", "bb/a", "zTREE", *("n" * length for length in range(1, 10))]
+    write_files(root, dict.fromkeys(paths, b"0"))
+    held, index = plain.add_files(root, paths), Index(tmp_path / "index")
+    git = plain.git.using(root, GIT_WORK_TREE=root, GIT_INDEX_FILE=index.path)
+    git("read-tree", "--reset", "-u", held)
+
+    for _ in range(20):
+        chosen = rng.sample(paths, 3)
+        entries = [(path, rng.choice((REGULAR, EXECUTABLE)), plain.add_blob(rng.randbytes(3))) for path in chosen]
+        tree = plain.amend(held, entries)
+        without_git = replace(git, env={"PATH": ""})
+        assert in_place.rewrite(plain, without_git, index, held, tree, chosen)
+
+        assert git("diff-files") == b""
+        assert plain.add_files(root, paths) == tree
+        if rng.random() < 0.3:  # it puts git's cache of trees back into the index
+            assert git.line("write-tree") == tree
+        assert git("diff-index", "--cached", tree) == b""
+        held = tree
+    plain.git("fsck", "--strict")

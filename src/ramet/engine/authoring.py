@@ -20,6 +20,7 @@ from ramet.records.steps import Call
 from ramet.records.target import Place
 from ramet.records.ticket import Assignment, Attempt, Candidate, Deferred, Rejection
 from ramet.search.seeds import derive
+from ramet.workspace.environment import blank_bytes
 
 
 class Authoring:
@@ -91,9 +92,7 @@ class Authoring:
             if time.monotonic() >= self._deadline:
                 return replace(attempt, rejection=Rejection("failed-agent", "budget", "the time budget ended first"))
             return replace(attempt, rejection=Rejection("failed-agent", "author", authored.error, "the seat failed"))
-        patch = site.store.patch(self._parent.tree, call.tree)
-        for secret in site.secrets:
-            patch = patch.replace(secret.encode(errors="replace"), b"[secret]")
+        patch = blank_bytes(site.store.patch(self._parent.tree, call.tree), site.secrets)
         folder.mkdir(parents=True, exist_ok=True)  # the call may have been made on another node
         (folder / "change.patch").write_bytes(patch)
         attempt = replace(attempt, patch_hash=hashlib.sha256(patch).hexdigest())

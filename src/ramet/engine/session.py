@@ -19,6 +19,7 @@ from ramet.engine.context import Context
 from ramet.engine.coordinator import Coordinator
 from ramet.engine.cut_offs import settle_cut_off_calls
 from ramet.engine.drift import changed_evaluator_files
+from ramet.engine.edits import rescue_edits
 from ramet.engine.executor import ThreadExecutor, Work
 from ramet.engine.forecast import forecast
 from ramet.engine.ledger import Desk, Ledger
@@ -28,7 +29,6 @@ from ramet.engine.preflight import preflight
 from ramet.engine.questions import ask
 from ramet.engine.seeding import write_first_candidate
 from ramet.engine.site import Site, clear_site
-from ramet.engine.studio import rescue_edits
 from ramet.engine.survey import Suggestion, by_asking, by_profile
 from ramet.engine.tracking import missing_targets, refuse_unusable_targets
 from ramet.engine.worker import work

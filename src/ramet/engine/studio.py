@@ -1,6 +1,5 @@
 """One call to a seat: its workspace, what it may ask of Ramet meanwhile, and the tree that it leaves."""
 
-import json
 import time
 from collections.abc import Sequence
 from dataclasses import replace
@@ -9,9 +8,8 @@ from threading import Event
 
 from ramet.engine.bench import Bench
 from ramet.engine.context import Context
+from ramet.engine.edits import CLAIM, collect, rescued
 from ramet.engine.self_check import answering
-from ramet.engine.site import Site
-from ramet.records import limits
 from ramet.records.baseline import LINK
 from ramet.records.errors import RametError
 from ramet.records.measurement import Hotspot, Measurement, Metrics
@@ -22,9 +20,7 @@ from ramet.records.ticket import Candidate, Ticket
 from ramet.search.seeds import derive
 from ramet.tracing import traced
 from ramet.workspace.environment import blank
-from ramet.workspace.files import read_regular, remove, write_atomically
-from ramet.workspace.patterns import ACTIVATION_FILE
-from ramet.workspace.process import read_receipt
+from ramet.workspace.files import remove
 from ramet.workspace.workspace import Unstorable, Workspace
 
 _SEAT_STEPS = "seat/"
@@ -152,14 +148,13 @@ def call_seat(
     with site.authors.lend() as workspace:
         if context.seat_info[name].runs_programs:
             bench.set_up(workspace, site.baseline.tree)
-        remove(workspace.folder / "claim")
+        remove(workspace.folder / CLAIM)
         workspace.reset(parent.tree, parent.commit)
         studio = LocalStudio(context, bench, ticket, parent, workspace, key, timeout)
         studio.folder.mkdir(exist_ok=True)
         (studio.folder / "prompt.md").write_text(brief.text, errors="replace")
-        rescued = _rescued(bench.receipt(key))
-        if not rescued:
-            (workspace.folder / "claim").write_text(bench.receipt(key).name)
+        if not (earlier := rescued(bench.receipt(key))):
+            (workspace.folder / CLAIM).write_text(bench.receipt(key).name)
         studio.announce()
         began = time.monotonic()
         authored = _author(context.seats[name], brief, studio, ticket)
@@ -168,10 +163,8 @@ def call_seat(
         call = Call(name, replace(authored, summary=summary, error=error), seconds=seconds)
         if authored.service_fault and not authored.keep_edits:
             return call
-        edits = rescued or _collect(site, workspace)
-        if not rescued and read_receipt(bench.receipt(key)):  # before the workspace can go to another call
-            write_atomically(_edits_file(bench.receipt(key)), json.dumps(edits).encode())
-    return replace(call, tree=edits["tree"], unstorable=edits["unstorable"] or "", activation=edits["activation"])
+        edits = earlier or collect(site, workspace, bench.receipt(key))
+    return replace(call, tree=edits.tree, unstorable=edits.unstorable or "", activation=edits.activation)
 
 
 def _identity(_: Seat, __: Brief, studio: LocalStudio, ticket: Ticket) -> dict[str, object]:
@@ -191,35 +184,3 @@ def _author(seat: Seat, brief: Brief, studio: LocalStudio, ticket: Ticket) -> Au
 @traced("agent", _identity)
 def _ask(seat: Seat, brief: Brief, studio: LocalStudio, _: Ticket) -> Authored:
     return seat.author(brief, studio)
-
-
-def _collect(site: Site, workspace: Workspace) -> dict[str, str | None]:
-    sign = read_regular(workspace.root / site.baseline.project / ACTIVATION_FILE, limits.MEGABYTE)
-    edits = {"tree": None, "unstorable": None, "activation": None if sign is None else sign.decode(errors="replace")}
-    try:
-        return edits | {"tree": workspace.snapshot()}
-    except Unstorable as error:
-        return edits | {"unstorable": str(error)}
-
-
-def _edits_file(receipt: Path) -> Path:
-    return receipt.with_name(receipt.name + ".edits")
-
-
-def _rescued(receipt: Path) -> dict[str, str | None] | None:
-    if read_receipt(receipt) and _edits_file(receipt).exists():
-        return dict(json.loads(_edits_file(receipt).read_bytes()))
-    receipt.unlink(missing_ok=True)
-    return None
-
-
-def rescue_edits(site: Site) -> None:
-    """After a crash, store the edits of each seat that had finished, before its workspace is reused."""
-    for claim in site.authors.folder.glob("*/claim"):
-        receipt = site.receipts / claim.read_text()
-        if receipt.is_file() and read_receipt(receipt) and not _edits_file(receipt).exists():
-            remove(claim.with_name("index.lock"))
-            edits = _collect(site, Workspace(claim.parent, site.authors.layout))
-            write_atomically(_edits_file(receipt), json.dumps(edits).encode())
-    remove(site.authors.folder)
-    remove(site.benches.folder)

@@ -19,7 +19,7 @@ from ramet.records.measurement import WHOLE, BadResult, Hotspot, Measurement, Ou
 from ramet.records.process import TRY_AGAIN, Finished, Program
 from ramet.tracing import traced
 from ramet.workspace.enclosure import Enclosure, Placement
-from ramet.workspace.environment import blank, inherited, secrets_in
+from ramet.workspace.environment import blank, blank_bytes, inherited, secrets_in
 from ramet.workspace.files import read_regular
 
 Stage = Literal["setup", "build", "check"]
@@ -112,12 +112,12 @@ class Evaluator:
 
     def _read(self, finished: Finished, occasion: Occasion, secrets: Sequence[str]) -> Reading:
         result = read_regular(occasion.scratch / "result", limits.RESULT_BYTES)
-        streams = (finished.stdout, finished.stderr, result and _without(result, secrets))
+        streams = (finished.stdout, finished.stderr, result and blank_bytes(result, secrets))
         output = Output(finished.code, finished.seconds, *streams, self._objectives, occasion.cases)
         if not isinstance(self.format, Foreign):
             return self.format.read(output)
         files = _collect(occasion.outbox, self.format.collects)
-        return self.format.read(output, {name: _without(content, secrets) for name, content in files.items()})
+        return self.format.read(output, {name: blank_bytes(content, secrets) for name, content in files.items()})
 
     def _variables(self, request: Request, place: Placement, profile: bool) -> dict[str, str]:
         scratch, top = place.scratch, self._enclosure.top_inside(place.root)
@@ -139,12 +139,6 @@ class Evaluator:
             (scratch / "profile").mkdir(exist_ok=True)
             variables |= {"RAMET_PROFILE": str(scratch / "profile"), "RAMET_PROFILE_ROOT": str(top)}
         return variables
-
-
-def _without(content: bytes, secrets: Sequence[str]) -> bytes:
-    for secret in secrets:
-        content = content.replace(secret.encode(), b"[secret]")
-    return content
 
 
 def _collect(outbox: Path, patterns: Sequence[str]) -> dict[str, bytes]:

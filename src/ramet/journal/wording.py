@@ -1,4 +1,4 @@
-"""A proof in words, for the result's commit message and for the screen."""
+"""What the result's commit message, the terminal and the page say alike."""
 
 from __future__ import annotations
 
@@ -8,6 +8,8 @@ if TYPE_CHECKING:  # `ramet status` must not wait for these to load
     from ramet.config.model import Objective
     from ramet.journal.state import Proof, RunState
     from ramet.records.proof import Estimate, HunkShare
+
+HUNK_ROLES = {"needed": "needed by the rest", "untested": "not tested alone"}
 
 
 def figure(value: float) -> str:
@@ -23,6 +25,11 @@ def from_to(before: float, after: float) -> str:
 
 def counted(number: int, noun: str) -> str:
     return f"{number} {noun}{'s' * (number != 1)}"
+
+
+def with_delay(said: str, *, live: bool) -> str:
+    """The answer to a request to steer."""
+    return said if live else f"{said} The run is not live, so this holds from the next `ramet resume`."
 
 
 def how_much(objective: Objective, before: float, after: float, *, timed: bool) -> str:
@@ -57,7 +64,7 @@ def describe_method(state: RunState, proof: Proof) -> str:
 
 def describe_hunk(hunk: HunkShare) -> str:
     place = f"{hunk.path}:{hunk.line}" if hunk.line else hunk.path
-    role = {"needed": "needed by the rest", "untested": "not tested alone"}.get(hunk.role)
+    role = HUNK_ROLES.get(hunk.role)
     return f"{place} (+{hunk.added} -{hunk.removed}): {role or f'{hunk.share or 0:.0%} of the gain'}"
 
 

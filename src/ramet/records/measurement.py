@@ -120,13 +120,13 @@ class Hotspot:
 
 def mean_metrics(rows: Iterable[Mapping[str, float]]) -> Metrics:
     listed = list(rows)
-    return {name: _mean([row[name] for row in listed]) for name in listed[0]} if listed else {}
+    return {name: exact_mean([row[name] for row in listed]) for name in listed[0]} if listed else {}
 
 
 def mean_scores(runs: Sequence[Scores]) -> Scores:
     return {case: mean_metrics(run[case] for run in runs) for case in runs[0]}
 
 
-def _mean(values: Sequence[float]) -> float:
-    # Rounding must not make the mean of equal values differ from them.
+def exact_mean(values: Sequence[float]) -> float:
+    """Rounding must not make the mean of equal values differ from them."""
     return values[0] if min(values) == max(values) else fmean(values)

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from statistics import fmean
 
 from ramet.config.model import Objective
+from ramet.records.measurement import exact_mean
 from ramet.records.proof import Estimate
 from ramet.records.ticket import Yardstick
 
@@ -52,9 +53,9 @@ def detectable_gain(noise: float, pairs: int) -> float:
 def estimate(objective: Objective, before: Table, after: Table, *, pass_fail: bool = False) -> Estimate:
     """Compare paired units, with a 95% interval and a one-sided p-value."""
     table = [list(map(objective.gain, old, new)) for old, new in zip(before, after, strict=True)]
-    gains = [_mean(row) for row in table]
-    gain, noisy = _mean(gains), any(map(_differ, table))
-    baseline, value = (_mean([_mean(row) for row in side]) for side in (before, after))
+    gains = [exact_mean(row) for row in table]
+    gain, noisy = exact_mean(gains), any(map(_differ, table))
+    baseline, value = (exact_mean([exact_mean(row) for row in side]) for side in (before, after))
     if len(gains) == 1:
         return Estimate(baseline, value, gain, None, _sign_test(gains))
     if pass_fail:
@@ -145,8 +146,3 @@ def _differ(values: Sequence[float]) -> bool:
 def _variance(values: Sequence[float]) -> float:
     mean = fmean(values)
     return math.fsum((value - mean) ** 2 for value in values) / (len(values) - 1)
-
-
-def _mean(values: Sequence[float]) -> float:
-    """Rounding must not make the mean of equal values differ from them."""
-    return values[0] if min(values) == max(values) else fmean(values)

@@ -41,7 +41,8 @@ _WORKS_ON: dict[str, Literal["one-function", "its-own-choice"]] = {
 
 
 def launch(config: SeatConfig, seat: Seat) -> SeatInfo:
-    return replace(seat.launch(), works_on=_WORKS_ON.get(config.kind, "anything"))
+    info = seat.launch()
+    return replace(info, works_on=_WORKS_ON.get(config.kind, info.works_on))
 
 
 def load_seats(configs: Sequence[SeatConfig], project: Path, hosted: Hosted | None = None) -> dict[str, Seat]:

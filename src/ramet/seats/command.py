@@ -1,6 +1,5 @@
 """The `command` seat: any program that edits the files in its folder."""
 
-import json
 import os
 import shutil
 from dataclasses import replace
@@ -12,6 +11,7 @@ from pydantic import Field
 from ramet.config.seat import Reach, SeatConfig, Text
 from ramet.records import limits
 from ramet.records.errors import SetupError
+from ramet.records.json_object import as_object
 from ramet.records.process import TRY_AGAIN, Program
 from ramet.records.seat import Authored, Brief, SeatInfo, Studio, Usage, amount
 from ramet.workspace.shell import first_program, words_of
@@ -76,11 +76,7 @@ def _may_exist(project: Path, word: str) -> bool:
 
 
 def _closing_line(stdout: bytes) -> dict[str, Any]:
-    try:
-        closing = json.loads(stdout.rstrip()[-limits.OUTPUT_TAIL_BYTES :].rpartition(b"\n")[2])
-    except (ValueError, RecursionError):
-        return {}
-    return closing if isinstance(closing, dict) else {}
+    return as_object(stdout.rstrip()[-limits.OUTPUT_TAIL_BYTES :].rpartition(b"\n")[2])
 
 
 def _usage(closing: dict[str, Any]) -> Usage:

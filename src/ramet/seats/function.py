@@ -1,11 +1,10 @@
 """A Python function as a seat: passed to the API, named by its import path, or registered as an entry point."""
 
 import inspect
-import threading
 import time
 import traceback
 from collections.abc import Callable, Mapping
-from concurrent.futures import Future, wait
+from concurrent.futures import wait
 from pathlib import Path
 from typing import Annotated
 
@@ -17,6 +16,7 @@ from ramet.records.errors import Cancelled, SetupError
 from ramet.records.seat import Authored, Brief, SeatInfo, Studio, Usage
 from ramet.records.task import Task
 from ramet.seats.loan import Loan
+from ramet.workspace.background import in_background
 
 _POLL_SECONDS = 0.1
 
@@ -63,7 +63,7 @@ class FunctionSeat:
             cancel=loan.over,
             check=loan.check,
         )
-        call = self._start(task)
+        call = in_background(lambda: self._function(task, **self._settings), f"seat-{task.ticket}")
         while not wait([call], _POLL_SECONDS).done:
             if studio.cancel.is_set():
                 loan.abandon()
@@ -79,19 +79,6 @@ class FunctionSeat:
 
     def salvage(self, folder: Path) -> Usage | None:
         return None
-
-    def _start(self, task: Task) -> Future[object]:
-        call: Future[object] = Future()
-
-        def run() -> None:
-            try:
-                call.set_result(self._function(task, **self._settings))
-            except BaseException as error:  # sys.exit() in a seat must not end the run
-                call.set_exception(error)
-
-        # A daemon, unlike an executor's thread, so that a function that never returns cannot keep Python alive.
-        threading.Thread(target=run, name=f"seat-{task.ticket}", daemon=True).start()
-        return call
 
 
 def _authored(returned: object) -> Authored:

@@ -1,6 +1,5 @@
 """The files of a project that has no config yet."""
 
-import json
 import os
 import shlex
 import shutil
@@ -9,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from ramet.records import limits
+from ramet.records.json_object import as_object
 from ramet.workspace import process
 from ramet.workspace.environment import inherited
 from ramet.workspace.files import read_regular
@@ -60,12 +60,3 @@ class Folder:
         probe = f"{self.python} -c 'import importlib.util as u, sys; sys.exit(not u.find_spec(sys.argv[1]))' {module}"
         env = inherited(("PATH", "HOME", "PYENV_ROOT", "PYENV_VERSION")) | {"PYTHONDONTWRITEBYTECODE": "1"}
         return process.run(process.Command(("/bin/sh", "-c", probe), self.path, env, timeout=_PROBE_SECONDS)).ok
-
-
-def as_object(text: str) -> dict[str, Any]:
-    """Empty unless the text is a JSON object."""
-    try:
-        found = json.loads(text)
-    except (ValueError, RecursionError):
-        return {}
-    return found if isinstance(found, dict) else {}

@@ -8,9 +8,10 @@ from collections.abc import Iterator, Sequence
 import yaml
 
 from ramet.records.errors import SetupError
+from ramet.records.json_object import as_object
 from ramet.screening.blocks import has_blocks
 from ramet.setup.conversion import Conversion, Settings, Tables, given
-from ramet.setup.folder import Folder, as_object
+from ramet.setup.folder import Folder
 from ramet.setup.helix import convert_helix
 from ramet.workspace.patterns import literal
 

@@ -1,6 +1,5 @@
 """The commands about targets."""
 
-import sys
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from pathlib import Path
@@ -15,16 +14,14 @@ from ramet.journal.aims import id_for
 from ramet.ui.amending import append_tables
 from ramet.ui.output import emit, text
 from ramet.ui.progress import Progress
-from ramet.ui.running import drive
+from ramet.ui.running import result_of
 from ramet.workspace.repository import Repository
 
 
 def propose(config: Path | None, seat: str | None, write: bool, as_json: bool) -> None:
     invocation, progress = Invocation(Path.cwd(), config), Progress(as_json=True)
     source = read_source(Repository.around(invocation.folder), invocation)
-    found: list[Suggestion] = []
-    if status := drive(lambda: found.extend(runs.propose_targets(invocation, progress, seat)), progress, None):
-        sys.exit(status)
+    found = result_of(lambda: runs.propose_targets(invocation, progress, seat), progress)
     rows = _rows(found, {target.id: (target.file, target.function) for target in source.config.targets})
     listed = {target.id for target in source.config.targets}
     new = _as_toml([row for row in rows if row["id"] not in listed])

@@ -1,16 +1,14 @@
 """Creating the demo project."""
 
 import json
-import os
 import shlex
 import shutil
 import sys
 from pathlib import Path
 
 from ramet.config.load import FILE_NAME
-from ramet.records.errors import SetupError
 from ramet.workspace.files import claim_empty_folder
-from ramet.workspace.git import Git, settings
+from ramet.workspace.git import start_repository
 
 _TEMPLATE = Path(__file__).parent.parent / "demo"
 
@@ -21,8 +19,4 @@ def create_demo(folder: Path) -> None:
     config = folder / FILE_NAME
     python = json.dumps(shlex.quote(sys.executable), ensure_ascii=False)[1:-1]
     config.write_text(config.read_text().replace("{python}", python))
-    identity = settings("user.name=Ramet demo", "user.email=ramet@localhost", "init.defaultBranch=main")
-    git = Git(folder.resolve(), {"PATH": os.environ.get("PATH", os.defpath)}, identity, SetupError)
-    git("init", "--quiet")
-    git("add", "--all")
-    git("commit", "--quiet", "--message", "A small project with slow parts")
+    start_repository(folder.resolve(), "Ramet demo", "A small project with slow parts")

@@ -6,12 +6,12 @@ from pathlib import Path
 import tomlkit
 
 from ramet.engine.opening import Invocation, read_source
-from ramet.recipes.decomposition import Decomposition, propose_dimensions
+from ramet.recipes.decomposition import propose_dimensions
 from ramet.records.errors import SetupError
 from ramet.ui.amending import append_tables
 from ramet.ui.output import emit, text
 from ramet.ui.progress import Progress
-from ramet.ui.running import drive
+from ramet.ui.running import result_of
 from ramet.workspace.repository import Repository
 
 
@@ -20,12 +20,10 @@ def propose(config: Path | None, seat: str, write: bool, as_json: bool) -> None:
     source = read_source(Repository.around(invocation.folder), invocation)
     if write and source.config.dimensions:
         raise SetupError("The config has dimensions already.", "Remove them, or leave out --write.")
-    results: list[Decomposition] = []
-    if status := drive(lambda: results.append(propose_dimensions(invocation, progress, seat)), progress, None):
-        sys.exit(status)
-    rows = [dimension.model_dump(exclude_none=True) for dimension in results[0].dimensions]
+    found = result_of(lambda: propose_dimensions(invocation, progress, seat), progress)
+    rows = [dimension.model_dump(exclude_none=True) for dimension in found.dimensions]
     tables = tomlkit.dumps({"dimensions": rows}) if rows else ""
-    lines = [text(f"# Dropped {name}: {' '.join(why.split())}", "yellow") for name, why in results[0].dropped.items()]
+    lines = [text(f"# Dropped {name}: {' '.join(why.split())}", "yellow") for name, why in found.dropped.items()]
     if not rows:
         lines.append(
             text("# The goal does not divide into parts that can be tested alone. `ramet run` takes it whole.")
@@ -38,4 +36,4 @@ def propose(config: Path | None, seat: str, write: bool, as_json: bool) -> None:
         if write:
             append_tables(source.file, tables)
         lines.append(text("# Added to the config." if write else "# To approve them, add them to the config.", "bold"))
-    emit({"dimensions": rows, "dropped": results[0].dropped}, lines, as_json)
+    emit({"dimensions": rows, "dropped": found.dropped}, lines, as_json)

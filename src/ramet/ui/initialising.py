@@ -21,7 +21,7 @@ from ramet.journal.state import RunState
 from ramet.records.errors import SetupError
 from ramet.seats import load_seats
 from ramet.setup.conversion import Conversion, Tables
-from ramet.setup.drafting import Draft, draft_evaluator
+from ramet.setup.drafting import draft_evaluator
 from ramet.setup.folder import Folder
 from ramet.setup.peers import recognise
 from ramet.setup.sources import edit_patterns, own_code
@@ -94,8 +94,7 @@ def _doctor(path: Path, as_json: bool) -> None:
         running.doctor(path, {}, as_json)
         return
     progress = Progress(as_json=False)
-    if status := running.drive(lambda: runs.examine(Invocation(path.parent, path), progress), progress, None):
-        sys.exit(status)
+    running.result_of(lambda: runs.examine(Invocation(path.parent, path), progress), progress)
     console().print(text("Ready. Start with: ") + text("ramet run", "bold"))
 
 
@@ -127,10 +126,8 @@ class _QuietProgress(Progress):
 
 def _add_draft(out: Console, folder: Folder, tools: Toolchain, tables: Tables, interview: Interview) -> None:
     progress = _QuietProgress(as_json=True)
-    drafts: list[Draft] = []
-    if status := running.drive(lambda: drafts.append(draft_evaluator(folder, tools, tables, progress)), progress, None):
-        sys.exit(status)
-    draft, cost = drafts[0], progress.state.spend.total.usage.usd if progress.state else None
+    draft = running.result_of(lambda: draft_evaluator(folder, tools, tables, progress), progress)
+    cost = progress.state.spend.total.usage.usd if progress.state else None
     out.print(text(f"\n{draft.file} ({dollars(cost)}):\n", "bold") + text(draft.script), soft_wrap=True)
     _write(folder.path / draft.file, draft.script)
     if not interview.agrees("The search will be only as good as this script. Run it?"):

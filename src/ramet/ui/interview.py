@@ -12,7 +12,7 @@ from ramet.records.errors import SetupError
 from ramet.setup.conversion import Tables, given
 from ramet.setup.seats import AGENTS, complete_seat, installed_seats
 from ramet.setup.toolchains import Toolchain
-from ramet.ui.commands.options import task
+from ramet.ui.commands.options import seat_table
 from ramet.ui.output import console, some, text
 
 _ABOUT_SPEED = re.compile(r"fast|quick|slow|speed|latency|throughput|perf|\btime\b|runtime", re.IGNORECASE)
@@ -173,7 +173,7 @@ class Interview:
                 self._say(f"Installed seats: {here}. Agents use your own account; embedded is a small, free model.")
                 self._say("Name one, or give AGENT:MODEL, model:NAME or command:SHELL.")
             words = [self._need("Who should write the changes?", f"--seat KIND[:MODEL] (installed: {here})")]
-        return [complete_seat(seat, self.answers.base_url) for seat in task(None, None, None, None, words)["seats"]]
+        return [complete_seat(seat_table(word), self.answers.base_url) for word in words]
 
     def _need(self, question: str, flag: str) -> str:
         if not self.asks:

@@ -9,7 +9,7 @@ from contextlib import redirect_stdout
 from dataclasses import asdict
 from pathlib import Path
 from types import FrameType
-from typing import Any
+from typing import Any, TypeVar
 
 from ramet.engine import runs, steering
 from ramet.engine.opening import Invocation
@@ -28,6 +28,7 @@ from ramet.workspace.files import remove
 _INTERRUPTED = 130
 
 Overrides = Mapping[str, Any]
+T = TypeVar("T")
 
 
 def start(folder: Path, config: Path | None, overrides: Overrides, trace: Path | None, as_json: bool) -> None:
@@ -104,6 +105,14 @@ def clean(everything: bool, as_json: bool) -> None:
 def _follow(work: Callable[[Progress], None], folder: Path, trace: Path | None, as_json: bool) -> None:
     progress = Progress(as_json=as_json)
     _end(progress, folder, drive(lambda: work(progress), progress, trace), as_json)
+
+
+def result_of(work: Callable[[], T], progress: Progress) -> T:
+    """For work that leaves no run behind. If it is stopped, so is the command."""
+    results: list[T] = []
+    if status := drive(lambda: results.append(work()), progress, None):
+        sys.exit(status)
+    return results[0]
 
 
 def drive(work: Callable[[], None], progress: Progress, trace: Path | None) -> int:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 
+from ramet.journal import wording
 from ramet.journal.home import RunFolder
 from ramet.ui.inspecting import find_run
 from ramet.ui.output import emit, text
@@ -11,5 +12,4 @@ def steer(run_id: str | None, as_json: bool, action: str, request: Callable[[Run
     home, run = find_run(run_id)
     request(run)
     live = home.is_live(run)
-    later = "" if live else " The run is not live, so this holds from the next `ramet resume`."
-    emit({"run": run.id, "action": action, "live": live}, [text(said + later)], as_json)
+    emit({"run": run.id, "action": action, "live": live}, [text(wording.with_delay(said, live=live))], as_json)

@@ -41,3 +41,9 @@ def blank(text: str, secrets: Iterable[str]) -> str:
     for secret in secrets:
         text = text.replace(secret, "[secret]")
     return text
+
+
+def blank_bytes(data: bytes, secrets: Iterable[str]) -> bytes:
+    for secret in secrets:
+        data = data.replace(os.fsencode(secret), b"[secret]")
+    return data

@@ -50,6 +50,16 @@ class Git:
         return replace(self, cwd=cwd or self.cwd, env={**self.env, **added})
 
 
+def start_repository(folder: Path, author: str, message: str) -> Git:
+    """Commit all that is in a folder which Ramet has filled for the user."""
+    identity = settings(f"user.name={author}", "user.email=ramet@localhost", "init.defaultBranch=main")
+    git = Git(folder, {"PATH": os.environ.get("PATH", os.defpath)}, identity, SetupError)
+    git("init", "--quiet")
+    git("add", "--all")
+    git("commit", "--quiet", "--message", message)
+    return git
+
+
 def terminated(fields: Iterable[str]) -> bytes:
     """Input for a command given `-z`."""
     return b"".join(os.fsencode(text) + b"\0" for text in fields)

@@ -4,15 +4,15 @@ import logging
 import os
 import socket
 import sys
-import threading
 from collections.abc import Iterator
-from concurrent.futures import Future
 from contextlib import chdir, contextmanager
+from functools import partial
 from importlib.util import find_spec
 from urllib.parse import urlsplit
 
 from ramet.config.model import Ray
 from ramet.records.errors import SetupError
+from ramet.workspace.background import in_background
 
 _HOW_TO_JOIN = (
     "Run Ramet on a node of a running cluster (`ray start`), with its RAY_AUTH_TOKEN if it has one, "
@@ -58,19 +58,11 @@ def _join(address: str, seconds: float) -> None:
 
     # Under `uv run`, Ray would copy the working folder to every node, private files and all.
     ray._private.ray_constants.RAY_ENABLE_UV_RUN_RUNTIME_ENV = False
-    joined: Future[object] = Future()
-
-    def join() -> None:
-        try:
-            joined.set_result(ray.init(address, log_to_driver=False, logging_level=logging.CRITICAL))
-        except Exception as error:
-            joined.set_exception(error)
-
+    join = partial(ray.init, address, log_to_driver=False, logging_level=logging.CRITICAL)
     # In a thread, so that it can be given up. Elsewhere, since Ray puts the working folder on workers' import path.
     with chdir("/"):
-        threading.Thread(target=join, daemon=True).start()
         try:
-            joined.result(seconds)
+            in_background(join, "ray").result(seconds)
         except TimeoutError:
             raise _unreachable(address, f"it did not answer within {seconds:g} s") from None
         except Exception as error:

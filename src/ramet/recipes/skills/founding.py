@@ -1,6 +1,5 @@
 """`ramet skill new`: from a goal to a project that is ready to evolve."""
 
-import os
 import shutil
 import tempfile
 from collections.abc import Callable, Iterator
@@ -28,7 +27,7 @@ from ramet.seats import load_seats
 from ramet.workspace import sandbox
 from ramet.workspace.enclosure import Enclosure
 from ramet.workspace.files import claim_empty_folder, fresh_folder, remove
-from ramet.workspace.git import Git, settings
+from ramet.workspace.git import start_repository
 
 _NO_BASELINE = Baseline("", "", None, "", None, (), (), (), (), (), ())
 
@@ -180,11 +179,7 @@ def _add_sections(skill: Skill, parts: list[Part]) -> None:
 
 def _commit(skill: Skill) -> list[str]:
     """Each earlier winner gets a branch, from which a run can take it as a parent."""
-    identity = settings("user.name=Ramet", "user.email=ramet@localhost", "init.defaultBranch=main")
-    git = Git(skill.folder.parent, {"PATH": os.environ.get("PATH", os.defpath)}, identity, SetupError)
-    git("init", "--quiet")
-    git("add", "--all")
-    git("commit", "--quiet", "--message", f"Start the skill {skill.name}")
+    git = start_repository(skill.folder.parent, "Ramet", f"Start the skill {skill.name}")
     branches = []
     for relative in registry.relatives(skill.metadata):
         remove(skill.folder)

@@ -11,6 +11,7 @@ from pathlib import Path
 from ramet.records import limits
 from ramet.records.seat import Usage
 from ramet.seats.agents.account import MALFORMED, Account, Event
+from ramet.workspace.files import write_atomically
 
 Listener = Callable[[Event, Account], None]
 
@@ -43,9 +44,8 @@ class Follower:
             for log in sorted(state.glob(pattern)):
                 self._feed(log, hear, to_the_end=False)
             if self.account.replies != before:
-                draft = self._folder / f"{_REPLIES}.new"
-                draft.write_text(json.dumps({id: astuple(usage) for id, usage in self.account.replies.items()}))
-                draft.replace(self._folder / _REPLIES)
+                counts = {id: astuple(usage) for id, usage in self.account.replies.items()}
+                write_atomically(self._folder / _REPLIES, json.dumps(counts).encode())
 
     def _feed(self, path: Path, hear: Listener, to_the_end: bool) -> bool:
         start = self._read.get(path, 0)

@@ -7,7 +7,6 @@ the link leads to a mirror in one folder that all sandboxes share, and Ramet kee
 """
 
 import fcntl
-import json
 import os
 import stat
 import threading
@@ -19,6 +18,7 @@ from typing import Any
 
 from ramet.records import limits
 from ramet.records.errors import SetupError
+from ramet.records.json_object import as_object
 
 _MENDING = threading.Lock()
 _SECONDS_TO_WRITE = 2
@@ -31,7 +31,7 @@ def user_folder(variable: str, default: str) -> Path:
 
 def read_login(path: Path) -> dict[str, Any]:
     try:
-        return _as_table(path.read_bytes())
+        return as_object(path.read_bytes())
     except OSError:
         return {}
 
@@ -89,10 +89,10 @@ class SharedLogin:
         content, current = self._read(folder), self._real.read_bytes()
         if content == current:
             return folder == self._own
-        if not (refreshed := _as_table(content)):
+        if not (refreshed := as_object(content)):
             return time.time() - found.st_mtime > _SECONDS_TO_WRITE
         # An agent whose refresh was refused may blank its tokens. That must not log the user out.
-        whole = set(_tokens(refreshed)) >= set(_tokens(_as_table(current)))
+        whole = set(_tokens(refreshed)) >= set(_tokens(as_object(current)))
         if not whole or found.st_mtime_ns <= self._real.stat().st_mtime_ns:
             return True
         with self._real.open("r+b") as real:  # in place, which keeps its owner and mode
@@ -125,14 +125,6 @@ def _open_folder(path: Path) -> int:
     except OSError as error:
         cause = f"The agent's login cannot be shared through {path}: {error.strerror}."
         raise SetupError(cause, "Make that folder writable, or name a key in the seat's `env`.") from None
-
-
-def _as_table(content: bytes) -> dict[str, Any]:
-    try:
-        table = json.loads(content)
-    except (ValueError, RecursionError):
-        return {}
-    return table if isinstance(table, dict) else {}
 
 
 def _tokens(table: dict[str, Any], within: str = "") -> Iterator[str]:

@@ -13,8 +13,8 @@ from ramet.records.errors import SetupError
 from ramet.records.seat import SeatInfo, amount
 from ramet.seats.agents.account import Account, Event, Fault, tokens
 from ramet.seats.agents.login import read_login, user_folder
-from ramet.seats.agents.resets import retry_after
 from ramet.seats.agents.seat import AgentSeat, Invocation, Visit
+from ramet.seats.retry_after import retry_after
 
 _QUIET = {
     "OPENCODE_DISABLE_AUTOUPDATE": "1",
@@ -86,7 +86,7 @@ class OpenCodeSeat(AgentSeat):
             case "error":
                 name, data = event["error"]["name"], event["error"].get("data", {})
                 status = 401 if name == "ProviderAuthError" else int(data.get("statusCode") or 0) or None
-                wait = retry_after(data.get("responseHeaders", {}).get("retry-after"))
+                wait = retry_after(data.get("responseHeaders", {}))
                 account.fault = Fault(str(data.get("message") or name), status, wait, own=name in _OWN_LIMITS)
                 account.closed = True
 

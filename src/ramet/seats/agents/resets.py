@@ -1,10 +1,8 @@
 """Reading from an agent's message when a limit lifts."""
 
 import re
-import time
 from contextlib import suppress
 from datetime import datetime, timedelta, tzinfo
-from email.utils import parsedate_to_datetime
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 _SECONDS_IN = {"ms": 0.001, "s": 1, "m": 60, "h": 3600, "d": 86400}
@@ -33,15 +31,6 @@ def stated_wait(message: str, now: float) -> float | None:
         with suppress(ValueError, OverflowError):
             wait = _moment(found, now).timestamp() - now
     return wait if wait > 0 else None
-
-
-def retry_after(header: object) -> float | None:
-    """The seconds that a Retry-After header asks for."""
-    with suppress(ValueError):
-        return float(int(str(header)))
-    with suppress(ValueError):
-        return max(0.0, parsedate_to_datetime(str(header)).timestamp() - time.time())
-    return None
 
 
 def _moment(found: re.Match[str], now: float) -> datetime:

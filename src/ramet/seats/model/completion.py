@@ -2,13 +2,14 @@
 
 import time
 from collections.abc import Callable
-from concurrent.futures import Future, wait
+from concurrent.futures import wait
 from dataclasses import dataclass
-from threading import Event, Thread
+from threading import Event
 from typing import Literal, TypeVar
 
 from ramet.records.errors import Cancelled
 from ramet.records.seat import Usage
+from ramet.workspace.background import in_background
 
 T = TypeVar("T")
 FaultStatus = Literal["failed", "limited", "unavailable", "denied"]
@@ -40,14 +41,7 @@ def watched(work: Callable[[Event], T], cancel: Event, deadline: float) -> T:
 
     The work runs in a thread of its own and is handed an event that is set when its result is not wanted.
     """
-    result: Future[T] = Future()
     abandoned = Event()
-
-    def run() -> None:
-        try:
-            result.set_result(work(abandoned))
-        except BaseException as error:
-            result.set_exception(error)
 
     def check() -> None:
         if cancel.is_set():
@@ -56,7 +50,7 @@ def watched(work: Callable[[Event], T], cancel: Event, deadline: float) -> T:
             raise ModelFault("failed", "The model did not finish within the seat's `timeout`.")
 
     check()
-    Thread(target=run, name="ramet-model", daemon=True).start()
+    result = in_background(lambda: work(abandoned), "ramet-model")
     try:
         while not wait([result], timeout=0.05).done:
             check()

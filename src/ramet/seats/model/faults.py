@@ -1,13 +1,8 @@
 """What a failed request means for the run."""
 
-import math
-import time
-from collections.abc import Mapping
-from contextlib import suppress
-from email.utils import parsedate_to_datetime
-
 from ramet.seats.model.completion import FaultStatus
 from ramet.seats.model.settings import ModelSettings
+from ramet.seats.retry_after import retry_after
 
 _STATUS_IN_STREAM = {"rate_limit_error": 429, "rate_limit_exceeded": 429, "invalid_request_error": 400}
 _TOO_LONG = ("context_length_exceeded", "prompt is too long", "maximum context length")
@@ -28,7 +23,7 @@ def classify(error: Exception, settings: ModelSettings) -> tuple[FaultStatus, st
             return "unavailable", f"{settings.url} sent nothing for {settings.idle_timeout:g} s.", None
         return "unavailable", f"The request to {settings.url} failed: {said}", None
     message = f"{settings.url} answered {status}: {said}"
-    wait = _retry_after(getattr(getattr(error, "response", None), "headers", {}))
+    wait = retry_after(getattr(getattr(error, "response", None), "headers", {}))
     if status == 429 and "insufficient_quota" not in kinds:
         return "limited", message, wait
     if status >= 500 or status in (408, 409):
@@ -44,13 +39,3 @@ def _fix(status: int, settings: ModelSettings) -> str:
     if status in (402, 429):
         return "Check the account's credit."
     return "Check the seat's `model` and `base_url`." if status == 404 or status < 400 else "Check the seat's settings."
-
-
-def _retry_after(headers: Mapping[str, str]) -> float | None:
-    for name, per_second in (("retry-after-ms", 1000), ("retry-after", 1)):
-        with suppress(KeyError, ValueError):
-            if math.isfinite(seconds := float(headers[name]) / per_second):
-                return max(0.0, seconds)
-    with suppress(KeyError, ValueError):
-        return max(0.0, parsedate_to_datetime(headers["retry-after"]).timestamp() - time.time())
-    return None

@@ -50,6 +50,7 @@ class ModelSeat:
             model=settings.model,
             billing="free" if rate == 0 else "api-key" if settings.env else "unknown",
             priced=rate is not None,
+            works_on="one-function" if settings.small else "anything",
         )
 
     def complete(self, prompt: str, cancel: Event, timeout: float, usd: float | None = None) -> Completion:

@@ -39,11 +39,11 @@ def task(
     if time is not None:
         overrides |= {"evaluator.command": time, "evaluator.format": "time"}
     if seats:
-        overrides["seats"] = [_seat(text) for text in seats]
+        overrides["seats"] = [seat_table(text) for text in seats]
     return {key: value for key, value in overrides.items() if value is not None}
 
 
-def _seat(text: str) -> dict[str, str]:
+def seat_table(text: str) -> dict[str, str]:
     kind, _, detail = text.partition(":")
     if kind in ("command", "acp"):
         return {"kind": kind, "command": detail} if detail else {"kind": kind}

@@ -17,7 +17,7 @@ from ramet.ui.commands.options import (
     Usd,
     Workers,
     limits,
-    task,
+    seat_table,
 )
 
 commands = typer.Typer(help="Write, evolve and export an Agent Skill.", no_args_is_help=True)
@@ -40,9 +40,9 @@ def new(
     """Make a project with a first skill, its dimensions and its challenges."""
     from ramet.ui import skills
 
-    seats = task(None, None, None, None, seat).get("seats", [])
-    for named in task(None, None, None, None, [competitor])["seats"] if competitor else ():
-        seats.append(named | {"name": "competitor", "role": "competitor"})
+    seats = [seat_table(text) for text in seat or ()]
+    if competitor:
+        seats.append(seat_table(competitor) | {"name": "competitor", "role": "competitor"})
     skills.new(goal, folder, config, seats, start, challenges, count, json)
 
 

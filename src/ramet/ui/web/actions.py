@@ -6,6 +6,7 @@ from typing import Literal
 from pydantic import BaseModel, ConfigDict, ValidationError
 
 from ramet.engine import steering
+from ramet.journal import wording
 from ramet.journal.home import RunFolder
 from ramet.records.errors import SetupError
 
@@ -43,4 +44,4 @@ def perform(run: RunFolder, body: bytes, *, live: bool) -> str:
         raise SetupError(f"There is no action {request.action!r}.", f"Use one of: {', '.join(actions)}.")
     act, said = actions[request.action]
     act()
-    return said if live else f"{said} The run is not live, so this holds from the next `ramet resume`."
+    return wording.with_delay(said, live=live)

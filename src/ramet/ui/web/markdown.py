@@ -8,7 +8,7 @@ from ramet.journal.board import words
 from ramet.journal.home import RunFolder
 from ramet.journal.state import RunState
 from ramet.journal.views import Document
-from ramet.journal.wording import counted, figure
+from ramet.journal.wording import HUNK_ROLES, counted, figure
 from ramet.records.fences import fence
 from ramet.ui.output import dollars, duration, first_line, text
 from ramet.workspace.store import Store
@@ -62,12 +62,11 @@ def _changes(summary: Document, said: Document) -> Iterator[str]:
         yield "### What changed"
         yield "\n".join(f"- {_plain(line)}" for line in said["said"][-_MOST_ROWS:])
     if proof := summary["proof"]:
-        roles = {"needed": "needed by the rest", "untested": "not tested alone"}
         rows = [
             (
                 _code(f"{hunk['path']}:{hunk['line']}" if hunk["line"] else hunk["path"]).replace("|", "\\|"),
                 f"+{hunk['added']} -{hunk['removed']}",
-                roles.get(hunk["role"]) or f"{hunk['share'] or 0:.0%}",
+                HUNK_ROLES.get(hunk["role"]) or f"{hunk['share'] or 0:.0%}",
             )
             for hunk in proof["hunks"]
         ]

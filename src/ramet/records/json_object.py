@@ -1,0 +1,13 @@
+"""Reading JSON that may be anything."""
+
+import json
+from typing import Any
+
+
+def as_object(text: str | bytes) -> dict[str, Any]:
+    """Empty unless the text is a JSON object."""
+    try:
+        found = json.loads(text)
+    except (ValueError, RecursionError):
+        return {}
+    return found if isinstance(found, dict) else {}
