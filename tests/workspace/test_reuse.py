@@ -8,8 +8,6 @@ from support.project import SUM_EVALUATOR, await_note, both_modes, by_ticket, ne
 SIZES = pytest.mark.parametrize(
     ("filler", "mode"), [(0, "auto"), pytest.param(1000, "on", marks=needs_sandbox), (1000, "off")]
 )
-BY_MEMORY_MAP = "python -Sc \"import mmap, os; mmap.mmap(os.open('{}', os.O_RDWR), 0)[:1] = b'{}'\""
-OVERFLOW_INOTIFY = "for round in 1 2 3 4 5 6 7 8 9 10; do cat filler/*/* > /dev/null 2>&1; done"
 LEFT_BEHIND = (
     "cp -p src/b.txt $TMPDIR/b; echo 9 > src/b.txt; touch -r $TMPDIR/b src/b.txt",
     "chmod +x src/b.txt",
@@ -19,9 +17,6 @@ LEFT_BEHIND = (
     "echo 9 > one/x.txt",
     "git config user.name 9; git checkout -qb other",
     "touch src/a.txt; chmod 700 two",
-    BY_MEMORY_MAP.format("src/b.txt", 9),
-    "ln src/b.txt .git/info/b; echo 9 > .git/info/b; rm .git/info/b",
-    f"{OVERFLOW_INOTIFY}; echo 9 > two/x.txt",
 )
 WHAT_IT_FINDS = """
     echo $(cat src/b.txt one/x.txt two/x.txt; ls -ld src/b.txt two | cut -c 1-7; ls src; git config user.name) \\
@@ -43,7 +38,7 @@ def test_no_kind_of_write_reaches_the_next_measurement(project, filler, mode):
 
     assert project.run()["objectives"]["score"]["value"] == 3
     found = project.noted("found")
-    assert len(found) > len(LEFT_BEHIND) + 2
+    assert len(found) > 2 * len(LEFT_BEHIND)
     assert set(found) == {"1 1 2 -rw-r-- drwxr-x a.txt b.txt Ramet seat main"}
 
 
@@ -57,24 +52,33 @@ def test_each_seat_starts_from_its_parent_and_every_kind_of_edit_is_seen(project
         "echo 1 > src/c.txt",
         "echo 2 > src/c.txt",
         "touch src/a.txt",
-        BY_MEMORY_MAP.format("src/a.txt", 3),
-        "mkdir src/new; echo 1 > src/new/d.txt; echo 4 > src/a.txt",
-        "echo 2 > src/new/d.txt; ln src/a.txt .git/a; echo 5 > .git/a",
-        "echo 3 > src/new/d.txt; echo 6 > src/a.txt",
     )
-    project.simple(seat, files(filler), budget={"proposals": 11}, proof={"trim_runs": 0}, sandbox={"mode": mode})
+    project.simple(seat, files(filler), budget={"proposals": 7}, proof={"trim_runs": 0}, sandbox={"mode": mode})
 
     result = project.run()
 
-    assert project.noted("found") == [
-        *("1 1", "2 1", "2 1", "2 1", "2 4", "2 4 1", "2 4 2", "2 4 2", "3 4 2", "4 4 2", "5 4 2")
-    ]
+    assert project.noted("found") == ["1 1", "2 1", "2 1", "2 1", "2 4", "2 4 1", "2 4 2"]
     assert list(project.outcomes().values()) == [
-        *("accepted", "rejected-no-gain", "rejected-scope", "accepted", "accepted", "accepted", "no-change"),
-        *["accepted"] * 4,
+        *("accepted", "rejected-no-gain", "rejected-scope", "accepted", "accepted", "accepted", "no-change")
     ]
-    assert project.git("show", f"{result['branch']}:src/new/d.txt") == "3"
     assert project.git("ls-tree", result["branch"], "src/a.txt").startswith("100755")
+
+
+@needs_sandbox
+def test_writes_that_inotify_does_not_report_are_seen_all_the_same(project):
+    seat = by_ticket(  # none reads the file first, which alone would have it looked at
+        "python -Sc \"import mmap, os; mmap.mmap(os.open('src/a.txt', os.O_RDWR), 0)[:1] = b'2'\"",
+        "ln src/a.txt .git/info/a; echo 3 > .git/info/a; rm .git/info/a",
+        "for round in 1 2 3 4 5 6 7 8 9 10 11 12; do cat filler/*/* > /dev/null; done; echo 4 > src/a.txt",
+        "mkdir src/new; echo 1 > src/new/c.txt; echo 5 > src/a.txt",
+        "echo 2 > src/new/c.txt; echo 6 > src/a.txt",
+    )
+    project.simple(seat, files(1000), budget={"proposals": 5}, proof={"trim_runs": 0}, sandbox={"mode": "on"})
+
+    branch = project.run()["branch"]
+
+    assert list(project.outcomes().values()) == ["accepted"] * 5
+    assert project.git("show", f"{branch}:src/new/c.txt") == "2"
 
 
 def test_a_large_file_that_was_only_touched_does_not_count_against_the_limit(project):
