@@ -1,6 +1,7 @@
 """A workspace's throwaway `.git`, so that a child's git commands work and reach no other repository."""
 
 import os
+import shutil
 from pathlib import Path
 
 from ramet.workspace.files import fresh_folder, write_files, write_new
@@ -32,6 +33,6 @@ def point_at(folder: Path, commit: str, index: Path) -> None:
     for name in ("refs/heads/main", "index"):  # ext4 flushes a file that is truncated and written again
         (folder / name).unlink(missing_ok=True)
     write_new(folder / "refs/heads/main", f"{commit}\n".encode())
-    write_new(folder / "index", index.read_bytes())
+    shutil.copyfile(index, folder / "index")
     written = index.stat().st_mtime_ns  # git trusts only the entries that are older than the index
     os.utime(folder / "index", ns=(written, written))

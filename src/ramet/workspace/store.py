@@ -39,7 +39,7 @@ _SIGNATURE = "Ramet <ramet@localhost> 946684800 +0000"
 _GIT_SECONDS = 600
 _FEWEST_FILES_TO_PACK = 500
 _FIRST_GIT_TO_MAKE_ONE_PACK = (2, 37)
-_TREES_KEPT = 128
+_TREES_KEPT, _MOST_CHANGES_KEPT = 128, 1000
 _FOLDERS_KEPT = 64
 _BLOBS_KEPT, _LARGEST_KEPT = 256, 1 << 16
 
@@ -188,7 +188,8 @@ class Store:
     def _keep(self, tree: str, changes: Mapping[str, FileChange]) -> None:
         if len(self._compared) > _TREES_KEPT:
             self._compared = {}
-        self._compared[tree] = changes
+        if len(changes) <= _MOST_CHANGES_KEPT:
+            self._compared[tree] = changes
 
     def _version(self) -> tuple[int, ...]:
         return tuple(map(int, re.findall(r"\d+", self.git.line("version"))[:2]))
