@@ -5,9 +5,9 @@ import sys
 import tempfile
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
-from threading import Lock
+from threading import Event, Lock
 
 from benchmarks.quality.drivers.assignment import Assignment
 from benchmarks.quality.judge import true_speedup
@@ -26,6 +26,7 @@ class Contest:
     calls: int
     temperature: float
     seeds: int
+    over: Event = field(default_factory=Event)
 
     def rows(self) -> list[dict]:
         """The finished runs that had this model and number of calls."""
@@ -35,7 +36,10 @@ class Contest:
     def hold(self, lanes: Sequence[tuple[str, Task]], model_of: Callable[[int], Model], at_once: int) -> int:
         """Each lane is one tool on one task, seed after seed. Returns how many runs failed."""
         with ThreadPoolExecutor(at_once) as pool:
-            return sum(pool.map(lambda number: self._lane(*lanes[number], model_of(number)), range(len(lanes))))
+            try:
+                return sum(pool.map(lambda number: self._lane(*lanes[number], model_of(number)), range(len(lanes))))
+            finally:
+                self.over.set()  # after Ctrl-C, the tools would wait for a model that has gone
 
     def _lane(self, tool: str, task: Task, model: Model) -> int:
         done = {row["seed"] for row in self.rows() if (row["tool"], row["task"]) == (tool, task.name)}
@@ -44,6 +48,8 @@ class Contest:
             try:
                 row = self._run(tool, task, seed, model)
             except RuntimeError as error:
+                if self.over.is_set():
+                    break
                 failures += 1
                 print(f"{tool} on {task.name}, seed {seed}: {error}", file=sys.stderr)
             else:
@@ -58,7 +64,7 @@ class Contest:
         ):
             job = Assignment(folder, GOAL, proxy.url, self.calls, seed, self.temperature)
             task.write(job.project)
-            answer = TOOLS[tool].solve(job)
+            answer = TOOLS[tool].solve(job, self.over)
         with _judging:
             true = true_speedup(task, answer.library)
         return {

@@ -5,8 +5,10 @@ import os
 import signal
 import subprocess
 import sys
+import time
 from dataclasses import asdict, dataclass
 from pathlib import Path
+from threading import Event
 
 import ramet
 from benchmarks.environments import environment
@@ -25,7 +27,7 @@ class Tool:
     def python(self) -> Path:
         return environment(self.peer) / "python" if self.peer else Path(sys.executable)
 
-    def solve(self, job: Assignment) -> Answer:
+    def solve(self, job: Assignment, over: Event) -> Answer:
         folder, (script, *arguments) = Path(job.folder), self.driver
         (folder / "assignment.json").write_text(json.dumps(asdict(job)))
         command = [self.python(), Path(__file__).parent / "drivers" / script, *arguments]
@@ -33,10 +35,11 @@ class Tool:
             run = subprocess.Popen(
                 command, cwd=folder, env=self._variables(folder), stdout=log, stderr=log, process_group=0
             )
-            try:
-                run.wait(_LONGEST_RUN)
-            except subprocess.TimeoutExpired:
-                os.killpg(run.pid, signal.SIGKILL)
+            deadline = time.monotonic() + _LONGEST_RUN
+            while run.poll() is None:
+                if over.wait(0.1) or time.monotonic() > deadline:
+                    os.killpg(run.pid, signal.SIGKILL)
+                    break
         if run.wait():
             raise RuntimeError(f"{self.label} failed:\n{(folder / 'log.txt').read_text()[-2000:]}")
         return Answer(**json.loads((folder / "answer.json").read_text()))
