@@ -35,11 +35,12 @@ class Contest:
 
     def hold(self, lanes: Sequence[tuple[str, Task]], model_of: Callable[[int], Model], at_once: int) -> int:
         """Each lane is one tool on one task, seed after seed. Returns how many runs failed."""
-        with ThreadPoolExecutor(at_once) as pool:
-            try:
-                return sum(pool.map(lambda number: self._lane(*lanes[number], model_of(number)), range(len(lanes))))
-            finally:
-                self.over.set()  # after Ctrl-C, the tools would wait for a model that has gone
+        pool = ThreadPoolExecutor(at_once)
+        try:
+            return sum(pool.map(lambda number: self._lane(*lanes[number], model_of(number)), range(len(lanes))))
+        finally:  # after Ctrl-C, a request to the model ends only when the caller has stopped its server
+            self.over.set()
+            pool.shutdown(wait=False)
 
     def _lane(self, tool: str, task: Task, model: Model) -> int:
         done = {row["seed"] for row in self.rows() if (row["tool"], row["task"]) == (tool, task.name)}
