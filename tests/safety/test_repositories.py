@@ -90,6 +90,14 @@ def test_a_shallow_sparse_clone_with_a_detached_head(project):
     project.git("fsck")
 
 
+def test_a_tracked_folder_that_has_become_a_link(project):
+    project.simple("cp lib/x src/a.txt", {"lib/x": "7\n"})
+    (project.root / "lib").rename(project.root / "moved")
+    (project.root / "lib").symlink_to("moved")
+
+    assert project.run()["objectives"]["score"]["value"] == 7
+
+
 def test_a_repository_with_no_commit_yet(project):
     project.configure("echo 2 > src/a.txt")
     project.write({"eval.sh": SUM_EVALUATOR, "src/a.txt": "1\n"})

@@ -81,6 +81,50 @@ def test_writes_that_inotify_does_not_report_are_seen_all_the_same(project):
     assert project.git("show", f"{branch}:src/new/c.txt") == "2"
 
 
+def test_what_a_build_makes_in_place_of_a_committed_file_reaches_no_other_candidate(project):
+    build = """
+        grep -qx "[0-9]" src/in || exit 1
+        echo $(ls -l eval.sh | cut -c 1-4) >> "$NOTES/modes"; chmod -w eval.sh
+        [ -e src/a.txt ] || cp src/in src/a.txt
+    """
+    seat = by_ticket("rm src/a.txt; echo 5 > src/in", *(f"echo {number} > src/in" for number in (6, 7, 8, 9)))
+    project.simple(seat, {"src/in": "1\n"}, evaluator={"build": build}, budget={"proposals": 5})
+
+    assert project.run()["objectives"]["score"]["value"] == 9
+    assert list(project.outcomes().values()) == ["accepted"] * 5
+    assert set(project.noted("modes")) == {"-rw-"}
+
+
+def test_a_folder_that_a_candidate_empties_or_turns_into_a_file_is_gone(project):
+    look = 'echo $(cat src/a.txt; ls -F src | grep -v a.txt) >> "$NOTES/found"\n'
+    seat = by_ticket(
+        "rm src/old/x; echo 2 > src/a.txt",
+        "rm -r src/tool; touch src/tool; echo 3 > src/a.txt",
+        "rm src/tool; mkdir src/tool; touch src/tool/x; echo 4 > src/a.txt",
+    )
+    evaluator = f'grep -qx "[0-9]" src/a.txt || exit 1\n{look}{SUM_EVALUATOR}mkdir -p src/old'
+    tree = {"src/old/x": "", "src/tool/x": "", ".gitignore": "*.o\n", "eval.sh": evaluator.encode()}
+    tables = {"evaluator": {"setup": "touch src/tool/x.o"}, "budget": {"proposals": 3}, "proof": {"trim_runs": 0}}
+    project.simple(look + seat, tree, **tables)
+
+    project.run()
+
+    assert list(project.outcomes().values()) == ["accepted"] * 3
+    assert set(project.noted("found")) == {"1 old/ tool/", "2 tool/", "3 tool", "4 tool/"}
+
+
+def test_a_self_check_on_the_way_has_no_bearing_on_the_candidate(project):
+    self_check = 'sh $(grep -o "/[^ ]*self-check.sh" | head -1) >> "$NOTES/checked"'
+    seat = f"echo 2 > src/a.txt; mv src/kept.dat $TMPDIR; {self_check}; mv $TMPDIR/kept.dat src"
+    project.simple(seat, {"src/kept.dat": "1\n"}, proof={"trim_runs": 0})
+    project.commit({".gitignore": "*.dat\n"})
+
+    branch = project.run()["branch"]
+
+    assert "score = 2" in project.noted("checked")
+    assert project.git("diff", "--name-only", "main", branch) == "src/a.txt"
+
+
 def test_a_large_file_that_was_only_touched_does_not_count_against_the_limit(project):
     project.simple("touch data.bin; echo 2 > src/a.txt", {"data.bin": bytes(17 << 20)})
 

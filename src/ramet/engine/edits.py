@@ -48,7 +48,6 @@ def rescue_edits(site: Site) -> None:
     for claim in site.authors.folder.glob(f"*/{CLAIM}"):
         receipt = site.receipts / claim.read_text()
         if receipt.is_file() and read_receipt(receipt) and not _saved(receipt).exists():
-            remove(claim.with_name("index.lock"))
             collect(site, Workspace(claim.parent, site.authors.layout), receipt)
     remove(site.authors.folder)
     remove(site.benches.folder)

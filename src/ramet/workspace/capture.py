@@ -29,10 +29,15 @@ def capture(repository: Repository, store: Store, config: Config, project: str, 
     litter = Patterns(LITTER)
     untracked = {path for path in (*listing.untracked, *ignored_secrets) if path not in litter}
     untracked.difference_update(listing.tracked)
+    # A tracked folder may since have become a link, and what lies behind that is not in the working tree.
+    links = [folder for folder in parents_of(listing.tracked) if folder and os.path.islink(top / folder)]  # noqa: PTH114
     listed = sorted(
         path
         for path in untracked.union(listing.tracked)
-        if not is_within(path, mounts) and path not in omitted and _is_file(top, path)
+        if not is_within(path, mounts)
+        and not is_within(path.rpartition("/")[0], links)
+        and path not in omitted
+        and _is_file(top, path)
     )
     configs = {path for path in listed if path.rpartition("/")[2] == FILE_NAME or top / path == source}
     files = [path for path in listed if path not in configs]

@@ -113,7 +113,16 @@ class Store:
     def changes(self, old: str, new: str) -> list[FileChange]:
         if self._baseline is None:
             return self._compare(old, new)
-        return between(self._since_baseline(old), self._since_baseline(new))
+        return between(self.since_baseline(old), self.since_baseline(new))
+
+    def since_baseline(self, tree: str) -> Mapping[str, FileChange]:
+        assert self._baseline
+        if tree in (self._baseline.tree, self._baseline.commit):
+            return {}
+        if (known := self._compared.get(tree)) is None:
+            known = {change.path: change for change in self._compare(self._baseline.tree, tree)}
+        self._keep(tree, known)
+        return known
 
     def find(self, tree: str, path: str) -> Entry | None:
         return trees.find(self._rows_of, tree, path)
@@ -122,7 +131,7 @@ class Store:
         options = ("-r", "-z", "--raw", "-p", "--binary", f"-U{context}", "--no-renames")
         listing, _, patch = self.git("diff-tree", *options, old, new, "--", *paths).partition(b"\0\0")
         if self._baseline and listing and not paths:  # a candidate's screens ask for its changes next
-            self._keep(new, followed_by(self._since_baseline(old), parse_changes(os.fsdecode(listing).split("\0"))))
+            self._keep(new, followed_by(self.since_baseline(old), parse_changes(os.fsdecode(listing).split("\0"))))
         return patch
 
     def blobs(self, ids: Sequence[str]) -> list[bytes]:
@@ -175,15 +184,6 @@ class Store:
 
     def _compare(self, old: str, new: str) -> list[FileChange]:
         return parse_changes(self.private_git.fields("diff-tree", "-r", "-z", "--no-renames", old, new))
-
-    def _since_baseline(self, tree: str) -> Mapping[str, FileChange]:
-        assert self._baseline
-        if tree in (self._baseline.tree, self._baseline.commit):
-            return {}
-        if (known := self._compared.get(tree)) is None:
-            known = {change.path: change for change in self._compare(self._baseline.tree, tree)}
-        self._keep(tree, known)
-        return known
 
     def _keep(self, tree: str, changes: Mapping[str, FileChange]) -> None:
         if len(self._compared) > _TREES_KEPT:

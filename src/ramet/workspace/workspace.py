@@ -1,9 +1,11 @@
 """A reused working folder that can be put back to an exact tree, whatever ran in it."""
 
 import os
+import shutil
 import stat
+import tempfile
 import time
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,7 +14,7 @@ from ramet.records import limits
 from ramet.workspace import in_place, own_git, products
 from ramet.workspace.files import remove, require_space
 from ramet.workspace.index import Index
-from ramet.workspace.patterns import Patterns, literal
+from ramet.workspace.patterns import Patterns, is_within, literal, parents_of
 from ramet.workspace.products import Products
 from ramet.workspace.store import Store
 from ramet.workspace.writes import Watermark
@@ -53,9 +55,11 @@ class Workspace:
         self._git = git.using(self.root, GIT_WORK_TREE=self.root, GIT_INDEX_FILE=self._index.path)
         self._setup: Products = {}
         self._build: Products = {}
+        self._gone: set[str] = set()
+        """The baseline's files and folders that its tree does not have."""
         self._clean = Watermark(self.root, len(layout.files), sandboxed=layout.sandboxed)
         self._plain: str | None = None
-        """The tree that it held when it was last clean, unless a build or git has been at work in it since."""
+        """The tree that it held when it was last clean, unless a set-up or build has been at work in it since."""
 
     def reset(self, tree: str, commit: str) -> None:
         """Leave the tree, the set-up's products and either its own build or the declared caches."""
@@ -98,30 +102,44 @@ class Workspace:
         return tree or self._store_all()
 
     def _store_all(self) -> str:
-        self._plain = None
-        git = self._git.using(
-            GIT_CONFIG_COUNT="1", GIT_CONFIG_KEY_0="core.excludesFile", GIT_CONFIG_VALUE_0=self.folder / "exclude"
-        )
+        """With a copy of the index, so that a self-check on the way has no bearing on the final tree."""
         self._refuse_pipes()
-        self._refuse_unstorable(git.fields("ls-files", "-z", "--modified", "--others", "--exclude-standard"))
-        if not (added := git.attempt("add", "--all")).ok:
-            require_space(self.folder)
-            git("rev-parse", "--git-dir")  # a damaged store is not the change's fault
-            raise Unstorable(f"git cannot store the change: {added.tail(300)}")
-        return git.line("write-tree")
+        with tempfile.TemporaryDirectory(dir=self.folder) as scratch:
+            git = self._git.using(
+                GIT_INDEX_FILE=shutil.copy2(self._index.path, scratch),
+                GIT_CONFIG_COUNT="1",
+                GIT_CONFIG_KEY_0="core.excludesFile",
+                GIT_CONFIG_VALUE_0=self.folder / "exclude",
+            )
+            self._refuse_unstorable(git.fields("ls-files", "-z", "--modified", "--others", "--exclude-standard"))
+            if not (added := git.attempt("add", "--all")).ok:
+                require_space(self.folder)
+                git("rev-parse", "--git-dir")  # a damaged store is not the change's fault
+                raise Unstorable(f"git cannot store the change: {added.tail(300)}")
+            return git.line("write-tree")
 
     def _rewrite_all(self, tree: str) -> None:
         if self.root.is_symlink():
             self.root.unlink()
         self.root.mkdir(parents=True, exist_ok=True)
+        earlier = self._build
         if self.built != tree:
-            self.built = None
-            self._build = self._setup | {path: made for path, made in self._build.items() if self._cached(path)}
-        for path in self._foreign("", self._build):
+            self._turn_to(tree)
+        for path in self._foreign("", self._build, earlier):
             remove(self.root / path)
         self._git("read-tree", "--reset", "-u", tree)
         products.restore(self.root, self._build)
         self._make_mount_points()
+
+    def _turn_to(self, tree: str) -> None:
+        """Note what this tree lacks, and give up the products that it has no right to or no room for."""
+        changes = self.layout.store.since_baseline(tree).values()
+        added, deleted = {c.path for c in changes if c.added}, {c.path for c in changes if c.deleted}
+        emptied = parents_of(deleted) - parents_of(self.layout.files - deleted | added) if deleted else set()
+        self.built, self._gone = None, deleted | emptied
+        wanted = self._setup | {path: made for path, made in self._build.items() if self._cached(path)}
+        now_files = emptied & added
+        self._build = {path: made for path, made in wanted.items() if not is_within(path, now_files)}
 
     def _rewrite_files(self, tree: str) -> bool:
         """False, with nothing done, unless it is enough to write a few files again."""
@@ -167,20 +185,27 @@ class Workspace:
         is_folder = self._build[path].spare is None
         return path not in self.layout.files and (path + "/" if is_folder else path) in self.layout.cache
 
-    def _foreign(self, prefix: str, kept: Products) -> Iterator[str]:
-        """The paths that are neither kept nor an untouched part of the baseline."""
+    def _foreign(self, prefix: str, kept: Products, built: Container[str] = ()) -> Iterator[str]:
+        """The paths that are neither kept nor an untouched part of the baseline.
+
+        What was `built` is older than the watermark, so only its name tells it from the baseline's file.
+        """
         layout, folder = self.layout, f"{self.root}/{prefix}"
         if os.lstat(folder).st_ctime_ns > self._clean.time:
             _reset_folder(Path(folder))
         for entry in list(os.scandir(folder)):
             path = prefix + entry.name
-            if entry.is_dir(follow_symlinks=False):
+            if path in self._gone and path not in kept:
+                yield path
+            elif entry.is_dir(follow_symlinks=False):
                 if path in layout.folders or (path in kept and kept[path].spare is None):
-                    yield from self._foreign(path + "/", kept)
+                    yield from self._foreign(path + "/", kept, built)
                 else:
                     yield path
             elif path not in kept and (
-                path not in layout.files or entry.stat(follow_symlinks=False).st_ctime_ns > self._clean.time
+                path not in layout.files
+                or path in built
+                or entry.stat(follow_symlinks=False).st_ctime_ns > self._clean.time
             ):
                 yield path
 
