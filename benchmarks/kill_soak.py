@@ -13,7 +13,7 @@ import tempfile
 import time
 from collections import Counter
 from contextlib import contextmanager, suppress
-from itertools import cycle
+from itertools import cycle, pairwise
 from pathlib import Path
 
 import psutil
@@ -72,6 +72,12 @@ def ending(project, result):
     }
 
 
+def finished(lines):
+    """The steps that began and ended between two kills. One that a kill cut off may still note its end as it dies."""
+    ends = [(number, line.removeprefix("end ")) for number, line in enumerate(lines) if line.startswith("end ")]
+    return {step for number, step in ends if f"start {step}" in lines[:number]}
+
+
 def living(processes):
     found = []
     for process in processes:
@@ -88,7 +94,7 @@ class Soak:
         self.slowest_clearing = 0.0
 
     def disturb(self, project, kills, expected, usd):
-        child, finished, strays = project.spawn("run", "--json"), [], []
+        child, lines_at_kills, strays = project.spawn("run", "--json"), [], []
         for progress in sorted(self.random.randint(1, len(expected["steps"])) for _ in range(kills)):
             phase = self._await_moment(project, child, progress)
             with suppress(psutil.Error):
@@ -97,7 +103,7 @@ class Soak:
             if child.wait() != -9:  # it ended first
                 break
             self.phases[phase] += 1
-            finished.append(project.noted("steps"))
+            lines_at_kills.append(len(project.noted("steps")))
             if self.random.random() < 0.5:  # otherwise the resume races with the clearing up
                 self._await_clearing([*strays, *project.survivors()])
             child = project.spawn("resume", "--json")
@@ -107,9 +113,9 @@ class Soak:
             self.faults.append(f"a resume exited with {ran.code}: {ran.err[-2000:]}")
             return
         steps = project.noted("steps")
-        for before in finished:
-            ended = {line.removeprefix("end ") for line in before if line.startswith("end ")}
-            self.faults += [f"{step} was repeated" for step in ended if f"start {step}" in steps[len(before) :]]
+        for began, killed in pairwise([0, *lines_at_kills]):
+            repeated = [step for step in finished(steps[began:killed]) if f"start {step}" in steps[killed:]]
+            self.faults += [f"{step} was repeated" for step in repeated]
         self.faults += [f"another {key}" for key, value in ending(project, ran.json).items() if value != expected[key]]
         self.faults += ["spend was lost"] * (ran.json["spent"]["usd"] < usd)
 
