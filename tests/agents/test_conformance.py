@@ -73,6 +73,15 @@ def test_a_service_fault_is_told_apart_whatever_the_exit_status(bench, kind, fak
             assert authored.keep_edits
 
 
+def test_a_gemini_that_is_ended_before_it_exits_is_judged_by_its_last_report(bench):
+    def report(status):
+        return f"printf 'Error when talking to Gemini API Error: no\\n  status: {status}\\n}}\\n' >&2\n"
+
+    result = FAKES["gemini"].failure(429, "Wait.").rpartition("exit")[0]
+    authored = bench.call("gemini", report(500) + report(429) + result + FOR_EVER)
+    assert (authored.status, authored.error) == ("limited", "Gemini CLI: [API Error: Wait.] (HTTP 429)")
+
+
 @every_kind
 def test_a_limit_labelled_success_is_a_limit(bench, kind, fake):
     for notice in ("You've hit your limit · resets 3pm (UTC)", "Claude AI usage limit reached|4102444800"):

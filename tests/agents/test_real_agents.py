@@ -179,6 +179,13 @@ def test_each_agent_meets_a_limit_an_outage_a_stall_and_a_refusal(tmp_path, name
             assert project.survivors() == [], kind
 
 
+def test_a_model_that_gemini_does_not_know_stops_the_run(project, namespace):
+    with AgentServer(namespace, [Refuse(404, "Requested entity was not found.")]) as server:
+        project.simple(real_seat("gemini", server), sandbox=SANDBOX)
+        ran = project.ramet("run", code=3, **inside(namespace, project))
+    assert "HTTP 404" in ran.err and "check the seat's `model`" in ran.err
+
+
 def test_a_stated_reset_holds_the_seat_until_then(project, namespace):
     reset = int(time.time()) + 4000
     unified = {"anthropic-ratelimit-unified-status": "rejected", "anthropic-ratelimit-unified-reset": str(reset)}

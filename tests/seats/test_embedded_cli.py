@@ -59,7 +59,7 @@ def test_ctrl_c_while_the_model_writes_ends_the_run_cleanly(project):
     code = f"def f():\n    return '{'x' * 1500}'\n"
     project.simple(slow, {"src/f.py": code}, budget={"proposals": 50}, search={"workers": 2})
     child = project.spawn("run")
-    wait_for(lambda: list(project.root.glob(".ramet/runs/**/transcript.txt")))
+    wait_for(lambda: list(project.root.glob(".ramet/runs/*/jobs/*/*/transcript.txt")))
     child.send_signal(signal.SIGINT)
     child.wait(10)
     assert "terminate" not in project.finish(child, 130).err

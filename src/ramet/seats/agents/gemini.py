@@ -23,6 +23,9 @@ _LOGIN_FILES = {
 _EXIT_UNAUTHENTICATED, _EXIT_TURN_LIMIT = 41, 53
 # After a failed request it exits with the HTTP status, of which a process can return only the low byte.
 _HTTP_STATUS_BY_EXIT = {status % 256: status for status in (400, 401, 402, 403, 404, 408, 413, 429, 500, 502, 503, 504)}
+# It does not for an unknown model, or when it is slow to exit and is ended. Its report of the error still has it.
+_REPORT_OPENING = b"Error when talking to Gemini API"
+_REPORTED_STATUS = re.compile(rb"^  (?:status|code): ([45]\d\d),?$", re.M)
 
 
 class GeminiSeat(AgentSeat):
@@ -89,18 +92,17 @@ class GeminiSeat(AgentSeat):
             account.count(str(event["id"]), self.priced(_tokens(event["tokens"]), event.get("model")))
 
     def conclude(self, account: Account, finished: Finished) -> None:
-        if finished.ending != "exited":
-            return
-        if finished.code == _EXIT_UNAUTHENTICATED and not account.fault:
+        code = finished.code if finished.ending == "exited" else 0
+        if code == _EXIT_UNAUTHENTICATED and not account.fault:
             account.fault = Fault(f"authentication failed: {finished.tail(500)}")
-        elif finished.code == _EXIT_TURN_LIMIT:
+        elif code == _EXIT_TURN_LIMIT:
             account.fault = Fault("stopped at the seat's `max_turns`", own=True)
         elif account.fault:
-            delay = re.search(rb"retryDelayMs: (\d{1,12})", finished.stderr)
+            report = finished.stderr.rpartition(_REPORT_OPENING)[2]
+            stated, delay = _REPORTED_STATUS.search(report), re.search(rb"retryDelayMs: (\d{1,12})", report)
+            status = _HTTP_STATUS_BY_EXIT.get(code) or (int(stated[1]) if stated else None)
             wait = int(delay[1]) / 1000 if delay else None
-            account.fault = replace(
-                account.fault, http_status=_HTTP_STATUS_BY_EXIT.get(finished.code), retry_after=wait
-            )
+            account.fault = replace(account.fault, http_status=status, retry_after=wait)
 
     def _own_settings(self) -> dict[str, Any]:
         settings: dict[str, Any] = {
