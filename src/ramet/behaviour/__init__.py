@@ -1,0 +1,1 @@
+"""Comparing what a candidate does with what the baseline does."""
