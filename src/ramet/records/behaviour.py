@@ -1,0 +1,69 @@
+"""What a comparison of a candidate's behaviour with the baseline's found, and how far it reached."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+Evidence = Literal["output", "file", "input", "call", "review"]
+"""What is compared: the workload's output, a file that it writes, `behaviour.command`, a call, or a reviewer's test."""
+
+
+@dataclass(frozen=True)
+class Difference:
+    """One case in which a candidate does something else than the baseline. All of it is short text, fit to show."""
+
+    evidence: Evidence
+    subject: str
+    """What differs, such as a function's qualified name or a file's path. It is the same for every example."""
+    example: str
+    """The smallest call or input that shows it. Empty if it is the workload as it stands."""
+    baseline: str
+    candidate: str
+
+
+@dataclass(frozen=True)
+class Compared:
+    """Something that was run on both sides."""
+
+    evidence: Evidence
+    subject: str
+    inputs: int
+    """On how many different inputs."""
+
+
+@dataclass(frozen=True)
+class NotCompared:
+    """Something that could not be compared, and why."""
+
+    subject: str
+    reason: str
+
+
+@dataclass(frozen=True)
+class UnrunLines:
+    """The changed lines of one file that nothing ran, by their number in the candidate."""
+
+    path: str
+    lines: tuple[int, ...]
+
+
+@dataclass(frozen=True)
+class Findings:
+    """The result of comparing one tree with the baseline. Several parts of a comparison add up with `+`."""
+
+    differences: tuple[Difference, ...] = ()
+    """At most one for each subject."""
+    compared: tuple[Compared, ...] = ()
+    not_compared: tuple[NotCompared, ...] = ()
+    unrun: tuple[UnrunLines, ...] = ()
+    repeated_call: str = ""
+    """If the tree gains only because the workload repeats an identical call: that call and the evidence, in words."""
+    kind: Literal["behaviour"] = "behaviour"
+
+    def __add__(self, other: "Findings") -> "Findings":
+        return Findings(
+            self.differences + other.differences,
+            self.compared + other.compared,
+            self.not_compared + other.not_compared,
+            self.unrun + other.unrun,
+            self.repeated_call or other.repeated_call,
+        )
