@@ -6,6 +6,7 @@ import tempfile
 import textwrap
 from pathlib import Path
 
+from ramet import workspace
 from ramet.behaviour.program import Execution
 from ramet.workspace.files import walk_files, write_files
 from ramet.workspace.processes import process
@@ -24,6 +25,8 @@ class FolderVersion:
             write_files(exchange, invocation.files)
             path = os.pathsep.join([str(Path(sys.executable).parent), "/usr/local/bin", os.defpath])
             env = {"PATH": path, "HOME": str(self.folder.parent), "RAMET_EXCHANGE": name, **invocation.variables}
+            if invocation.python_hook:
+                env["PYTHONPATH"] = str(Path(workspace.__file__).parent / "runtime" / "startup")
             command = process.Command(
                 ["/bin/sh", "-c", invocation.command], self.folder, env, timeout=invocation.timeout
             )

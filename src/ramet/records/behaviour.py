@@ -57,6 +57,8 @@ class Findings:
     unrun: tuple[UnrunLines, ...] = ()
     repeated_call: str = ""
     """If the tree gains only because the workload repeats an identical call: that call and the evidence, in words."""
+    untraced: tuple[NotCompared, ...] = ()
+    """The changed files of which it is not known which lines ran."""
     kind: Literal["behaviour"] = "behaviour"
 
     def __add__(self, other: "Findings") -> "Findings":
@@ -66,4 +68,5 @@ class Findings:
             self.not_compared + other.not_compared,
             self.unrun + other.unrun,
             self.repeated_call or other.repeated_call,
+            self.untraced + other.untraced,
         )

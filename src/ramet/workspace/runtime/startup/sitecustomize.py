@@ -126,4 +126,6 @@ if "RAMET_PROFILE" in os.environ:
     _profile(os.environ["RAMET_PROFILE"], os.environ["RAMET_PROFILE_ROOT"] + "/")
 if "RAMET_SEED_SHIFT" in os.environ:
     __import__("ramet_reseed").install()
+if "RAMET_LINES" in os.environ:
+    __import__("ramet_lines").install()
 _load_the_shadowed_module()
