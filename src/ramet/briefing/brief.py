@@ -48,6 +48,7 @@ class Facts:
     failure: Tried | None = None
     """The failure of the candidate that the ticket must repair, if any: a merge, or a project's first candidate."""
     profile: Profile | None = None
+    keeps_behaviour: bool = False
 
 
 def write_brief(

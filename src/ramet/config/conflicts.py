@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from ramet.config.model import Config
+from ramet.config.model import BehaviourSettings, Config
 from ramet.config.patterns import why_unmatchable
 from ramet.config.table import repeated
 from ramet.records.errors import SetupError
@@ -27,10 +27,23 @@ def refuse_idle_patterns(config: Config) -> None:
             raise SetupError(f"`{key}`: the pattern {pattern!r} {cause}.", fix)
 
 
+def refuse_idle_behaviour(config: Config) -> None:
+    """Raise SetupError for a setting that only a run which compares behaviour could honour."""
+    if config.keeps_behaviour:
+        return
+    fix = "Set `behaviour.keep = true` if results must stay as they are. Otherwise remove it."
+    if config.reviewers:
+        raise SetupError(f"{config.reviewers[0].where} is a reviewer, and this run does not compare behaviour.", fix)
+    if config.behaviour != BehaviourSettings() and config.behaviour.keep is None:
+        raise SetupError("[behaviour] does nothing, since the first objective is not a timing or a `measure`.", fix)
+
+
 def _patterns(config: Config) -> Iterator[tuple[str, str]]:
     lists = {f"scope.{key}": patterns for key, patterns in config.scope}
     lists["evaluator.files"] = config.evaluator.files
     lists["evaluator.cache"] = config.evaluator.cache
+    lists["behaviour.inputs"] = config.behaviour.inputs
+    lists["behaviour.outputs"] = config.behaviour.outputs
     for number, dimension in enumerate(config.dimensions):
         lists[f"dimensions[{number}].edit"] = dimension.edit
     for key, patterns in lists.items():

@@ -234,6 +234,22 @@ class ProofSettings(Table):
     trim_runs: int = Field(default=60, ge=0)
 
 
+class BehaviourSettings(Table):
+    """[behaviour]: what a candidate must do exactly as the baseline does."""
+
+    keep: bool | None = None
+    command: Text | None = None
+    inputs: Patterns = Field(default_factory=list)
+    outputs: Patterns = Field(default_factory=list)
+    tolerance: float = Field(default=1e-9, ge=0, lt=1)
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if self.inputs and not self.command:
+            raise ValueError("`inputs` are for `command`.\nAdd a command that reads the file named in RAMET_INPUT.")
+        return self
+
+
 class SandboxSettings(Table):
     """[sandbox]: how evaluators and seats are confined."""
 
@@ -272,6 +288,7 @@ class Config(Table):
     budget: Budget = Field(default_factory=Budget)
     search: Search = Field(default_factory=Search)
     proof: ProofSettings = Field(default_factory=ProofSettings)
+    behaviour: BehaviourSettings = Field(default_factory=BehaviourSettings)
     sandbox: SandboxSettings = Field(default_factory=SandboxSettings)
     ray: Ray = Field(default_factory=Ray)
     targets: list[TargetEntry] = Field(default_factory=list)
@@ -297,6 +314,17 @@ class Config(Table):
         """Whether the objective is a timing: in a timed run, those named like one, or else the first objective."""
         named = [each for each in self.objectives if names_a_timing(each.name)]
         return self.timed and objective in (named or self.objectives[:1])
+
+    @property
+    def keeps_behaviour(self) -> bool:
+        """Whether candidates are compared with the baseline. By default: if the goal is to spend less on one result."""
+        if self.behaviour.keep is not None:
+            return self.behaviour.keep
+        return self.evaluator.format == "time" or self.is_timing(self.objectives[0])
+
+    @property
+    def reviewers(self) -> list[SeatConfig]:
+        return [seat for seat in self.seats if seat.role == "reviewer"]
 
     def seat(self, name: str) -> SeatConfig:
         return next(seat for seat in self.seats if seat.name == name)

@@ -84,7 +84,7 @@ class SeatConfig(Table):
     retries: int = Field(default=5, ge=0)
     max_wait: float = Field(default=6 * 3600, ge=0)
     lens: str = ""
-    role: Literal["author", "merge", "solo", "advisor", "competitor"] = "author"
+    role: Literal["author", "merge", "solo", "advisor", "competitor", "reviewer"] = "author"
     weight: float | None = Field(default=None, gt=0)
     activation: bool = False
     slice: Literal["all", "mechanics", "prompts"] = "all"
@@ -107,6 +107,11 @@ class SeatConfig(Table):
         for key in keys:
             if getattr(self, key) != SeatConfig.model_fields[key].get_default(call_default_factory=True):
                 raise SetupError(f"{self.where} cannot honour `{key}`.", f"Remove `{key}` from that seat.")
+
+    @property
+    def takes_tickets(self) -> bool:
+        """False for a seat that only answers questions."""
+        return self.role not in ("advisor", "reviewer")
 
     @property
     def variables(self) -> list[str]:

@@ -29,6 +29,7 @@ from ramet.engine.start.resume_check import changed_evaluator_files
 from ramet.engine.steps.resources import Resources
 from ramet.engine.steps.saved_edits import rescue_edits
 from ramet.engine.worker.find_target import refuse_unusable_targets
+from ramet.engine.worker.questions import require_answers
 from ramet.evaluation.lease import divide_machine
 from ramet.journal.home import RunFolder
 from ramet.journal.log import Journal
@@ -134,6 +135,8 @@ def _build_shared(plan: Launch, executor: Executor) -> Shared:
     sandbox = choose_sandbox(config.sandbox)
     seat_info = {name: launch(config.seat(name), seat) for name, seat in plan.seats.items()}
     refuse_unpriced_seats(config, seat_info)
+    for reviewer in config.reviewers:
+        require_answers(reviewer, plan.seats[reviewer.name], seat_info[reviewer.name])
     return Shared(
         repository=plan.repository,
         recipe=plan.recipe,

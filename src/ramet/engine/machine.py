@@ -6,6 +6,7 @@ from contextlib import suppress
 from copy import copy
 from pathlib import Path
 
+from ramet.behaviour.oracle import Oracles
 from ramet.config.model import Config
 from ramet.engine.recipe import Recipe
 from ramet.engine.run_files import RunFiles
@@ -58,6 +59,7 @@ class Machine:
         )
         judge = recipe.judge(config, files, self.launcher, self.scratch, seats)
         self.evaluator = Evaluator(config, files.baseline, self.launcher, judge)
+        self.oracles = Oracles()
         self.seat_pool = Pool(work / "authors", self._layout(config, files, sees_private=False))
         self.uncontained_pool = Pool(self.scratch / "loans", self.seat_pool.layout)
         """The workspaces of seats that Ramet cannot sandbox. They are outside the repository."""

@@ -83,7 +83,7 @@ def new_session(invocation: Invocation, observer: Observer, recipe: Recipe, *, k
 def resumed_session(
     invocation: Invocation, observer: Observer, recipe: Recipe, *, with_seats: bool
 ) -> Iterator[Session]:
-    """Open a session on an existing run. Without `with_seats`, no seat is loaded or launched."""
+    """Open a session on an existing run. Without `with_seats`, only the reviewers are loaded and launched."""
     repository = Repository.around(invocation.folder)
     home = Home(repository.top)
     run = home.find(invocation.run)
@@ -97,7 +97,7 @@ def resumed_session(
         config, overrides = resumed_config(repository.top, live.state, invocation.config_file, invocation.overrides)
         project = repository.top / live.state.started.baseline.project
         refuse_unfit_analysts(config)
-        seats = load_seats(config.seats, project, invocation.hosted) if with_seats else {}
+        seats = load_seats(config.seats if with_seats else config.reviewers, project, invocation.hosted)
         keep_spare_room(run)
         plan = Launch(repository, run, config, overrides, seats, recipe)
         with guarded(repository, run), open_session(plan, live, observer) as session:

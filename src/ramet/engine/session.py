@@ -5,6 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
 from ramet.config.model import Config
+from ramet.engine.behaviour.audit import Audit
 from ramet.engine.checkpoints import checkpoint
 from ramet.engine.coordinator.budget import Allowance
 from ramet.engine.coordinator.endings import require_a_fair_search
@@ -24,6 +25,7 @@ from ramet.engine.shared import Shared
 from ramet.engine.start.fixed_seeds import with_fixed_seed
 from ramet.engine.start.forecast import forecast
 from ramet.engine.start.from_nothing import SeedTickets
+from ramet.engine.start.observe_behaviour import with_behaviour
 from ramet.engine.start.preflight import preflight
 from ramet.engine.start.saved_preflight import SavedPreflight
 from ramet.engine.start.suggest_targets import Suggestion, by_asking, by_profile, profile_baseline
@@ -109,6 +111,7 @@ class Session:
         runner = self._runner(self.services.resources.with_reference({}), PREFLIGHT)
         found = preflight(runner, self.state.cases, lambda: checkpoint(self._live, self.shared.cancel))
         found = with_fixed_seed(runner, found)
+        found = with_behaviour(runner, found)
         return replace(found, smoke_case=choose_smoke_case(runner, found))
 
     def search(self) -> str:
@@ -150,14 +153,21 @@ class Session:
 
     def _prove_the_leader(self) -> None:
         state = self.state
-        lineage = self.state.lineage
+        leader = state.lineage.leader
+        if leader == BASELINE or any(proof.plan.candidate == leader for proof in state.proofs):
+            return
+        if not self._passes_audit(leader):
+            return
         with ThreadPoolExecutor(1) as background:
             emptied = background.submit(self.services.resources.machine.empty_seat_pools)
             if state.config.timed:  # removing the workspaces would disturb the proof's timings
                 emptied.result()
-            if lineage.leader != BASELINE and all(proof.plan.candidate != lineage.leader for proof in state.proofs):
-                self.record(events.ProofPlanned(plan_proof(state, lineage.leader)))
-                self._finish_proof()
+            self.record(events.ProofPlanned(plan_proof(state, leader)))
+            self._finish_proof()
+
+    def _passes_audit(self, id: str) -> bool:
+        passes = Audit(self._context(), self._live, self.shared.cancel, id).passes()
+        return passes and id in self.state.lineage.population  # the user may have vetoed it meanwhile
 
     def profile(self) -> Profile | None:
         """Profile the baseline. None if this run's briefs have no profile."""
@@ -180,7 +190,8 @@ class Session:
     def prove(self, id: str) -> None:
         """Prove the candidate that the user named, unless it has been proven already."""
         self._finish_proof()
-        if not any(proof.improved and proof.plan.candidate == id for proof in self.state.proofs):
+        is_proven = any(proof.improved and proof.plan.candidate == id for proof in self.state.proofs)
+        if not is_proven and self._passes_audit(id):
             self.record(events.ProofPlanned(plan_proof(self.state, id, requested=True)))
             self._finish_proof()
 

@@ -79,11 +79,14 @@ class RunControl:
         MemoryUpdater(self._run, state).note_veto(state.lineage.candidates[id])
 
     def release(self, id: str) -> None:
-        """Let a quarantined candidate be measured."""
+        """Let a candidate be measured that is quarantined, or whose different behaviour is intended."""
         state = self._run.state()
         id = find_candidate(state, id).id
         if not state.is_releasable(id):
-            raise SetupError(f"{id} is not in quarantine.", "`ramet log` shows which candidates are.")
+            raise SetupError(
+                f"{id} is not in quarantine, and not held back for a difference of its own.",
+                "`ramet status` names the candidates that can be released.",
+            )
         self._append(events.Released(id))
 
     def continue_from(self, id: str) -> None:

@@ -122,7 +122,7 @@ class Evaluator:
         command = self.format.command(run)
         if command.earlier_files is not None:  # a resume must rerun it, as it loses the result files in the workspace
             place = replace(place, receipt=None)
-        variables = {**self._variables(request, place), **command.variables}
+        variables = {**self.variables(request, place), **command.variables}
         program = evaluator_program(self.settings, command.line, variables)
         meter = None if profile else self._meter(request)
         if profile:
@@ -200,7 +200,8 @@ class Evaluator:
             files={name: blank_bytes(content, secrets) for name, content in files.items()},
         )
 
-    def _variables(self, request: Request, place: LaunchSpec) -> dict[str, str]:
+    def variables(self, request: Request, place: LaunchSpec) -> dict[str, str]:
+        """The evaluator's own environment variables. The files that they name are created."""
         scratch = place.scratch
         top = self._launcher.top_inside(place.root)
         variables = {

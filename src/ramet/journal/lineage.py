@@ -15,7 +15,7 @@ from ramet.records.change import ChangeState, Stack
 from ramet.records.events import TicketSettled
 from ramet.records.measurement import Metrics, mean_metrics
 from ramet.records.proof import Calibration
-from ramet.records.ticket import BASELINE, Candidate, Kind, Operator, Outcome, Status, Ticket
+from ramet.records.ticket import BASELINE, Candidate, Kind, Operator, Outcome, Refutation, Rejection, Status, Ticket
 from ramet.search.allocation import SeatRecord
 
 _SAMPLES_KEPT = 200
@@ -63,6 +63,8 @@ class Lineage:
         """The groups that git was asked to merge. It is a dict so that its keys can be shown read-only."""
         self.conflicts: list[tuple[str, ...]] = []
         self.crossovers: set[frozenset[str]] = set()
+        self.refuted: set[str] = set()
+        """The admitted changes that were then found to behave differently."""
         self._credited: set[str] = set()
 
     @property
@@ -157,6 +159,8 @@ class Lineage:
             vetoed = [each for each in (*ticket.parents, id) if each in self.ancestry and each not in self.population]
         for each in vetoed:
             self.veto(each)
+        for refutation in outcome.refuted:
+            self.refute(refutation)
         if self.leader not in self.population:
             self._regroup()
         self._revise()
@@ -195,6 +199,11 @@ class Lineage:
     def veto(self, id: str) -> None:
         """Remove a candidate, and every member that includes its change, from the population."""
         changes = self.changes
+        status: Status = "vetoed"
+        inherited = f"it builds on {id}, which you vetoed"
+        if id in self.refuted:
+            status = "rejected-behaviour"
+            inherited = f"it builds on {id}, which behaves differently"
         ruled_out = [id] if id in self.population or id in changes.revisable - changes.removed else []
         live = [*self.population, *changes.in_order(frozenset(changes.revisable - changes.removed))]
         for heir in [member for member in dict.fromkeys(live) if self.holds(member, id)]:
@@ -204,14 +213,47 @@ class Lineage:
             if heir != id and not is_separable:
                 ruled_out.append(heir)
         for each in ruled_out:
-            reason = "you vetoed it" if each == id else f"it builds on {id}, which you vetoed"
-            self.attempts.rule_out(self._set_outcome(each, "vetoed", reason), self.settled)
+            if status == "vetoed":
+                reason = "you vetoed it" if each == id else inherited
+                self.attempts.rule_out(self._set_outcome(each, status, reason), self.settled)
+            elif each != id:
+                self.attempts.revise(self._set_outcome(each, status, inherited), self.settled)
         changes.removed |= changes.ids.keys() & ruled_out
         for stack in [member for member in self.population.values() if member.stack]:
             if not changes.removed.isdisjoint(changes.stack_of(stack.id)):
                 del self.population[stack.id]
-                self._set_outcome(stack.id, "vetoed", f"it builds on {id}, which you vetoed")
+                self._set_outcome(stack.id, status, inherited)
         self._regroup()
+
+    def refute(self, refutation: Refutation) -> None:
+        """Remove a change that behaves differently, as a veto would."""
+        id = refutation.change
+        if id in self.changes.removed:
+            return
+        self.refuted.add(id)
+        self.revised[id] = self.candidates[id].outcome.status
+        self._set_verdict(id, "rejected-behaviour", refutation.rejection)
+        self.veto(id)
+
+    def restore(self, id: str) -> None:
+        """Undo `refute` for the change itself, whose difference is intended."""
+        changes = self.changes
+        self.refuted.remove(id)
+        changes.removed.remove(id)
+        changes.dropped = {other: reason for other, reason in changes.dropped.items() if other != id}
+        self._set_verdict(id, "undecided" if id in changes.revisable else "accepted", None)
+        if changes.removed.isdisjoint(changes.stack_of(id)):
+            self.population[id] = self.candidates[id]
+            if id not in changes.revisable:
+                self.contenders.append(id)
+
+    def _set_verdict(self, id: str, status: Status, rejection: Rejection | None) -> None:
+        """Revise an admitted candidate's outcome and its last attempt, which is what seats are told of."""
+        candidate = self._set_outcome(id, status, rejection.reason if rejection else "you released it")
+        *earlier, last = candidate.outcome.attempts
+        attempts = (*earlier, replace(last, rejection=rejection))
+        self.candidates[id] = replace(candidate, outcome=replace(candidate.outcome, attempts=attempts))
+        self.attempts.revise(self.candidates[id], self.settled)
 
     def lose(self, ids: Collection[str], reason: str) -> None:
         """Remove candidates whose files were lost. Unlike after a veto, the same change may be proposed again."""

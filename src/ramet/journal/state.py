@@ -9,6 +9,7 @@ from types import MappingProxyType
 from typing import TYPE_CHECKING
 
 from ramet.config.model import Budget, Config
+from ramet.journal.behaviour import BehaviourLog
 from ramet.journal.dimensions import DimensionStages
 from ramet.journal.lineage import Lineage
 from ramet.journal.log import Entry
@@ -78,6 +79,7 @@ class RunState:
         self.calibration: Calibration | None = None
         self.costs: ExpectedCosts | None = None
         self.lineage = Lineage()
+        self.behaviour = BehaviourLog(self.lineage)
         self.spend = Spend()
         self.open: dict[str, Ticket] = {}
         """The tickets that have not ended, in the order in which they were drawn."""
@@ -119,6 +121,7 @@ class RunState:
         if self.steering.idle or not isinstance(entry.event, events.Request):
             self.last_time = entry.time
         self.parts.apply(entry.event)
+        self.behaviour.apply(entry.event)
         match entry.event:
             case events.Launched() as launched:
                 self._launch(launched)
@@ -226,7 +229,7 @@ class RunState:
             self.steering.requests_for_work += 1
         match request:
             case events.Released(candidate) if self.is_releasable(candidate):
-                self.lineage.released.append(candidate)
+                self.behaviour.release(candidate)
             case events.Submitted(change):
                 self.imports.append(change)
             case events.Rebudgeted():
@@ -256,6 +259,10 @@ class RunState:
                 self.seconds = max(0.0, self.seconds - seconds)
             case events.SearchEnded(reason):
                 self.search_end = reason
+            case events.Audited(refuted=refuted, moved=moved):
+                self._close(Phase.AUDIT.job(self.behaviour.audits), cache=False)
+                self.imports += moved
+                self.steering.requests_for_work += bool(refuted)
             case events.ProofPlanned(plan):
                 self.proofs.append(Proof(plan))
             case events.Trimmed(trim):
@@ -303,9 +310,8 @@ class RunState:
         return job in self.open or job in self.faulted or (Phase.of_job(job) is Phase.SEED and not self.seeded)
 
     def is_releasable(self, id: str) -> bool:
-        candidate = self.lineage.candidates.get(id)
         waiting = id in self.lineage.released or any(ticket.candidate == id for ticket in self.open.values())
-        return bool(candidate and candidate.outcome.status == "quarantined" and not waiting)
+        return self.behaviour.awaits_the_user(id) and not waiting
 
     @property
     def cases(self) -> Cases:

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from ramet.records import events
+from ramet.records.behaviour import Findings
 from ramet.records.measurement import Measurement
 from ramet.records.steps import Call, Gate, Profile, Step
 from ramet.records.ticket import BASELINE
@@ -28,8 +29,8 @@ class JobTimes:
     def add(self, step: Step, now: float) -> None:
         if isinstance(step, Call | Measurement):
             self._add("agent" if isinstance(step, Call) else "measure", max(self.end, now - step.seconds), now)
-        elif isinstance(step, Gate | Profile):  # these do not record how long they took
-            self._add("check" if isinstance(step, Gate) else "measure", self.end, now)
+        elif isinstance(step, Gate | Profile | Findings):  # these do not record how long they took
+            self._add("measure" if isinstance(step, Profile) else "check", self.end, now)
         self.end = now
 
     def _add(self, work: Work, start: float, end: float) -> None:

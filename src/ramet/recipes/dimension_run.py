@@ -78,7 +78,7 @@ def _config(session: Session, dimension: Dimension, started: events.DimensionSta
         "evaluator.command": dimension.command or whole.evaluator.command,
         "scope.edit": dimension.edit,
         "cases": {"file": whole.cases.file, "repeats": whole.cases.repeats},
-        "seats": [seat.model_dump(mode="json") for seat in whole.seats if seat.role != "solo"],
+        "seats": [seat.model_dump(mode="json") for seat in whole.seats if seat.role not in ("solo", "reviewer")],
         "targets": [target.model_dump() for target in whole.targets if target.file in edit],
         "dimensions": [],
         "budget": started.budget,

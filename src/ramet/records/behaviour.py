@@ -3,6 +3,11 @@
 from dataclasses import dataclass
 from typing import Literal
 
+from ramet.records.change import Patch
+
+REPEATED_CALL = "repeated-call"
+"""The stage at which a change is quarantined because it gains only from a repeated call."""
+
 Evidence = Literal["output", "file", "input", "call", "review"]
 """What is compared: the workload's output, a file that it writes, `behaviour.command`, a call, or a reviewer's test."""
 
@@ -70,3 +75,38 @@ class Findings:
             self.repeated_call or other.repeated_call,
             self.untraced + other.untraced,
         )
+
+
+@dataclass(frozen=True)
+class CounterExample:
+    """A reviewer's test: a new file, and a command that succeeds on the baseline and is meant to fail on a change."""
+
+    claim: str
+    """What the reviewer says that the change gets wrong."""
+    file: str
+    """The file's path from the project's folder."""
+    content: str
+    command: str
+
+
+@dataclass(frozen=True)
+class Review:
+    """One reviewer's try at breaking a stack of changes."""
+
+    seat: str
+    changes: tuple[str, ...]
+    upheld: tuple[CounterExample, ...] = ()
+    """The tests that passed on the baseline and failed with the changes when Ramet ran them."""
+    dismissed: tuple[str, ...] = ()
+    """For each of its other tests: why it shows nothing."""
+    failure: str = ""
+    """Why the reviewer gave no answer, if it gave none."""
+
+
+@dataclass(frozen=True)
+class Expectations:
+    """What a run has learnt so far about how a candidate must behave, beyond what the baseline does."""
+
+    intended: tuple[Patch, ...] = ()
+    """The changes whose differences the user has released, oldest first."""
+    tests: tuple[CounterExample, ...] = ()

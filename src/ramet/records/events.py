@@ -4,11 +4,12 @@ from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from ramet.records.baseline import Baseline
+from ramet.records.behaviour import Findings, Review
 from ramet.records.measurement import Cases
 from ramet.records.proof import Calibration, ExpectedCosts, ProofPlan, ProofResult, Trim
 from ramet.records.seat import SeatInfo, Usage
 from ramet.records.steps import Step
-from ramet.records.ticket import BASELINE, Outcome, Ticket
+from ramet.records.ticket import BASELINE, Outcome, Refutation, Ticket
 
 
 @dataclass(frozen=True)
@@ -226,7 +227,7 @@ class SeatHeld:
 
 @dataclass(frozen=True)
 class Released:
-    """The user allowed a quarantined candidate to be measured. Another process appends this."""
+    """The user allowed a candidate that is quarantined or behaves differently. Another process appends this."""
 
     candidate: str
 
@@ -271,6 +272,19 @@ class SearchEnded:
     """The search ended, for this reason."""
 
     reason: str
+
+
+@dataclass(frozen=True)
+class Audited:
+    """A tree that is about to be proven was compared with the baseline on fresh variations, and reviewed."""
+
+    tree: str
+    findings: Findings
+    reviews: tuple[Review, ...] = ()
+    refuted: Refutation | None = None
+    """The change that is at fault, if there is a difference."""
+    moved: tuple[EarlierParent, ...] = ()
+    """The changes that were built on that one and cannot be restacked, each rebuilt without it, to be imported."""
 
 
 @dataclass(frozen=True)
@@ -352,6 +366,7 @@ Event = (
     | Idled
     | Slept
     | SearchEnded
+    | Audited
     | ProofPlanned
     | Trimmed
     | ProofEnded

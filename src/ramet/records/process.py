@@ -33,6 +33,8 @@ class Program:
     """A regular expression. Shortly after output matches it, a program still running is ended as `lingered`."""
     sample: Sampled | None = None
     """What to read often while it runs, to make `Finished.cpu_seconds` or `Finished.peak_bytes` complete."""
+    python_hook: bool = False
+    """Whether every Python that it starts must load Ramet's start-up hook."""
 
 
 @dataclass(frozen=True)

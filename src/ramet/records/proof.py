@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
+from ramet.records.behaviour import Findings
 from ramet.records.benchmarks import BenchmarkChange, Timings
 from ramet.records.measurement import Cases, Metrics, Reference, Scores
 
@@ -71,6 +72,10 @@ class Calibration:
     """What preflight chose as the guide and why, for the user. Empty if the question did not arise."""
     benchmarks: Timings = field(default_factory=dict)
     """If the evaluator is a benchmark suite: each benchmark's best time."""
+    behaviour: Findings | None = None
+    """What candidates can be compared with the baseline on. None if the run does not compare behaviour."""
+    behaviour_seconds: float = 0.0
+    """How long it took to find that out."""
 
     @classmethod
     def unmeasured(cls, cases: Cases) -> "Calibration":

@@ -15,6 +15,7 @@ class Phase(StrEnum):
 
     SEED = "seed"
     PREFLIGHT = "preflight"
+    AUDIT = "audit"
     TRIM = "trim"
     PROOF = "proof"
 

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
+from ramet.records.behaviour import Findings
 from ramet.records.measurement import HotLine, Hotspot, Measurement
 from ramet.records.seat import Authored
 
@@ -78,4 +79,4 @@ class Refund:
     kind: Literal["refund"] = "refund"
 
 
-Step = Call | Gate | Measurement | Profile | Answer | Refund
+Step = Call | Gate | Measurement | Profile | Answer | Refund | Findings

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Literal, Protocol
 
+from ramet.records.behaviour import Expectations
 from ramet.records.change import Constraint, Patch
 from ramet.records.measurement import CaseResult, Metrics, Scores, Split
 from ramet.records.seat import Authored, Tried, Usage
@@ -41,6 +42,7 @@ Status = Literal[
     "rejected-scope",
     "rejected-duplicate",
     "rejected-check",
+    "rejected-behaviour",
     "rejected-activation",
     "rejected-smoke",
     "rejected-no-gain",
@@ -172,6 +174,14 @@ class Rejection:
     """The text that seats get instead of `reason`, if `reason` contains something that they must not see."""
 
 
+@dataclass(frozen=True)
+class Refutation:
+    """The finding that an admitted change behaves differently after all."""
+
+    change: str
+    rejection: Rejection
+
+
 def left_out_note(paths: Sequence[str]) -> str:
     """A note that lists files which a seat wrote but which are not in its change. It is added to a rejection."""
     if not paths:
@@ -250,6 +260,8 @@ class Outcome:
     """Under noise: how many runs of the rival, and of the candidate, failed and were repeated."""
     constraints: tuple[Constraint, ...] = ()
     """Why the ticket's combinations failed."""
+    refuted: tuple[Refutation, ...] = ()
+    """The changes of a stack that behave differently by themselves."""
     is_noisy: bool = False
     """Whether the candidate scored differently on a second seed, although the evaluator had seemed deterministic."""
     merged: tuple[str, ...] = ()
@@ -349,6 +361,7 @@ class Assignment:
     """For an experiment or a stack: the changes that it may have to combine, oldest first."""
     overdraft: int = 0
     """Extra evaluations for repeating failed runs, once the ticket's own are used up."""
+    expected: Expectations = field(default_factory=Expectations)
 
     @property
     def trees(self) -> list[str | None]:
@@ -356,7 +369,7 @@ class Assignment:
         ticket = self.ticket
         candidates = [*self.parents, self.rival, *self.evidence, self.failed]
         trees = [ticket.tree, *(candidate.tree for candidate in candidates if candidate)]
-        for patch in self.patches:
+        for patch in (*self.patches, *self.expected.intended):
             trees += [patch.before, patch.after]
         if ticket.target:
             trees += [ticket.target.tree, ticket.target.seen]

@@ -91,11 +91,11 @@ def launch(config: SeatConfig, seat: Seat) -> SeatInfo:
 
 
 def _refuse_unusable_keys(config: SeatConfig, kind: SeatKind) -> None:
-    if config.resources and (kind.hosted or config.role == "advisor"):
+    if config.resources and (kind.hosted or not config.takes_tickets):
         raise SetupError(f'Seat "{config.name}" has no worker of its own on a node.', "Remove its `resources`.")
     if kind.works_on != "anything":  # such a seat never reads the brief
         config.refuse("activation", "slice", "brief_chars")
-        if config.role in ("merge", "solo"):
+        if config.role in ("merge", "solo", "reviewer"):
             config.refuse("role")
 
 

@@ -44,6 +44,7 @@ def describe_status(summary: Document, story: Document, where: str = "") -> Iter
     elif summary["state"] == "finished":
         yield text(f"Best of the search, not proven: {story['best']}", "bold")
     yield from _changes(story["changes"])
+    yield from (text(f"\n{line}") for line in story["offered_tests"])
     yield text("")
     yield from _spending_and_tables(summary, story)
     yield from _next_steps(summary, story, where)
@@ -70,6 +71,10 @@ def _proof(proof: Document) -> Iterator[RenderableType]:
     yield text("")
     if benchmarks := proof.get("benchmarks"):  # a snapshot from an earlier version has none
         yield from _benchmarks(benchmarks)
+    if behaviour := proof["behaviour"]:
+        yield text("Behaviour:", "bold")
+        yield from (text(f"  {line}") for line in behaviour)
+        yield text("")
     trimmed = f" ({proof['trimmed']})" if proof["trimmed"] else ""
     yield text(f"What changed{trimmed}:", "bold")
     yield from (text(f"  {hunk}") for hunk in proof["hunks"][:_MOST_LISTED])
@@ -215,6 +220,11 @@ def _next_steps(summary: Document, story: Document, where: str) -> Iterator[Rend
     steps = []
     if held := story["releasable"]:
         steps.append((f"Review quarantined {some(held, 3)}", f"ramet diff {held[0]}, then ramet release {held[0]}"))
+    if differing := story["differing"]:
+        last = differing[-1]
+        steps.append(
+            (f"If the difference in {some(differing, 3)} is intended", f"ramet show {last}, then ramet release {last}")
+        )
     owed = story["owed"] or not summary["verdict"]
     if summary["state"] in ("stopped", "crashed", "paused") or (owed and summary["state"] == "finished"):
         steps.append(("Go on", "ramet resume"))

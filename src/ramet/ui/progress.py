@@ -16,10 +16,10 @@ from ramet.engine.start.forecast import Forecast
 from ramet.journal.state import RunState
 from ramet.records import events
 from ramet.records.change import ChangeState
-from ramet.records.ticket import BASELINE
+from ramet.records.ticket import BASELINE, Refutation
 from ramet.ui.describe import describe_forecast, describe_gaps, spending
 from ramet.ui.output import console, duration, first_line, gist, outcome, some, text
-from ramet.views import documents
+from ramet.views import behaviour, documents
 from ramet.views.changes import credit
 from ramet.views.story import best_so_far
 from ramet.views.wording import counted, figure
@@ -105,6 +105,8 @@ class Progress:
             rows[f"baseline {name}"] = f"{figure(value)}, {noise}"
         if calibration.guide_note:
             rows["guide"] = calibration.guide_note
+        if calibration.behaviour:
+            rows["behaviour"] = behaviour.describe_plan(calibration.behaviour)
         rows["forecast"] = describe_forecast(asdict(forecast.outlook))
         self._say_rows(rows)
         for warning in calibration.warnings:
@@ -117,6 +119,8 @@ class Progress:
                 self._settled(event, state)
                 self._revise_forecast(state)
             case events.ChangesDropped():
+                self._revisions(state)
+            case events.Audited(refuted=Refutation()):
                 self._revisions(state)
             case events.Trimmed(trim):
                 for id in trim.dropped:
@@ -176,7 +180,11 @@ class Progress:
         """Print the changes that the latest measurements made kept, dropped or undecided."""
         lineage = state.lineage
         for id in lineage.revised:
-            if id != but:
+            if id in lineage.refuted:
+                change = lineage.candidates[id]
+                details = (first_line(change.summary, 70), gist(change.outcome.reason))
+                self._say_outcome(state, id, change.outcome.status, details)
+            elif id != but:
                 now = lineage.changes.state(id, lineage.leading_stack)
                 self._say_change(state, id, now, lineage.changes.dropped.get(id, "") if now == "dropped" else "")
 

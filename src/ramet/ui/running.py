@@ -27,7 +27,7 @@ from ramet.ui.inspecting import find_home, find_run
 from ramet.ui.output import emit, print_error, text
 from ramet.ui.profile import describe_profile, profile_document
 from ramet.ui.progress import Progress
-from ramet.views import documents
+from ramet.views import behaviour, documents
 from ramet.views.wording import counted
 from ramet.workspace.files import remove
 
@@ -132,6 +132,7 @@ def doctor(config: Path | None, overrides: Overrides, as_json: bool) -> None:
         "guide": state.calibration.guide.meter if state.calibration.guide else None,
         "guide_note": state.calibration.guide_note,
         "fixed_seed": documents.fixed_seed(state),
+        "behaviour": behaviour.document(state, BASELINE),
         **expected,
         "seats": {
             name: {"version": i.version, "model": i.model, "billing": i.billing} for name, i in state.seat_info.items()

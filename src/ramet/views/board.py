@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from ramet.journal.state import RunState
 from ramet.records.ticket import BASELINE, Candidate
-from ramet.views import benchmarks, documents, wording
+from ramet.views import behaviour, benchmarks, documents, wording
 from ramet.views.changes import listing
 from ramet.views.documents import Document
 from ramet.views.story import releasable
@@ -33,7 +33,8 @@ def board(
         "best": state.best,
         "words": words(state, summary),
         "holds": {name: hold.reason for name, hold in state.holds.items()},
-        "releasable": releasable(state),
+        "releasable": releasable(state, "quarantined"),
+        "differing": releasable(state, "rejected-behaviour"),
         "halt": state.steering.halt,
         "favourite": state.steering.favourite if is_favouring else None,
         "now": timeline.now,
@@ -56,6 +57,7 @@ def words(state: RunState, summary: Document) -> Document:
         "change": change,
         "start": "the first one, which passes" if state.seeded else "the baseline",
         "method": wording.describe_method(state, proof) if proof else None,
+        "behaviour": behaviour.sentences(state, state.best) + behaviour.offered_tests(state),
         "benchmarks": benchmarks.listing(proof) if proof else None,
         "changes": listing(state, state.best),
         "trimmed": wording.describe_trim(proof) if proof else None,

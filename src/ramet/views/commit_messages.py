@@ -5,7 +5,7 @@ import textwrap
 from collections.abc import Sequence
 
 from ramet.journal.state import Proof, RunState
-from ramet.views import benchmarks, wording
+from ramet.views import behaviour, benchmarks, wording
 from ramet.views.changes import Credit, credit, effects_note
 
 _WIDTH = 72
@@ -77,6 +77,8 @@ def _proven(state: RunState, proof: Proof) -> list[str]:
 
 def _method(state: RunState, proof: Proof) -> list[str]:
     paragraphs = [f"{wording.describe_method(state, proof)}\nCommand: {state.config.evaluator.command}"]
+    checked = [_fill(_inert(line), indent="  ") for line in behaviour.sentences(state, proof.plan.candidate)]
+    paragraphs.append(_section("Behaviour", checked))
     if state.seeded:
         paragraphs.append("The run began with no code. The baseline is the first version that a seat wrote.")
     if state.not_enforced:
@@ -108,8 +110,10 @@ def _section(title: str, rows: Sequence[str]) -> str:
     return "\n- ".join([f"{title}:", *rows]) if rows else ""
 
 
-def _fill(text: str) -> str:
-    return textwrap.fill(text, _WIDTH, break_long_words=False, break_on_hyphens=False)
+def _fill(text: str, indent: str = "") -> str:
+    """Wrap a paragraph, or with `indent` an item of a list."""
+    lines = textwrap.wrap(text, _WIDTH - len(indent), break_long_words=False, break_on_hyphens=False)
+    return f"\n{indent}".join(lines)
 
 
 def _trailers(state: RunState, candidate: str) -> str:

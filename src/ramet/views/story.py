@@ -4,8 +4,8 @@ import shlex
 from typing import Any
 
 from ramet.journal.state import Proof, RunState
-from ramet.records.ticket import BASELINE
-from ramet.views import benchmarks, wording
+from ramet.records.ticket import BASELINE, Status
+from ramet.views import behaviour, benchmarks, wording
 from ramet.views.changes import listing, search_values
 from ramet.views.wording import figure, from_to
 
@@ -15,6 +15,7 @@ Story = dict[str, Any]
 def story(state: RunState) -> Story:
     """The sentences and flags that `ramet status` needs besides the summary."""
     lineage = state.lineage
+    is_waiting = lineage.released or state.behaviour.is_restack_due
     return {
         "best": best_so_far(state),
         "best_is_proven": any(proof.improved and proof.plan.candidate == lineage.leader for proof in state.proofs),
@@ -22,8 +23,10 @@ def story(state: RunState) -> Story:
         "changes": listing(state, state.best),
         "compare": compare_command(state),
         "holds": {name: hold.reason for name, hold in state.holds.items()},
-        "releasable": releasable(state),
-        "owed": bool(lineage.released or state.faulted) or len(state.imports) > lineage.drawn["import"],
+        "releasable": releasable(state, "quarantined"),
+        "differing": releasable(state, "rejected-behaviour"),
+        "offered_tests": behaviour.offered_tests(state),
+        "owed": bool(is_waiting or state.faulted) or len(state.imports) > lineage.drawn["import"],
         "seeded": bool(state.seeded),
         "is_part": state.started.is_part,
         "has_proposals": bool(lineage.proposals),
@@ -47,6 +50,7 @@ def proof_story(state: RunState, proof: Proof) -> Story:
         "reason": proof.result.reason,
         "objectives": objectives,
         "method": wording.describe_method(state, proof),
+        "behaviour": behaviour.sentences(state, id),
         "benchmarks": benchmarks.listing(proof),
         "trimmed": wording.describe_trim(proof),
         "hunks": wording.describe_hunks(proof),
@@ -87,7 +91,7 @@ def compare_command(state: RunState) -> dict[str, str] | None:
     return None
 
 
-def releasable(state: RunState) -> list[str]:
-    """The ids of the quarantined candidates that the user can release."""
-    held = (c.id for c in state.lineage.candidates.values() if c.outcome.status == "quarantined")
+def releasable(state: RunState, status: Status) -> list[str]:
+    """The ids of the candidates with this outcome that the user can release."""
+    held = (c.id for c in state.lineage.candidates.values() if c.outcome.status == status)
     return [id for id in held if state.is_releasable(id)]

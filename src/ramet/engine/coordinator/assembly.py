@@ -7,7 +7,7 @@ from ramet.records.ticket import Candidate
 
 SEAT_PASSES = 2
 """The most seat passes in an assembly: one to resolve a conflict or fix a failure, and one to refine that."""
-_MENDABLE = ("rejected-check", "rejected-smoke", "failed-evaluation")
+_MENDABLE = ("rejected-check", "rejected-behaviour", "rejected-smoke", "failed-evaluation")
 
 
 @dataclass(frozen=True)

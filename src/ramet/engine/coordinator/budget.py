@@ -3,14 +3,18 @@
 import math
 import sys
 from collections.abc import Mapping
+from dataclasses import replace
 
 from ramet.config.model import Budget as Limits
 from ramet.config.model import Config
+from ramet.config.seat import SeatConfig
 from ramet.engine.coordinator.reserve import Reserve, reserve
 from ramet.journal.state import PREFLIGHT, RunState
 from ramet.records.errors import SetupError
 from ramet.records.seat import SeatInfo
 from ramet.records.ticket import Ticket
+
+_REVIEWERS_SHARE_OF_TIME = 0.1
 
 
 def refuse_unpriced_seats(config: Config, seats: Mapping[str, SeatInfo]) -> None:
@@ -38,11 +42,25 @@ def cheapest_call(config: Config) -> float:
     return min(seat.max_usd or 0.0 for seat in config.seats if seat.role == "author")
 
 
+def review_seconds(config: Config, seat: SeatConfig) -> float:
+    """How long a reviewer's call may take."""
+    if config.budget.minutes is None:
+        return seat.timeout
+    return min(seat.timeout, config.budget.minutes * 60 * _REVIEWERS_SHARE_OF_TIME / len(config.reviewers))
+
+
 def _kept_back(state: RunState) -> Reserve:
-    """What the search must leave for trim and proof. A later `ramet prove` is not bound by the budget."""
+    """What the search must leave for audit, trim and proof. A later `ramet prove` is not bound by the budget."""
     if state.started.no_proof:
         return Reserve(pairs=0, trim_runs=0, evaluations=0, usd=0.0, seconds=0.0)
-    return reserve(state)
+    size = reserve(state)
+    if state.started.is_part:
+        return size
+    assert state.calibration is not None
+    config = state.config
+    usd = sum(seat.max_usd or 0.0 for seat in config.reviewers)
+    seconds = state.calibration.behaviour_seconds + sum(review_seconds(config, seat) for seat in config.reviewers)
+    return replace(size, usd=size.usd + usd, seconds=size.seconds + seconds)
 
 
 class Allowance:

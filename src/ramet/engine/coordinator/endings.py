@@ -37,7 +37,7 @@ def refuse_unless_a_candidate_fits(state: RunState) -> None:
     planner = Planner(state, load_strategy(state.config.search.strategy), budget, retired=())
     if state.has_proposals_left and budget.search_seconds is not None and budget.search_seconds <= state.seconds:
         raise too_small(state, "minutes")
-    seats = [seat.name for seat in state.config.seats if seat.role != "advisor"]
+    seats = [seat.name for seat in state.config.seats if seat.takes_tickets]
     if planner.draw(seats) is None and planner.obstacle in ("evaluations", "usd"):
         raise too_small(state, planner.obstacle)
 

@@ -48,7 +48,8 @@ class SearchTickets:
 
     def must_end(self, *, is_idle: bool) -> bool:
         left = self._seconds_left()
-        return left is not None and left <= 0
+        # What is left of a refuted leader is put together again even now, or one change would cost the whole stack.
+        return left is not None and left <= 0 and not self._state.behaviour.is_restack_due
 
     def is_exhausted(self) -> bool:
         if self._draw(self._health.live_seats()):

@@ -40,7 +40,7 @@ class SeatHealth:
         """The seats that may still get tickets. Raises RunStopped if every author is retired."""
         seats = self._live.state.config.seats
         self.require_one_of([seat.name for seat in seats if seat.role == "author"])
-        return [seat.name for seat in seats if seat.name not in self.retired and seat.role != "advisor"]
+        return [seat.name for seat in seats if seat.name not in self.retired and seat.takes_tickets]
 
     def require_one_of(self, seats: Collection[str]) -> None:
         """Stop the run if all of these seats are retired."""

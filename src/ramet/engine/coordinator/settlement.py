@@ -42,6 +42,7 @@ def assign(state: RunState, ticket: Ticket, memory: Recollection, seconds_left: 
         failed=lineage.candidates.get(ticket.mends or ""),
         recent=tuple(lineage.candidates[id] for id in _latest(lineage.proposed, horizon, _DOSSIERS)),
         patches=_patches(state, ticket),
+        expected=state.behaviour.for_ticket(ticket),
     )
 
 

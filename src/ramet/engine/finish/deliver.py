@@ -6,6 +6,7 @@ from dataclasses import replace
 from functools import partial
 from threading import Event
 
+from ramet.engine.behaviour.audit import Audit
 from ramet.engine.coordinator.reserve import affordable_pairs, reserve
 from ramet.engine.finish.proof import prove, prove_on_trust
 from ramet.engine.finish.proof_guard import ProofGuard, Vetoed
@@ -92,8 +93,10 @@ def conclude(context: Context, live: LiveState, repository: Repository, cancel: 
         if proof.trim is None:
             policy = RetryPolicy(guard.spare_evaluations(), working=frozenset([winner.tree]))
             sticks = state.noise_scales(winner.metrics)
-            trimmer = Trimmer(context, runner(Phase.TRIM, policy), winner, plan, sticks, guard.trim_runs)
-            trim = trimmer.run(_history(state, plan))
+            trimmer = partial(Trimmer, context, runner(Phase.TRIM, policy), winner, plan, sticks)
+            trim = trimmer(guard.trim_runs).run(_history(state, plan))
+            if not Audit(context, live, cancel, winner.id).passes_trimmed(trim.tree):
+                trim = trimmer(lambda: 0).run(_history(state, plan))  # with no runs to spend, it removes nothing
             files.store.sync(trim.tree, without=files.baseline.tree)
             live.record(events.Trimmed(trim))
         assert proof.trim is not None

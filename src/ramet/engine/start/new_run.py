@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from ramet.config.conflicts import refuse_idle_patterns
+from ramet.config.conflicts import refuse_idle_behaviour, refuse_idle_patterns
 from ramet.config.load import FILE_NAME, find_config, load_config
 from ramet.config.model import Config
 from ramet.engine.start.import_parents import import_parents
@@ -66,6 +66,7 @@ def read_source(repository: Repository, invocation: Invocation) -> ConfigSource:
     file, project = locate_project(top, folder, file)
     config = apply_format(load_config(file, invocation.overrides))
     refuse_idle_patterns(config)
+    refuse_idle_behaviour(config)
     load_strategy(config.search.strategy)
     return ConfigSource(config, file, project)
 

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
+from ramet.config.conflicts import refuse_idle_behaviour
 from ramet.config.load import build_config, load_config
 from ramet.config.model import Config, EvaluatorSettings
 from ramet.evaluation.formats import apply_format
@@ -25,6 +26,7 @@ _MUST_NOT_CHANGE = {
     "cases": None,
     "dimensions": None,
     "scope": None,
+    "behaviour": None,
     "search": {"order", "seed", "parents", "smoke", "smoke_case", "smoke_must_pass"},
 }
 """The keys of each table that decide what is measured. None means all of them."""
@@ -52,6 +54,7 @@ def resumed_config(
             "Its scores would not be comparable with new ones.",
             "Undo that change to resume, or start afresh with `ramet run`.",
         )
+    refuse_idle_behaviour(config)
     return config, overrides
 
 

@@ -26,7 +26,7 @@ from ramet.workspace.processes.shell import words_of
 _LONGEST_KEPT_SECONDS = 24 * 3600
 _LONGEST_KEPT_SECONDS_UNDER_NOISE = 3600
 """Shorter, because a machine's speed and noise drift."""
-_TABLES = ("evaluator", "objectives", "cases", "scope", "sandbox", "skill")
+_TABLES = ("evaluator", "objectives", "cases", "scope", "behaviour", "sandbox", "skill")
 _SEARCH_KEYS = ("seed", "workers", "order", "executor", "smoke", "smoke_case", "smoke_must_pass")
 _INSTALLED_PACKAGES = ("*", "@*/*", "lib/python*/site-packages/*")
 

@@ -1,7 +1,7 @@
 """The interfaces between deciding what to measure and the machine that measures it."""
 
 from contextlib import AbstractContextManager
-from typing import Protocol, TypeVar
+from typing import Protocol, TypeVar, runtime_checkable
 
 from ramet.engine.steps.job import Job
 from ramet.records.steps import Step
@@ -17,6 +17,19 @@ class MeasuringStep(Protocol[S_co]):
     def tree(self) -> str: ...
 
     def carry_out(self, job: Job, key: str) -> S_co: ...
+
+
+@runtime_checkable
+class _Compares(Protocol):
+    """A step that also runs other trees, to compare its own with."""
+
+    @property
+    def other_trees(self) -> list[str]: ...
+
+
+def trees_of(step: MeasuringStep[Step]) -> list[str]:
+    """The trees that the machine which carries out the step must have."""
+    return [step.tree, *step.other_trees] if isinstance(step, _Compares) else [step.tree]
 
 
 class Measurer(Protocol):

@@ -18,19 +18,19 @@ def consult(context: Context, runner: StepRunner, key: str, name: str, prompt: s
     assert isinstance(seat, Advisor)
     if runner.reporter.recall(key) is None and not runner.reporter.reserve(key, name):
         return ""
-    return runner.once(key, lambda: ask_advisor(runner, key, name, seat, prompt)).advice or ""
+    timeout = context.config.seat(name).timeout
+    return runner.once(key, lambda: ask_advisor(runner, key, name, seat, prompt, timeout)).advice or ""
 
 
 @traced("agent", lambda runner, *_: {"candidate_id": runner.candidate, "phase": "advice"})
-def ask_advisor(runner: StepRunner, key: str, name: str, seat: Advisor, prompt: str) -> Call:
+def ask_advisor(runner: StepRunner, key: str, name: str, seat: Advisor, prompt: str, timeout: float) -> Call:
     """Make the call, and save its prompt and reply in the job's folder."""
-    config = runner.config.seat(name)
     secrets = runner.machine.secrets
     runner.reporter.announce(f"asking {name}")
     text = ""
     answer = ""
     try:
-        reply = seat.complete(prompt, runner.cancel, config.timeout)
+        reply = seat.complete(prompt, runner.cancel, timeout)
         text = blank(reply.text, secrets)
         answer = blank(reply.answer(prompt), secrets)
         authored = Authored(usage=reply.usage)

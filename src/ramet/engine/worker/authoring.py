@@ -9,6 +9,7 @@ from itertools import count
 
 from ramet.briefing.brief import Facts, write_brief
 from ramet.config.seat import SeatConfig
+from ramet.engine.behaviour.guard import Guard
 from ramet.engine.steps.runner import StepRunner
 from ramet.engine.worker.context import Context
 from ramet.engine.worker.evidence import INDEX
@@ -35,6 +36,7 @@ class Authoring:
         self._ticket = assignment.ticket
         self._parent = start
         self._recent = assignment.recent
+        self._guard = Guard(context, runner, assignment.expected)
         left = assignment.seconds_left
         self._deadline = float("inf") if left is None else clock.now() + left
 
@@ -108,7 +110,7 @@ class Authoring:
             facts = replace(facts, self_check=self_check_command(scratch), evidence_index=str(folder / INDEX))
         brief = write_brief(context.templates, context.config, ticket, facts, told, derive(ticket.seed, len(told)))
         with evidence:
-            return call_seat(context, self._runner, ticket, self._parent, brief, key, timeout)
+            return call_seat(context, self._runner, ticket, self._parent, brief, key, timeout, self._guard)
 
     def _judged(self, call: Call, key: str, place: Place | None, earlier: Sequence[Attempt]) -> Attempt:
         """Screen a call's edit, and return it as an Attempt. A rejection also names the call's `left_out` files."""
@@ -131,7 +133,7 @@ class Authoring:
         folder.mkdir(parents=True, exist_ok=True)  # the call may have been made on another node
         (folder / "change.patch").write_bytes(patch)
         attempt = replace(attempt, patch_hash=hashlib.sha256(patch).hexdigest())
-        screening = Screening(self._context, self._runner, self._ticket, self._parent)
+        screening = Screening(self._context, self._runner, self._ticket, self._parent, self._guard)
         attempt = screening.authored(attempt, place, call.activation, earlier)
         if attempt.rejection and attempt.rejection.stage == "secret":
             return replace(attempt, tree=None)  # so that no command can show the secret

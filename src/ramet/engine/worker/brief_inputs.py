@@ -79,6 +79,7 @@ def gather_facts(
         place=place,
         hints=assignment.hints,
         failure=failure,
+        keeps_behaviour=context.calibration.behaviour is not None,
         protected=[*context.config.scope.protect, *files.edit_exceptions[:_MOST_PROTECTED_NAMED]],
     )
 

@@ -5,13 +5,14 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import cache, partial
 
+from ramet.engine.behaviour.guard import Guard
 from ramet.engine.coordinator.costs import sample_cost
 from ramet.engine.steps.runner import StepRunner
 from ramet.engine.worker.context import Context
 from ramet.engine.worker.counting import count_sides
 from ramet.engine.worker.pairs import Pairs, run_pairs, sample_request
 from ramet.records.change import Stack
-from ramet.records.ticket import Assignment, Attempt, Outcome
+from ramet.records.ticket import Assignment, Attempt, Outcome, Refutation, Rejection
 from ramet.search.constraints import explain
 from ramet.views.wording import counted
 from ramet.workspace.git.combine import Combiner
@@ -34,6 +35,8 @@ class Combinations:
         self._combiner = Combiner(self._files.store, self._files.baseline.tree)
         self._as_written = {patch.after for patch in self._patches}
         self._tree = cache(self._combine)
+        self._guard = Guard(context, runner, assignment.expected)
+        self._differences: dict[Stack, Rejection] = {}
         self._probes = 0
 
     def experiment(self) -> Outcome:
@@ -55,6 +58,8 @@ class Combinations:
         for fails in (self._does_not_merge, self._fails_check):
             if fails(stack):
                 return self._explained([stack], fails)
+        if self._difference(stack):
+            return self._with_a_difference(stack)
         tree = self._merged(stack)
         pairs = run_pairs(self._context, self._runner, ticket, self._assignment.rival.tree, tree)
         if failure := self._failure(pairs, (leader, stack)):
@@ -80,6 +85,23 @@ class Combinations:
             constraint = explain([patch for patch in self._patches if patch.id in stack], order, cache(fails))
             found.append(replace(constraint, reason=reason))
         return Outcome("conflict", constraints=tuple(dict.fromkeys(found)))
+
+    def _with_a_difference(self, stack: Stack) -> Outcome:
+        """Find the change that makes the stack behave differently, or the two that do so together."""
+        outcome = self._explained([stack], lambda part: self._fails_check(part) or bool(self._difference(part)))
+        (constraint,) = outcome.constraints
+        if constraint.kind != "fails":
+            return outcome
+        smallest = min((part for part in self._differences if constraint.change in part), key=len)
+        return Outcome("conflict", refuted=(Refutation(constraint.change, self._differences[smallest]),))
+
+    def _difference(self, stack: Stack) -> Rejection | None:
+        tree = self._merged(stack)
+        if tree in self._as_written and not self._guard.expected.tests:  # it was compared when it was written
+            return None
+        if rejection := self._guard.within(stack).rejection(tree):
+            self._differences[stack] = rejection
+        return rejection
 
     def _combine(self, stack: Stack) -> str | None:
         return self._combiner.tree([patch for patch in self._patches if patch.id in stack])

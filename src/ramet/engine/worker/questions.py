@@ -2,14 +2,16 @@
 
 from dataclasses import replace
 
+from ramet.config.seat import SeatConfig
 from ramet.engine.steps.runner import StepRunner
 from ramet.engine.worker.advice import ask_advisor
 from ramet.engine.worker.context import Context
 from ramet.engine.worker.seat_call import LocalSeatWorkspace
 from ramet.records import limits
 from ramet.records.errors import RunStopped, SetupError
-from ramet.records.seat import Brief
+from ramet.records.seat import Brief, Seat, SeatInfo
 from ramet.records.steps import Call
+from ramet.records.ticket import Candidate
 from ramet.seats.advisor import Advisor
 from ramet.workspace.files import read_regular
 from ramet.workspace.processes.environment import blank
@@ -20,32 +22,37 @@ _HOW_TO_ANSWER = f"\nThe project is in this folder. Write your answer to the fil
 
 def ask(context: Context, runner: StepRunner, key: str, name: str, question: str) -> str:
     """Return the answer of the seat `name`. An agent may read the baseline's files, and its edits are dropped."""
-    seat = context.seats[name]
     config = context.config.seat(name)
-    if not isinstance(seat, Advisor) and not context.seat_info[name].runs_programs:
-        raise SetupError(f"{config.where} cannot answer a question.", "Name an agent, `command` or `model` seat.")
-
-    def call() -> Call:
-        if isinstance(seat, Advisor):
-            return ask_advisor(runner, key, name, seat, question)
-        return _ask_agent(context, runner, key, name, question + _HOW_TO_ANSWER)
-
-    answered = runner.once(key, call)
+    require_answers(config, context.seats[name], context.seat_info[name])
+    answered = put_question(context, runner, key, name, question, context.files.baseline_as_parent, config.timeout)
     if not answered.advice and answered.authored.status != "done":
         raise RunStopped(f'Seat "{name}" gave no answer: {answered.authored.error}', "Put that right and try again.")
     return answered.advice or ""
 
 
-def _ask_agent(context: Context, runner: StepRunner, key: str, name: str, question: str) -> Call:
-    baseline = context.files.baseline
-    parent = context.files.baseline_as_parent
+def require_answers(config: SeatConfig, seat: Seat, info: SeatInfo) -> None:
+    if not isinstance(seat, Advisor) and not info.runs_programs:
+        raise SetupError(f"{config.where} cannot answer a question.", "Name an agent, `command` or `model` seat.")
+
+
+def put_question(
+    context: Context, runner: StepRunner, key: str, name: str, question: str, about: Candidate, timeout: float
+) -> Call:
+    """Call the seat `name`, as a paid step. An agent gets a copy of the files of `about`."""
+    seat = context.seats[name]
+    if isinstance(seat, Advisor):
+        return runner.once(key, lambda: ask_advisor(runner, key, name, seat, question, timeout))
+    return runner.once(key, lambda: _ask_agent(context, runner, key, name, question + _HOW_TO_ANSWER, about, timeout))
+
+
+def _ask_agent(
+    context: Context, runner: StepRunner, key: str, name: str, question: str, about: Candidate, timeout: float
+) -> Call:
     with context.machine.seat_pool.lend() as workspace:
-        runner.set_up(workspace, baseline.tree)
-        workspace.reset(baseline.tree, baseline.commit)
+        runner.set_up(workspace, context.files.baseline.tree)
+        workspace.reset(about.tree, about.commit)
         runner.receipt(key).unlink(missing_ok=True)  # the reset deleted any earlier answer, so the call must run again
-        seat_workspace = LocalSeatWorkspace(
-            context, runner, None, parent, workspace, key, context.config.seat(name).timeout
-        )
+        seat_workspace = LocalSeatWorkspace(context, runner, None, about, workspace, key, timeout)
         seat_workspace.folder.mkdir(exist_ok=True)
         (seat_workspace.folder / "prompt.md").write_text(question, errors="replace")
         seat_workspace.announce()

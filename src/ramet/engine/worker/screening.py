@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+from ramet.engine.behaviour.guard import Guard
 from ramet.engine.steps.runner import StepRunner
 from ramet.engine.worker import prefilters
 from ramet.engine.worker.context import Context
@@ -22,6 +23,7 @@ class Screening:
     runner: StepRunner
     ticket: Ticket
     parent: Candidate
+    guard: Guard
 
     def authored(self, attempt: Attempt, place: Place | None, sign: str | None, own: Sequence[Attempt]) -> Attempt:
         """Screen a change that the ticket's seat wrote. `own` is the ticket's earlier attempts."""
@@ -46,7 +48,7 @@ class Screening:
             rejection = self._out_of_scope(change) or self._duplicate(attempt, ())
             if not rejection and self.ticket.kind == "import":
                 rejection = self.context.screens.tampering(change)
-        return replace(attempt, rejection=rejection or self._build_and_check(tree))
+        return replace(attempt, rejection=rejection or self._build_and_check(tree) or self._behaviour(tree))
 
     def _out_of_scope(self, change: Change) -> Rejection | None:
         for screen in self.context.screens.scope:
@@ -84,7 +86,7 @@ class Screening:
         return None
 
     def _by_running(self, tree: str, written_sign: str | None) -> Rejection | None:
-        """Run `build`, `check` and any trial runs (measurable, smoke, activation). Return the first rejection."""
+        """Run `build` and `check`, compare behaviour, and make any trial runs. Return the first rejection."""
         context = self.context
         runner = self.runner
         ticket = self.ticket
@@ -94,7 +96,7 @@ class Screening:
             sign = read_sign(written_sign) if needs_sign else None
         except BadSign as error:
             return Rejection("rejected-activation", "activation", str(error))
-        rejection = self._build_and_check(tree)
+        rejection = self._build_and_check(tree) or self._behaviour(tree)
         if not rejection and ticket.operator == "seed":
             rejection = prefilters.measurable(context, runner, ticket, tree)
         if not rejection:
@@ -102,6 +104,10 @@ class Screening:
         if not rejection and sign:
             rejection = prefilters.activation(context, runner, ticket, self.parent, tree, sign)
         return rejection
+
+    def _behaviour(self, tree: str) -> Rejection | None:
+        # The changes in a git merge have each been examined for repeated calls.
+        return self.guard.rejection(tree, None if self.ticket.kind == "merge" else self.parent.tree)
 
     def _build_and_check(self, tree: str) -> Rejection | None:
         # A run that starts from nothing has no working baseline yet to compare a failure with.

@@ -6,6 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 from threading import Event
 
+from ramet.engine.behaviour.guard import Guard
 from ramet.engine.machine_faults import machine_fault
 from ramet.engine.steps.retries import RetryPolicy
 from ramet.engine.steps.runner import StepRunner
@@ -42,6 +43,7 @@ class LocalSeatWorkspace:
         workspace: Workspace,
         key: str,
         timeout: float,
+        guard: Guard | None = None,
     ) -> None:
         """A call without a ticket only answers a question, so nothing is measured for it."""
         self._context = context
@@ -51,6 +53,7 @@ class LocalSeatWorkspace:
         self._ticket = ticket
         self._parent = parent
         self._workspace = workspace
+        self._guard = guard
         self.folder = self._files.run.job(runner.job) / key
         spec = runner.launch_spec(key, workspace, timeout)
         self._spec = replace(spec, log=self.folder / "transcript.txt", error_log=self.folder / "stderr.txt")
@@ -77,7 +80,7 @@ class LocalSeatWorkspace:
         evidence = evidence_folder(self.scratch)
         if evidence.is_dir():
             program = replace(program, readable=[*program.readable, evidence])
-        with answering(self.scratch, lambda: self._trial_on(runner, None), over):
+        with answering(self.scratch, lambda: self._self_check(runner), over):
             finished = self._launcher.run(program, self._spec, self.cancel)
         self.finished.append(finished)
         return finished
@@ -105,6 +108,15 @@ class LocalSeatWorkspace:
 
     def trial(self, cases: Sequence[str] | None = None) -> Measurement | None:
         return self._trial_on(self._runner, cases)
+
+    def _self_check(self, runner: StepRunner) -> Measurement | None:
+        """A trial that also compares behaviour, so that an agent can mend a difference within its call."""
+        measured = self._trial_on(runner, None)
+        if measured is None or measured.status != "ok" or self._guard is None:
+            return measured
+        rejection = replace(self._guard, runner=runner).rejection(measured.tree, self._parent.tree)
+        self.announce()
+        return replace(measured, status="failed", reason=rejection.told or "") if rejection else measured
 
     def _trial_on(self, runner: StepRunner, cases: Sequence[str] | None) -> Measurement | None:
         ticket = self._ticket
@@ -192,7 +204,14 @@ def _affordable(runner: StepRunner, ticket: Ticket, cases: Sequence[str]) -> boo
 
 
 def call_seat(
-    context: Context, runner: StepRunner, ticket: Ticket, parent: Candidate, brief: Brief, key: str, timeout: float
+    context: Context,
+    runner: StepRunner,
+    ticket: Ticket,
+    parent: Candidate,
+    brief: Brief,
+    key: str,
+    timeout: float,
+    guard: Guard,
 ) -> Call:
     """Put the parent's files in a workspace, let the seat edit them, and store the result as a tree."""
     machine = context.machine
@@ -204,7 +223,7 @@ def call_seat(
         if info.runs_programs:
             runner.set_up(workspace, context.files.baseline.tree)
         workspace.reset(parent.tree, parent.commit)
-        seat_workspace = LocalSeatWorkspace(context, runner, ticket, parent, workspace, key, timeout)
+        seat_workspace = LocalSeatWorkspace(context, runner, ticket, parent, workspace, key, timeout, guard)
         seat_workspace.folder.mkdir(exist_ok=True)
         (seat_workspace.folder / "prompt.md").write_text(brief.text, errors="replace")
         earlier = rescued(runner.receipt(key))

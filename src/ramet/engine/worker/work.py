@@ -3,6 +3,7 @@
 from dataclasses import replace
 from threading import Event
 
+from ramet.engine.behaviour.guard import Guard
 from ramet.engine.steps.retries import ticket_policy
 from ramet.engine.steps.runner import StepRunner
 from ramet.engine.worker import find_target
@@ -143,7 +144,8 @@ def _ready_made(context: Context, runner: StepRunner, assignment: Assignment) ->
         tree = composite.tree
     summary = ticket.summary or ticket.origin or f"git merge of {' and '.join(ticket.parents)}"
     *earlier, attempt = assignment.attempts or [Attempt(summary, tree=tree)]
-    return [*earlier, Screening(context, runner, ticket, parents[0]).ready_made(attempt)]
+    guard = Guard(context, runner, assignment.expected)
+    return [*earlier, Screening(context, runner, ticket, parents[0], guard).ready_made(attempt)]
 
 
 def _composite(context: Context, assignment: Assignment) -> tuple[Candidate, bool]:

@@ -23,6 +23,7 @@ def as_markdown(run: RunFolder, state: RunState, summary: Document) -> str:
         _verdict(summary, wording),
         *_measurements(summary, wording),
         *_benchmarks(wording),
+        *_behaviour(wording),
         *_changes(summary, wording),
         *_dimensions(summary),
         *_search(summary),
@@ -75,6 +76,12 @@ def _benchmarks(wording: Document) -> Iterator[str]:
     yield table(("Benchmark", "Baseline", "Result", "Change", "Interval"), rows, most=len(rows))
     if benchmarks["more"]:
         yield benchmarks["more"]
+
+
+def _behaviour(wording: Document) -> Iterator[str]:
+    if wording["behaviour"]:
+        yield "### Behaviour"
+        yield "\n".join(f"- {plain(line)}" for line in wording["behaviour"])
 
 
 def _changes(summary: Document, wording: Document) -> Iterator[str]:

@@ -108,7 +108,7 @@ class Launcher:
         env |= program.env
         if spec.devices is not None:
             env[_DEVICES] = spec.devices or env.get(_DEVICES, "")
-        env |= self._own_variables(env, spec)
+        env |= self._own_variables(env, spec, python_hook=program.python_hook)
         cwd = spec.root / self._baseline.project
         cwd.mkdir(parents=True, exist_ok=True)
         argv = program.argv
@@ -153,7 +153,7 @@ class Launcher:
                 "Put it back, then run `ramet resume`.",
             )
 
-    def _own_variables(self, env: Mapping[str, str], spec: LaunchSpec) -> dict[str, str]:
+    def _own_variables(self, env: Mapping[str, str], spec: LaunchSpec, *, python_hook: bool) -> dict[str, str]:
         """The environment variables that put Ramet's helpers on PYTHONPATH and point tools at the workspace."""
         remapped = self.capabilities.remaps_paths
         own = {"PWD": str(self.inside(spec.root))}
@@ -171,7 +171,7 @@ class Launcher:
             own["UV_PROJECT_ENVIRONMENT"] = str(self._top / nearest)
 
         python_path = [str(self._runtime / "helper")]
-        if not remapped or "RAMET_PROFILE" in env or "RAMET_SEED_SHIFT" in env:
+        if python_hook or not remapped or "RAMET_PROFILE" in env or "RAMET_SEED_SHIFT" in env:
             python_path.append(str(self._runtime / "startup"))
         if env.get("PYTHONPATH"):
             python_path.append(env["PYTHONPATH"])

@@ -55,7 +55,7 @@ class RayExecutor:
         try:
             self._check_node(resources, Role.for_measuring(resources.config), None)
             for seat in map(resources.config.seat, seats):
-                if not seat_kind(seat.kind).hosted and seat.role != "advisor":
+                if not seat_kind(seat.kind).hosted and seat.takes_tickets:
                     self._check_node(resources, Role.for_tickets(resources.config, seat.name), seat.name)
         except RunStopped as stopped:
             raise SetupError(stopped.cause, stopped.fix) from None

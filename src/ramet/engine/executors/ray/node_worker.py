@@ -16,7 +16,7 @@ from ramet.engine.machine import Machine
 from ramet.engine.run_files import RunFiles
 from ramet.engine.screens import Screens
 from ramet.engine.steps.job import Job
-from ramet.engine.steps.measurer import Measurer, MeasuringStep, S
+from ramet.engine.steps.measurer import Measurer, MeasuringStep, S, trees_of
 from ramet.engine.steps.resources import Resources
 from ramet.engine.worker.context import Caches, Context
 from ramet.engine.worker.work import work
@@ -88,7 +88,7 @@ class NodeWorker:
 
     def measure(self, channel: Channel, cancel: Event, id: str, candidate: str, key: str, step: MeasuringStep[S]) -> S:
         """Run one measuring step of the job `id`, and send its log to the coordinator."""
-        self._store.fetch(channel, [step.tree])
+        self._store.fetch(channel, trees_of(step))
         reporter = RemoteReporter(channel, self._store, self._files.run, id, {})
         job = Job(self._config, self._files, self._machine, reporter, cancel, id, candidate)
         try:

@@ -16,7 +16,7 @@ from ramet.engine.executors.ray.node_store import NodeStore
 from ramet.engine.executors.ray.services import RunService, TicketService
 from ramet.engine.live_state import LocalReporter
 from ramet.engine.steps.job import Job
-from ramet.engine.steps.measurer import MeasuringStep, S
+from ramet.engine.steps.measurer import MeasuringStep, S, trees_of
 from ramet.journal.home import RunFolder
 from ramet.records.measurement import CaseResult, Split
 from ramet.records.seat import Tried
@@ -79,7 +79,7 @@ class RemoteReporter:
 
     def run(self, job: Job, key: str, order: MeasuringStep[S]) -> S:
         self._send_files()
-        self._store.push(self._channel, [order.tree])
+        self._store.push(self._channel, trees_of(order))
         step = self._cancellable(job.cancel, lambda token: self._channel.call(TicketService.measure, token, key, order))
         self._steps[key] = step
         return step

@@ -18,7 +18,7 @@ function candidatePanel(id, against) {
 
   function update() {
     const row = run.rows.get(id);
-    fill(head, [row, run.best, run.favourite, run.releasable], () => candidateHead(row));
+    fill(head, [row, run.best, run.favourite, run.releasable, run.differing], () => candidateHead(row));
     fill(controls, panelChoice, () => choices("Show", TABS, panelChoice.tab, (value) => (panelChoice.tab = value)));
     fill(body, [panelChoice, row.outcome], () => later(candidateTab(row, against)));
   }

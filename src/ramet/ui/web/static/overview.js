@@ -9,7 +9,7 @@ function overview() {
 
   function update() {
     const { summary } = run;
-    fill(top, [summary, run.halt], () => [h("h1.goal", run.goal), verdictCard(), notices(), benchmarksCard(), spendTiles()]);
+    fill(top, [summary, run.halt], () => [h("h1.goal", run.goal), verdictCard(), notices(), benchmarksCard(), behaviourCard(), spendTiles()]);
     fill(bottom, [run.seq, summary.activities, summary.state], () => [activityCard(), changesCard(), latestCard()]);
     progress.hidden = !objectiveNames().length;
     if (progress.hidden) return;
@@ -66,6 +66,12 @@ function benchmarksCard() {
     ["Change", (row) => (row.slower ? h("span.pill.bad", row.change) : row.change)], ["Interval", (row) => row.interval, "wide-only"],
   ];
   return card("Benchmarks", null, h("p", benchmarks.verdict), table(columns, benchmarks.rows), benchmarks.more && note(benchmarks.more));
+}
+
+function behaviourCard() {
+  const { behaviour } = run.words;
+  if (!behaviour.length) return null;
+  return card("Behaviour", null, behaviour.map((sentence) => h("p", sentence)));
 }
 
 function notices() {

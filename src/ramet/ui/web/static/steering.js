@@ -69,6 +69,7 @@ function candidateActions(row) {
   const admitted = ["accepted", "undecided"].includes(row.outcome);
   return !isReport && [
     run.releasable.includes(row.id) && act("Release from quarantine", "release"),
+    run.differing.includes(row.id) && act("Release: the difference is intended", "release"),
     admitted && (run.favourite === row.id ? h("span.pill.agent", "the next proposals build on it") : act("Continue from here", "continue")),
     admitted && row.id !== "baseline" && button("Veto", () => confirm(warning) && steer("veto", row.id), "danger"),
   ];

@@ -6,6 +6,7 @@ const GATES = [
   ["Changed something", ["no-change", "failed-agent", "skipped-perfect", "needs-remap"]],
   ["In scope and new", ["rejected-scope", "rejected-duplicate", "quarantined"]],
   ["Passed the checks", ["rejected-check", "rejected-activation", "rejected-smoke"]],
+  ["No difference found", ["rejected-behaviour"]],
   ["Measured", ["failed-evaluation", "failed-internal", "rejected-cost"]],
   ["Accepted", ["undecided", "rejected-no-gain", "vetoed"]],
 ];

@@ -1,0 +1,1 @@
+"""Guarding a run against changes that behave differently from the baseline."""
