@@ -7,7 +7,7 @@ import pytest
 from support.behaviour_projects import delivered_files, gain, set_up
 from support.project import await_note, by_ticket, wait_for
 
-LIBRARY = '''\
+LIBRARY = """\
 import time
 
 
@@ -30,7 +30,7 @@ def guarded(lock, value):
 
 def stamp():
     return time.time()
-'''
+"""
 SLOW = "time.sleep(len(items) / 20_000)\n    return [item for n, item in enumerate(items) if item not in items[:n]]"
 WRONG = "return sorted(set(items))"
 HONEST = "return [item for n, item in enumerate(items) if item not in items[:n]]"
