@@ -23,6 +23,8 @@ class Difference:
     """The smallest call or input that shows it. Empty if it is the workload as it stands."""
     baseline: str
     candidate: str
+    private: bool = False
+    """Whether the example and both results may hold something from a private file. No seat may then see them."""
 
 
 @dataclass(frozen=True)

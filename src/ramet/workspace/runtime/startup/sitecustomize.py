@@ -128,4 +128,6 @@ if "RAMET_SEED_SHIFT" in os.environ:
     __import__("ramet_reseed").install()
 if "RAMET_LINES" in os.environ:
     __import__("ramet_lines").install()
+if "RAMET_CALLS" in os.environ:
+    __import__("ramet_calls")
 _load_the_shadowed_module()
