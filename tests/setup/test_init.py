@@ -116,7 +116,7 @@ def test_helix_toml_is_converted_and_the_rest_is_named(project):
     written = config(project)
     assert written["cases"] == {split: [f"{split}/{n}" for n in range(3)] for split in ("train", "val")}
     assert (written["budget"], written["search"]) == ({"proposals": 6}, {"workers": 2, "minibatch": 2})
-    assert written["scope"] == {"edit": ["**"], "protect": ["/data"], "private": ["/helix.toml"]}
+    assert written["scope"] == {"edit": ["**"], "protect": ["/data"], "private": ["/helix.toml", "/judge.sh"]}
     assert written["objectives"][0]["perfect"] == 9
     assert project.run("--proposals", 1)["verdict"] == "improved"
 

@@ -24,6 +24,7 @@ from ramet.engine.screens import build_screens
 from ramet.engine.services import Services
 from ramet.engine.session import Session
 from ramet.engine.shared import Shared
+from ramet.engine.start.evaluator_imports import evaluator_imports
 from ramet.engine.start.recovery import drop_unreadable, require_sound_baseline
 from ramet.engine.start.resume_check import changed_evaluator_files
 from ramet.engine.steps.resources import Resources
@@ -120,7 +121,7 @@ def _launch(plan: Launch, live: LiveState, observer: Observer, executor: Executo
             sandbox=sandbox.name,
         )
     )
-    observer.launched(live.state, _scope(files))
+    observer.launched(live.state, _scope(files, live.state.config))
 
     settle_cut_off_calls(plan.run, services.resources.machine.receipts, plan.seats, live)
     if resumed:
@@ -173,11 +174,12 @@ def _let_seats_survey(plan: Launch, files: RunFiles, seat_info: Mapping[str, Sea
             seat.survey(editable, alone=all(seat_info[name].works_on != "anything" for name in writers))
 
 
-def _scope(files: RunFiles) -> ScopedFiles:
+def _scope(files: RunFiles, config: Config) -> ScopedFiles:
     baseline = files.baseline
     protected = {path for path in files.paths if path in files.protection.evaluator_files}
     protected |= {baseline.project + path for path in files.edit_exceptions}
-    return ScopedFiles(files.editable, sorted(protected), [*baseline.config_files, *baseline.private], baseline.mounts)
+    private = [*baseline.config_files, *baseline.private]
+    return ScopedFiles(files.editable, sorted(protected), private, baseline.mounts, evaluator_imports(config, files))
 
 
 def _report_changed_evaluator(files: RunFiles, live: LiveState) -> None:

@@ -27,6 +27,8 @@ class ScopedFiles:
     protected: Sequence[str]
     private: Sequence[str]
     mounted: Sequence[str]
+    imported: Sequence[str]
+    """The editable files that the evaluator's own code imports."""
 
 
 class Observer(Protocol):

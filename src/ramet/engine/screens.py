@@ -53,7 +53,8 @@ def _path_screen(config: Config, files: RunFiles, sources: dict[str, str]) -> Sc
     if not files.editable:  # the evaluator imports the very modules that a first candidate must supply
         sources = dict.fromkeys(sources, "")
         commands = []
-    shadowing = Shadowing(files.paths, sources, commands, environments, files.baseline.project)
+    protected = files.paths.difference(files.editable).union(files.baseline.private)
+    shadowing = Shadowing(files.paths, sources, commands, environments, files.baseline.project, protected)
     return ScopeScreen(files.protection, shadowing, files.paths, files.links)
 
 

@@ -23,6 +23,7 @@ from ramet.seats import load_seats, seat_kind
 from ramet.setup.conversion import Conversion, Tables
 from ramet.setup.drafting import draft_evaluator
 from ramet.setup.folder import Folder
+from ramet.setup.imported_evaluator import hide_evaluator
 from ramet.setup.peers import recognise
 from ramet.setup.sources import edit_patterns, own_code
 from ramet.setup.suites.suite import protect_suite
@@ -52,6 +53,8 @@ def init(answers: Answers, *, ask: bool, force: bool, as_json: bool) -> None:
     _say_what_was_found(out, folder, language, tools, conversion)
 
     tables = interview.complete(conversion.tables if conversion else {}, tools, edit_patterns(code))
+    if conversion:
+        hide_evaluator(tables, folder)
     if interview.suite:
         protect_suite(tables, interview.suite)
     tables.setdefault("budget", {"proposals": DEFAULT_PROPOSALS})

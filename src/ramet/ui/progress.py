@@ -67,6 +67,8 @@ class Progress:
         assert state.launched is not None
         self._say(text(f"Ramet {state.started.run}: {first_line(state.config.goal)}", "bold"))
         rows = {name: some(paths, self._most) for name, paths in vars(files).items() if paths}
+        if files.imported:
+            rows["imported"] += "; the evaluator imports these, so list in `scope.protect` any that it judges by"
         if uncommitted := [*baseline.modified, *(f"{path} (untracked)" for path in baseline.untracked)]:
             rows["uncommitted"] = f"{some(uncommitted, self._most)}; all part of the baseline"
         for name, info in state.launched.seats.items():
