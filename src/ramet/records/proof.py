@@ -8,6 +8,7 @@ from ramet.records.benchmarks import BenchmarkChange, Timings
 from ramet.records.measurement import Cases, Metrics, Reference, Scores
 
 EarlyStop = Literal["success", "futility", "no-noise"]
+Carried = Literal["gains", "idle", "unclear"]
 
 
 @dataclass(frozen=True)
@@ -158,6 +159,27 @@ class ProofPlan:
 
 
 @dataclass(frozen=True)
+class CheckRuns:
+    """How often `check` was run again on the proven tree, and how often it failed."""
+
+    runs: int
+    failures: int = 0
+    baseline_runs: int = 0
+    """The baseline is run only after a failure."""
+    baseline_failures: int = 0
+    first_failure: str = ""
+
+
+@dataclass(frozen=True)
+class HeldOutEffect:
+    """Whether one change of a proven stack gains on the held-out workload, by so many pairs of runs."""
+
+    change: str
+    verdict: Carried
+    pairs: int
+
+
+@dataclass(frozen=True)
 class ProofResult:
     """Whether a proof showed an improvement, with an estimate for each objective."""
 
@@ -175,3 +197,5 @@ class ProofResult:
     """Why fewer pairs were run than planned."""
     spot_check: Literal["passed", "failed"] | None = None
     """If the plan was `on_trust`. After a failed spot check, the result comes from a full proof."""
+    check: CheckRuns | None = None
+    held_out: tuple[HeldOutEffect, ...] = ()

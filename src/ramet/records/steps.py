@@ -34,6 +34,8 @@ class Gate:
 
     failed: Literal["build", "check"] | None = None
     reason: str = ""
+    seconds: float = 0.0
+    """How long `check` took."""
     kind: Literal["gate"] = "gate"
 
 

@@ -6,12 +6,13 @@ from typing import Any
 from ramet.journal.state import RunState
 from ramet.records.change import ChangeState, Stack
 from ramet.records.measurement import Metrics, mean_metrics
-from ramet.records.proof import Trim
+from ramet.records.proof import Carried, Trim
 from ramet.records.ticket import BASELINE, Candidate
 from ramet.views.wording import counted, describe_effect, one_line
 
 _MOST_LISTED: dict[ChangeState, int] = {"kept": 100, "undecided": 8, "dropped": 8}
 _LONGEST_SUMMARY = 200
+_NOT_CARRIED = {"idle": "no gain on the held-out workload", "unclear": "no clear gain on the held-out workload"}
 
 
 @dataclass(frozen=True)
@@ -28,6 +29,8 @@ class Credit:
     """Why the change was dropped, if it was."""
     share: float | None = None
     """The effect as a share of the baseline's value, if the objective is a timing or Ramet measures it."""
+    held_out: Carried | None = None
+    """What the held-out workload showed of the change alone, if it was measured there."""
 
     @property
     def title(self) -> str:
@@ -36,9 +39,11 @@ class Credit:
     @property
     def estimate(self) -> str:
         amount = describe_effect(self.effect, self.interval)
-        if not self.share:
-            return amount
-        return f"{abs(self.share):.1%} {'better' if self.share > 0 else 'worse'}: {amount}"
+        if self.share:
+            amount = f"{abs(self.share):.1%} {'better' if self.share > 0 else 'worse'}: {amount}"
+        if self.held_out in _NOT_CARRIED:
+            return f"{_NOT_CARRIED[self.held_out]}; in the search, {amount}"
+        return amount
 
 
 def credits(state: RunState, best: str) -> list[Credit]:
@@ -79,7 +84,12 @@ def credit(state: RunState, id: str, change_state: ChangeState = "kept", reason:
     share = None
     if effect and baseline and (state.config.is_timing(first) or state.config.evaluator.measure != "wall"):
         share = effect / abs(baseline)
-    return Credit(id, candidate.summary, change_state, effect, interval, reason, share)
+    return Credit(id, candidate.summary, change_state, effect, interval, reason, share, _held_out(state, id))
+
+
+def _held_out(state: RunState, id: str) -> Carried | None:
+    effects = [effect for proof in state.proofs if proof.result for effect in proof.result.held_out]
+    return next((effect.verdict for effect in reversed(effects) if effect.change == id), None)
 
 
 def _effect(state: RunState, candidate: Candidate) -> tuple[float | None, tuple[float, float] | None]:

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 from ramet.journal.state import Proof, RunState
 from ramet.views import behaviour, benchmarks, wording
+from ramet.views.caveats import caveats
 from ramet.views.changes import Credit, credit, effects_note
 
 _WIDTH = 72
@@ -77,6 +78,7 @@ def _proven(state: RunState, proof: Proof) -> list[str]:
 
 def _method(state: RunState, proof: Proof) -> list[str]:
     paragraphs = [f"{wording.describe_method(state, proof)}\nCommand: {state.config.evaluator.command}"]
+    paragraphs.append(_section("Warnings", [_fill(line, indent="  ") for line in caveats(state, proof)]))
     checked = [_fill(_inert(line), indent="  ") for line in behaviour.sentences(state, proof.plan.candidate)]
     paragraphs.append(_section("Behaviour", checked))
     if state.seeded:

@@ -17,6 +17,7 @@ from ramet.records.events import StepDone
 from ramet.records.measurement import Measurement
 from ramet.records.ticket import BASELINE, Attempt, Candidate
 from ramet.views import behaviour, benchmarks
+from ramet.views.caveats import caveats
 from ramet.views.changes import credit, credits, effects_note, search_values, shown_metrics, trim_of
 from ramet.views.dimensions import describe_parts, unfinished_parts
 from ramet.views.outlook import outlook
@@ -86,7 +87,7 @@ def summary(run: RunFolder, state: RunState, *, live: bool) -> Document:
         "first_candidate": state.seeded and {"summary": state.seeded.summary},
         **describe_parts(state, parts),
         "sandbox": {"enabled": not state.not_enforced, "not_enforced": list(state.not_enforced)},
-        "warnings": [*(state.calibration.warnings if state.calibration else ()), *state.notices, *_faults(state)],
+        "warnings": _warnings(state),
         "activities": activities,
     }
 
@@ -103,6 +104,11 @@ def fixed_seed(state: RunState) -> Document | None:
     if state.calibration is None or state.calibration.fixed_seed is None:
         return None
     return {"places": list(state.calibration.fixed_seed.places), "varied": state.calibration.varies_seed}
+
+
+def _warnings(state: RunState) -> list[str]:
+    of_preflight = state.calibration.warnings if state.calibration else ()
+    return [*of_preflight, *state.notices, *_faults(state), *caveats(state, state.result)]
 
 
 def _faults(state: RunState) -> list[str]:
@@ -151,6 +157,8 @@ def proof_view(proof: Proof) -> Document:
         "most_pairs": proof.plan.pairs,
         "stopped_early": proof.result.stopped_early,
         "failed_runs": dict(zip(("baseline", "candidate"), proof.result.failures, strict=True)),
+        "check": asdict(proof.result.check) if proof.result.check else None,
+        "held_out": [asdict(effect) for effect in proof.result.held_out],
         "alpha": proof.plan.alpha,
         "spot_check": proof.result.spot_check,
         "objectives": {name: asdict(estimate) for name, estimate in proof.result.estimates.items()},

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:  # `ramet status` must not wait for these to load
     from ramet.config.model import Objective
     from ramet.journal.state import Proof, RunState
-    from ramet.records.proof import Estimate
+    from ramet.records.proof import CheckRuns, Estimate
 
 HUNK_ROLES = {"needed": "needed by the rest", "untested": "not tested alone"}
 
@@ -102,7 +102,16 @@ def describe_method(state: RunState, proof: Proof) -> str:
         method += (
             f" The evaluator failed in {counted(candidate, 'run')} of the candidate and {baseline} of the baseline."
         )
+    if proof.result and proof.result.check:
+        method += f" {_describe_check(proof.result.check)}"
     return method
+
+
+def _describe_check(check: CheckRuns) -> str:
+    again = counted(check.runs, "more run")
+    if not check.failures:
+        return f"`check` passed {again}."
+    return f"`check` failed {check.failures} of {again}, and {check.baseline_failures} of as many on the baseline."
 
 
 def _describe_trust(state: RunState, proof: Proof) -> str:
@@ -138,7 +147,7 @@ def describe_hunks(proof: Proof) -> list[str]:
         place = f"{hunk.path}:{hunk.line}" if hunk.line else hunk.path
         line = f"{place} (+{hunk.added} -{hunk.removed})"
         if proof.plan.trim == "hunks":
-            line += ": " + (HUNK_ROLES.get(hunk.role) or f"{hunk.share or 0:.0%} of the gain")
+            line += ": " + (HUNK_ROLES.get(hunk.role) or f"{hunk.share or 0:.0%} of the search's gain")
         lines.append(line)
     return lines
 

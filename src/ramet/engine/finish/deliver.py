@@ -8,9 +8,11 @@ from threading import Event
 
 from ramet.engine.behaviour.audit import Audit
 from ramet.engine.coordinator.reserve import affordable_pairs, reserve
+from ramet.engine.finish.held_out_credit import with_held_out_effects
 from ramet.engine.finish.proof import prove, prove_on_trust
 from ramet.engine.finish.proof_guard import ProofGuard, Vetoed
 from ramet.engine.finish.proof_looks import with_looks
+from ramet.engine.finish.repeat_check import with_check_repeated
 from ramet.engine.finish.trim import History, Trimmer
 from ramet.engine.live_state import LiveState, LocalReporter
 from ramet.engine.steps.retries import RetryPolicy
@@ -102,6 +104,11 @@ def conclude(context: Context, live: LiveState, repository: Repository, cancel: 
         assert proof.trim is not None
         if proof.result is None:
             result = _prove(context, live, partial(runner, Phase.PROOF, RetryPolicy()), proof.trim.tree, guard)
+            if result.improved:
+                follow_up = runner(Phase.PROOF, RetryPolicy(evaluations=0))
+                result = with_check_repeated(result, follow_up, proof.trim.tree, guard, live.seconds())
+                if result.improved:
+                    result = with_held_out_effects(result, follow_up, state, proof, guard)
             live.record(events.ProofEnded(result))
     live.activities.clear()
     live.catch_up()

@@ -28,7 +28,9 @@ class BuildAndCheck:
             if not settings.check:
                 return Gate()
             checked = job.run_stage("check", job.launch_spec(key, workspace))
-        return Gate() if checked.ok else Gate("check", checked.explain("`check`"))
+        if checked.ok:
+            return Gate(seconds=checked.seconds)
+        return Gate("check", checked.explain("`check`"), checked.seconds)
 
 
 @dataclass(frozen=True)

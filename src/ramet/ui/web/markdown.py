@@ -107,7 +107,7 @@ def _hunks(proof: Document) -> str:
         place = f"{hunk['path']}:{hunk['line']}" if hunk["line"] else hunk["path"]
         share = HUNK_ROLES.get(hunk["role"]) or f"{hunk['share'] or 0:.0%}"
         rows.append((code(place).replace("|", "\\|"), f"+{hunk['added']} -{hunk['removed']}", share))
-    return table(("Hunk", "Lines", "Share of the gain"), rows)
+    return table(("Hunk", "Lines", "Share of the search's gain"), rows)
 
 
 def _dimensions(summary: Document) -> Iterator[str]:

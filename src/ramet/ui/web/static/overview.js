@@ -173,7 +173,7 @@ function hunkTable(proof) {
   const share = ({ role, share }) => (roles[role] ? h("span.soft", roles[role]) : h("div.row", meter(share ?? 0), `${whole((share ?? 0) * 100)}%`));
   const columns = [
     ["Hunk", (hunk) => h("span.mono", hunk.line ? `${hunk.path}:${hunk.line}` : hunk.path), "prose.fill"],
-    ["Lines", lineCounts, "wide-only"], ["Share of the gain", share],
+    ["Lines", lineCounts, "wide-only"], ["Share of the search's gain", share],
   ];
   const hunks = [...proof.hunks].sort((a, b) => (b.share ?? -1) - (a.share ?? -1));
   return [table(columns, hunks.slice(0, 8)), hunks.length > 8 && note(`${whole(hunks.length - 8)} more not listed.`)];
