@@ -83,7 +83,7 @@ def findings(tmp_path, files, **commands):
 @pytest.mark.parametrize(
     ("path", "text", "command"),
     [
-        ("src/a.py", PYTHON, "cd src; python a.py"),
+        ("src/a.py", PYTHON, "cd src; PYTHONPATH=. python -S a.py"),
         pytest.param("src/a.js", JAVASCRIPT, "node src/a.js", marks=needs("node")),
         pytest.param("a.mjs", JAVASCRIPT.replace("\n", "\r\n"), "node a.mjs", marks=needs("node")),
     ],
@@ -113,7 +113,7 @@ def test_commands_add_up_and_stop_once_every_line_has_run(tmp_path):
     ("files", "command", "reason"),
     [
         ({"a.go": "package a\n"}, "true", "traces only Python and JavaScript"),
-        (BRANCH, "python -I a.py", "check started no Python that Ramet could trace"),
+        (BRANCH, "unset RAMET_LINES; python a.py", "check started no Python that Ramet could trace"),
         (BRANCH, "cp a.py b.py; python b.py", "a copy or a build of it may have run"),
         pytest.param(
             {"a.js": "console.log(1);\n"},

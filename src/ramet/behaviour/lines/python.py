@@ -9,6 +9,7 @@ from tree_sitter import Node
 
 from ramet.behaviour.lines.tracer import FOLDER, Trace, Wanted
 from ramet.behaviour.program import Invocation
+from ramet.behaviour.python_hook import with_python_hook
 from ramet.targets.source import Source
 from ramet.targets.syntax import is_comment, is_docstring, parse, walk
 
@@ -38,12 +39,9 @@ class PythonTracer:
             statements = [statement for statement in _statements(file.source) if not file.lines.isdisjoint(statement)]
             lines = ",".join(str(line) for statement in statements for line in statement)
             entries.append(os.fsencode(f"{lines} {file.source.path}"))
-        return replace(
-            invocation,
-            command=f'export RAMET_LINES="$RAMET_EXCHANGE/{FOLDER}"\n{invocation.command}',
-            files={**invocation.files, f"{FOLDER}/wanted": b"\0".join(entries)},
-            python_hook=True,
-        )
+        command = f'export RAMET_LINES="$RAMET_EXCHANGE/{FOLDER}"\n{invocation.command}'
+        files = {**invocation.files, f"{FOLDER}/wanted": b"\0".join(entries)}
+        return with_python_hook(replace(invocation, command=command, files=files))
 
     def read(self, files: Mapping[str, bytes], wanted: Sequence[Wanted]) -> Trace:
         notes = files.get(f"{FOLDER}/python", b"").decode(errors="replace")

@@ -99,8 +99,8 @@ class Batch:
     def _command(self) -> str:
         # Outside Ramet's virtual environment, which the sandbox may hide. Another node may have it elsewhere.
         python = shlex.quote(str(Path(sys.executable).resolve()))
-        choose = f'python={python}; [ -x "$python" ] || python=python3'
-        return f'{choose}; exec "$python" -I -S "$RAMET_EXCHANGE/driver.py" {shlex.quote(self.invocation.command)}'
+        choose = f'own={python}; [ -x "$own" ] || own=python3'
+        return f'{choose}; exec "$own" -I -S "$RAMET_EXCHANGE/driver.py" {shlex.quote(self.invocation.command)}'
 
     def _regexes(self) -> list[tuple[bool, str]]:
         patterns = GitIgnoreSpec.from_lines(self.files).patterns
