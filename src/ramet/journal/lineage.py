@@ -218,6 +218,7 @@ class Lineage:
                 self.attempts.rule_out(self._set_outcome(each, status, reason), self.settled)
             elif each != id:
                 self.attempts.revise(self._set_outcome(each, status, inherited), self.settled)
+                self.attempts.forget([each])  # the same tree is right if the user releases the change
         changes.removed |= changes.ids.keys() & ruled_out
         for stack in [member for member in self.population.values() if member.stack]:
             if not changes.removed.isdisjoint(changes.stack_of(stack.id)):

@@ -89,7 +89,7 @@ def test_a_released_difference_is_what_later_candidates_must_keep(project):
     project.ramet("release", "c0")
     result = project.resume("--proposals", 3)
     assert project.outcomes() == {"c0": "accepted", "c1": "accepted", "c2": "rejected-behaviour"}
-    assert "hi\n" in project.rows()["c2"]["reason"]
+    assert "baseline:  line 1: 'hi" in project.rows()["c2"]["reason"]
     assert (result["candidate"], result["behaviour"]["released"]) == ("c1", ["c0"])
     assert "you released c0" in project.git("log", "-1", "--format=%B", result["branch"])
 
@@ -120,7 +120,8 @@ def test_no_example_reaches_a_seat_if_it_could_hold_private_data(project):
 
 
 def test_a_resume_compares_no_candidate_twice_and_keeps_the_guard(project):
-    seat = f'[ $RAMET_ATTEMPT = 0 ] || {{ touch "$NOTES/second"; {await_note("go")}; }}; echo bye$RAMET_ATTEMPT > src/a.say'
+    waits = f'[ $RAMET_ATTEMPT = 0 ] || {{ touch "$NOTES/second"; {await_note("go")}; }}'
+    seat = f"{waits}; echo bye$RAMET_ATTEMPT > src/a.say"
     set_up(project, {"command": seat, "attempts": 2}, prints='tee -a "$NOTES/printed" < src/a.say')
     child = project.spawn("run")
     wait_for((project.notes / "second").exists)

@@ -39,7 +39,7 @@ def test_a_true_counter_example_removes_one_change_and_guards_the_rest_of_the_ru
     assert "src/d.txt" in (project.notes / "question").read_text() and "mess" in project.noted("seen")
     (test,) = result["behaviour"]["tests"]
     assert project.read(test["copy"]) == TRUE["content"] and test["copy"] in said
-    assert result["seats"]["critic"]["tries"] == 0 and result["seats"]["critic"]["usd"] >= 0.25
+    assert result["seats"]["critic"]["tries"] == 0 and result["seats"]["critic"]["usd"] == 0.25
 
     project.resume("--proposals", 4)
     assert project.outcomes()["c3"] == "rejected-behaviour"

@@ -83,7 +83,9 @@ class Audit:
         reviews = []
         for seat in self._state.config.reviewers:
             answered = [each for each in self._state.behaviour.reviews if each.seat == seat.name and not each.failure]
-            if self._stack.difference(*(each.changes for each in answered)):
+            seen = {id for each in answered for id in each.changes}
+            # A change that was only rebuilt has the id of the original as its origin.
+            if any(seen.isdisjoint((id, self._state.lineage.candidates[id].origin)) for id in self._stack):
                 checkpoint(self._live, self._cancel)
                 reviews.append(review(self._guard, self._live, seat, self._candidate, findings.unrun))
         return tuple(reviews)
