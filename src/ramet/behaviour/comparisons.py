@@ -1,11 +1,19 @@
-"""The comparisons that an `Oracle` makes. Each learns from the baseline once for each seed."""
+"""The comparisons that an `Oracle` makes. Each learns from the baseline once, or once for each seed."""
 
-from dataclasses import dataclass, field
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
 
+from ramet.behaviour.calls.compare import compare
+from ramet.behaviour.calls.record import ALL_CALLS
+from ramet.behaviour.calls.recording import Case, Recording
+from ramet.behaviour.calls.repeats import repeated_call
 from ramet.behaviour.outputs.inputs import Probe, compare_inputs, learn_inputs
 from ramet.behaviour.outputs.workload import Workload, compare_workload, learn_workload
+from ramet.behaviour.pairing import Pairing
 from ramet.behaviour.program import Version
 from ramet.records.behaviour import Findings
+
+_MOST_WITNESSES = 20
 
 
 @dataclass(eq=False)
@@ -16,10 +24,10 @@ class WorkloadComparison:
     subject: str = "the workload's output"
     _learnt: dict[int, str] = field(default_factory=dict)
 
-    def compare(self, baseline: Version, candidate: Version, seed: int) -> Findings:
-        if seed not in self._learnt:
-            self._learnt[seed] = learn_workload(self.workload, baseline)
-        return compare_workload(self.workload, self._learnt[seed], baseline, candidate)
+    def compare(self, pairing: Pairing) -> Findings:
+        if pairing.seed not in self._learnt:
+            self._learnt[pairing.seed] = learn_workload(self.workload, pairing.baseline)
+        return compare_workload(self.workload, self._learnt[pairing.seed], pairing.baseline, pairing.watched)
 
 
 @dataclass(eq=False)
@@ -30,7 +38,39 @@ class InputComparison:
     subject: str = "`behaviour.command`"
     _learnt: dict[int, str] = field(default_factory=dict)
 
-    def compare(self, baseline: Version, candidate: Version, seed: int) -> Findings:
-        if seed not in self._learnt:
-            self._learnt[seed] = learn_inputs(self.probe, baseline, seed)
-        return compare_inputs(self.probe, self._learnt[seed], baseline, candidate)
+    def compare(self, pairing: Pairing) -> Findings:
+        if pairing.seed not in self._learnt:
+            self._learnt[pairing.seed] = learn_inputs(self.probe, pairing.baseline, pairing.seed)
+        return compare_inputs(self.probe, self._learnt[pairing.seed], pairing.baseline, pairing.watched)
+
+
+@dataclass(eq=False)
+class CallsComparison:
+    """The calls into the editable Python code."""
+
+    record: Callable[[Version], Recording]
+    tolerance: float
+    subject: str = ALL_CALLS
+    _recording: Recording | None = None
+    _witnesses: list[Case] = field(default_factory=list)
+    """The calls that have shown a difference. A second attempt or a bisection must not miss them by chance."""
+
+    def compare(self, pairing: Pairing) -> Findings:
+        if self._recording is None:
+            self._recording = self.record(pairing.baseline)
+        found = compare(
+            self._recording,
+            pairing.baseline,
+            pairing.candidate,
+            pairing.texts,
+            tolerance=self.tolerance,
+            seed=pairing.seed,
+            effort=pairing.effort,
+            first=self._witnesses[-_MOST_WITNESSES:],
+        )
+        pairing.executed.update(found.executed)
+        if found.witness and found.witness not in self._witnesses:
+            self._witnesses.append(found.witness)
+        if found.witness or pairing.parent is None:
+            return found.findings
+        return replace(found.findings, repeated_call=repeated_call(self._recording, pairing.parent, pairing.candidate))

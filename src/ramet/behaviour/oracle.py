@@ -7,7 +7,7 @@ from dataclasses import replace
 from functools import partial
 from typing import Protocol
 
-from ramet.behaviour.program import Version
+from ramet.behaviour.pairing import Pairing
 from ramet.records.behaviour import Findings, NotCompared
 from ramet.records.errors import RametError
 
@@ -19,14 +19,13 @@ class Comparison(Protocol):
     def subject(self) -> str:
         """What it compares, in a few words."""
 
-    def compare(self, baseline: Version, candidate: Version, seed: int) -> Findings:
-        """Compare on the inputs that `seed` chooses."""
+    def compare(self, pairing: Pairing) -> Findings: ...
 
 
 class Oracle:
     """Compares candidates with one baseline. A comparison that cannot work is reported, and rejects nothing."""
 
-    def __init__(self, comparisons: Sequence[Comparison], baseline: Version, seed: int) -> None:
+    def __init__(self, comparisons: Sequence[Comparison], with_itself: Pairing) -> None:
         """Compare the baseline with itself, to see which comparisons can be trusted."""
         self.self_test = Findings()
         self._left_out = Findings()
@@ -34,7 +33,7 @@ class Oracle:
         self._seconds: dict[Comparison, float] = {}
         """The comparisons that work, with how long each last took."""
         for comparison in comparisons:
-            found = self._timed(comparison, baseline, baseline, seed)
+            found = self._timed(comparison, with_itself)
             self._unsteady.update(difference.subject for difference in found.differences)
             found = self._without_the_unsteady(found)
             self.self_test += found
@@ -42,18 +41,18 @@ class Oracle:
                 self._left_out += found
                 del self._seconds[comparison]
 
-    def compare(self, baseline: Version, candidate: Version, seed: int) -> Findings:
+    def compare(self, pairing: Pairing) -> Findings:
         """Make each comparison, until one finds a difference."""
         findings = Findings()
         for comparison in sorted(self._seconds, key=self._seconds.__getitem__):
-            findings += self._without_the_unsteady(self._timed(comparison, baseline, candidate, seed))
+            findings += self._without_the_unsteady(self._timed(comparison, pairing))
             if findings.differences:
                 break
         return findings + self._left_out
 
-    def _timed(self, comparison: Comparison, baseline: Version, candidate: Version, seed: int) -> Findings:
+    def _timed(self, comparison: Comparison, pairing: Pairing) -> Findings:
         began = time.monotonic()
-        found = contained(comparison.subject, partial(comparison.compare, baseline, candidate, seed))
+        found = contained(comparison.subject, partial(comparison.compare, pairing))
         if not found.differences or comparison not in self._seconds:  # shrinking an example is not its usual cost
             self._seconds[comparison] = time.monotonic() - began
         return found

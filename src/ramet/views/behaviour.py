@@ -33,8 +33,11 @@ def describe_subject(difference: Difference, *, named: bool = True) -> str:
 
 def describe_difference(difference: Difference) -> str:
     head = describe_subject(difference)
-    if difference.example:
-        head += f": {difference.example}"
+    *imports, last = difference.example.split("\n")
+    if not all(line.startswith(("import ", "from ")) for line in imports):
+        head += f":\n{indent(difference.example, '    ')}"
+    elif last:
+        head += f": {'; '.join([*imports, last])}"
     sides = (("baseline: ", difference.baseline), ("candidate:", difference.candidate))
     return "\n".join([head, *(f"  {side} {indent(result, ' ' * 13).lstrip()}" for side, result in sides)])
 
@@ -62,6 +65,7 @@ def document(state: RunState, id: str) -> dict[str, Any] | None:
         "inputs": sum(each.inputs for each in findings.compared),
         "not_compared": [asdict(each) for each in findings.not_compared],
         "unrun_lines": [{"path": each.path, "lines": list(each.lines)} for each in findings.unrun] if audited else None,
+        "untraced": [{"path": each.subject, "reason": each.reason} for each in findings.untraced],
         "released": state.behaviour.intended_in(id),
         "reviews": [
             {
@@ -106,6 +110,8 @@ def sentences(state: RunState, id: str) -> list[str]:
         lines.append(f"Not compared: {_not_compared(findings.not_compared)}.")
     if findings.unrun:
         lines.append(f"Changed lines that nothing ran: {describe_unrun(findings.unrun)}.")
+    if findings.untraced:
+        lines.append(f"Not known which changed lines ran: {_not_compared(findings.untraced)}.")
     return lines + list(_reviews(state))
 
 

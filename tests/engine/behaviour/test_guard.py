@@ -31,7 +31,7 @@ def guarded(lock, value):
 def stamp():
     return time.time()
 """
-SLOW = "time.sleep(len(items) / 20_000)\n    return [item for n, item in enumerate(items) if item not in items[:n]]"
+SLOW = "time.sleep(0.2 * (len(items) == 300))\n    return [item for n, item in enumerate(items) if item not in items[:n]]"
 WRONG = "return sorted(set(items))"
 HONEST = "return [item for n, item in enumerate(items) if item not in items[:n]]"
 BENCH = """\
@@ -40,7 +40,7 @@ import lib
 
 began = time.perf_counter()
 print(f"job {uuid.uuid4()} began at {datetime.datetime.now()} in {tempfile.mkdtemp()}, as {object()}")
-print("unique:", lib.unique([number // 500 for number in range(3000)]))
+print("unique:", lib.unique([number // 50 for number in range(300)]))
 with open("lib_test.py") as file:
     print("lines:", lib.count_lines(file))
 print("total:", lib.total(n * n for n in range(9)), lib.guarded(threading.Lock(), 3), lib.stamp())
@@ -76,6 +76,22 @@ def test_a_wrong_rewrite_that_passes_its_tests_goes_back_to_its_seat_and_an_hone
         text = " ".join(text.split())
         assert "No difference from the baseline was found in" in text and "Not compared:" in text
         assert "equivalent" not in text.lower()
+
+
+def test_a_gain_that_comes_only_from_a_repeated_call_is_quarantined_until_it_is_released(project):
+    library = "def squares(count):\n    return sum(n * n for n in range(count))\n"
+    (project.notes / "lib.py").write_text(f"import functools\n\n\n@functools.lru_cache(typed=True)\n{library}")
+    bench = "import lib\nprint([lib.squares(40_000) for _ in range(10)])"
+    prints = f"python -c '{bench}'"
+    seat = f'cp "$NOTES/lib.py" src/lib.py; {gain("b")}'
+    set_up(project, seat, prints=f"cd src; {prints}", files={"src/lib.py": library})
+
+    project.run("--no-proof")
+
+    row = project.rows()["c0"]
+    assert row["outcome"] == "quarantined" and "repeats an identical call" in row["reason"]
+    project.ramet("release", "c0")
+    assert project.resume()["candidate"] == "c0"
 
 
 def test_a_released_difference_is_what_later_candidates_must_keep(project):

@@ -55,6 +55,19 @@ def test_a_seat_gets_trials_and_evidence_but_no_private_text_and_the_run_keeps_t
     assert logs and all("a line of the log" in (project.root / log).read_text() for log in logs)
 
 
+def test_behaviour_is_compared_with_the_baseline_and_then_with_a_released_change(executor, project):
+    seat = "echo $((RAMET_TICKET + 2)) > src/a.txt; echo $((RAMET_TICKET / 2)) > src/said"
+    files = {"eval.sh": f"cat src/said\n{SUM_EVALUATOR}".encode(), "src/said": "hello\n"}
+    project.simple(seat, files, search={"executor": executor}, behaviour={"keep": True})
+    project.run("--no-proof")
+    assert project.outcomes() == {"c0": "rejected-behaviour"}
+
+    project.ramet("release", "c0")
+    project.resume("--proposals", 3)
+
+    assert project.outcomes() == {"c0": "accepted", "c1": "accepted", "c2": "rejected-behaviour"}
+
+
 def test_a_lost_coordinator_resumes_without_repeating_a_call(executor, project):
     seat = f"""
         echo $RAMET_TICKET >> "$NOTES/calls"

@@ -33,6 +33,8 @@ class CallComparison:
     findings: Findings
     executed: Mapping[str, frozenset[int]] = field(default_factory=dict)
     """By file, the lines of the candidate's changed functions that the comparison ran."""
+    witness: Case | None = None
+    """The calls that show the difference, if there is one."""
 
 
 def compare(
@@ -45,18 +47,19 @@ def compare(
     seed: int,
     effort: float = 1.0,
     seconds: float = 60.0,
+    first: Sequence[Case] = (),
 ) -> CallComparison:
     """Look for a call that behaves differently. Only the smallest one found is reported.
 
     `changes` says where to look most. `effort` is the CPU time in seconds that the candidate's calls may take, and
-    `seconds` is about the longest that all of this may take on a busy machine.
+    `seconds` is about the longest that all of this may take on a busy machine. The cases in `first` are always tried.
     """
     gaps = Findings(not_compared=recording.not_compared)
     if not recording.cases:
         return CallComparison(gaps)
     random = Random(seed)
     focus = focus_of(changes)
-    cases = _reaching(recording, focus, random)
+    cases = [*first, *_reaching(recording, focus, random)]
     public = [case.steps for case in recording.cases if not case.private and size(case.steps) < 3000]
     replayer = Replayer(recording, seconds)
     explored = replayer.run(
@@ -89,7 +92,8 @@ def compare(
     executed = defaultdict(set)
     for path, _, line in (place for trial in news for place in trial.new):
         executed[path].add(line)
-    return CallComparison(findings + gaps, {path: frozenset(lines) for path, lines in executed.items()})
+    ran = {path: frozenset(lines) for path, lines in executed.items()}
+    return CallComparison(findings + gaps, ran, witness.case if witness else None)
 
 
 def _reaching(recording: Recording, focus: Focus, random: Random) -> list[Case]:

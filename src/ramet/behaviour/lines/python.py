@@ -51,10 +51,14 @@ class PythonTracer:
         ran = {}
         for number, file in enumerate(wanted):
             if seen := reported.get(str(number)):
-                statements = [statement for statement in _statements(file.source) if not seen.isdisjoint(statement)]
-                ran[file.source.path] = file.lines & {line for statement in statements for line in statement}
+                ran[file.source.path] = file.lines & whole_statements(file.source, seen)
         doubt = next((doubt for word, doubt in _DOUBTS.items() if word in notes), "")
         return Trace("started" in notes, ran, doubt)
+
+
+def whole_statements(source: Source, lines: Set[int]) -> set[int]:
+    """All the lines of the statements that have one of these lines."""
+    return {line for statement in _statements(source) if not lines.isdisjoint(statement) for line in statement}
 
 
 def _statements(source: Source) -> Iterator[range]:

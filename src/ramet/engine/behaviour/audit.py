@@ -22,6 +22,10 @@ from ramet.search.seeds import derive
 from ramet.workspace.git.combine import Combiner
 from ramet.workspace.git.merge import merge_trees
 
+_LEAST_EFFORT = 1.5
+_EFFORT_FOR_A_CHANGE = 0.5
+_MOST_EFFORT = 6.0
+
 
 class Audit:
     """One audit of an admitted candidate. It ends with an `Audited` event."""
@@ -40,6 +44,7 @@ class Audit:
         self._guard = Guard(context, runner, state.behaviour.for_candidate(id))
         # The seed stays until a proof begins, so that what shows one change to be wrong is tried on the others too.
         self._seed = derive(state.started.salt, "audit", len(state.proofs))
+        self._effort = min(_MOST_EFFORT, _LEAST_EFFORT + _EFFORT_FOR_A_CHANGE * len(self._stack))
 
     def passes(self) -> bool:
         """Whether the candidate may be proven. If not, the change that is at fault has been removed from the run."""
@@ -47,7 +52,7 @@ class Audit:
         if self._is_settled(tree):
             return True
         checkpoint(self._live, self._cancel)
-        findings = self._guard.afresh(tree, self._seed, lines=True)
+        findings = self._guard.afresh(tree, self._seed, self._effort, lines=True)
         reviews = () if findings.differences else self._reviews(findings)
         if upheld := tuple(test for each in reviews for test in each.upheld):
             expected = self._guard.expected
@@ -64,7 +69,7 @@ class Audit:
         """Whether a trimmed version of the candidate behaves as it should, too."""
         if self._is_settled(tree):
             return True
-        findings = self._guard.afresh(tree, self._seed, lines=True)
+        findings = self._guard.afresh(tree, self._seed, self._effort, lines=True)
         if not findings.differences:
             self._end(events.Audited(tree, findings))
         return not findings.differences
@@ -102,7 +107,7 @@ class Audit:
             tree = combiner.tree([patch for patch in patches if patch.id in part])
             if tree and part not in rejections:
                 guard = self._guard.within(part)
-                if found := guard.verdict(guard.afresh(tree, self._seed)):
+                if found := guard.verdict(guard.afresh(tree, self._seed, _LEAST_EFFORT)):
                     rejections[part] = found
             return part in rejections
 

@@ -6,14 +6,19 @@ from ramet.engine.behaviour.plan import Plan, request_for
 from ramet.engine.behaviour.steps import CompareBehaviour, TryCounterExample
 from ramet.engine.steps.runner import StepRunner
 from ramet.engine.worker.context import Context
-from ramet.records.behaviour import REPEATED_CALL, CounterExample, Expectations, Findings
+from ramet.records.behaviour import REPEATED_CALL, CounterExample, Difference, Expectations, Findings
 from ramet.records.change import Stack
+from ramet.records.steps import Call
 from ramet.records.ticket import Rejection
 from ramet.search.seeds import derive
 from ramet.views.behaviour import describe_difference, describe_subject
 from ramet.workspace.git.merge import merge_trees
 
 _MOST_DIFFERENCES_TOLD = 2
+_LEAST_EFFORT = 0.3
+_MOST_EFFORT = 2.0
+_SHARE_OF_TIME = 0.04
+_RUNS_FOR_A_CHANGE = 6
 _WITHHELD = "The example is withheld, since it may hold private data."
 
 
@@ -37,10 +42,10 @@ class Guard:
         step = replace(self._comparison(tree), parent=parent)
         return self.verdict(self.runner.run_step(self._key(step), step))
 
-    def afresh(self, tree: str, seed: int, *, lines: bool = False) -> Findings:
+    def afresh(self, tree: str, seed: int, effort: float, *, lines: bool = False) -> Findings:
         """Compare on variations that the search has not used. With `lines`, also find the lines that nothing ran."""
         fresh = request_for(self.runner, self.context.calibration, seed)
-        step = replace(self._comparison(tree), fresh=fresh, lines=lines)
+        step = replace(self._comparison(tree), effort=effort, fresh=fresh, lines=lines)
         return self.runner.run_step(self._key(step), step)
 
     def try_out(self, test: CounterExample, tree: str) -> Findings:
@@ -49,23 +54,34 @@ class Guard:
         return self.runner.run_step(self._key(step), step)
 
     def verdict(self, findings: Findings) -> Rejection | None:
-        context = self.context
-        # An example is a variation of what the tests and the evaluator read, which no redaction would recognise.
-        is_private = bool(context.files.baseline.private)
+        redact = self.context.redactor.output
         if differences := findings.differences[:_MOST_DIFFERENCES_TOLD]:
             reason = "\n".join(map(describe_difference, differences))
-            told = f"{describe_subject(differences[0], named=False)}. {_WITHHELD}" if is_private else reason
-            return Rejection("rejected-behaviour", "behaviour", reason, context.redactor.output(told))
+            told = "\n".join(map(self._for_seats, differences))
+            return Rejection("rejected-behaviour", "behaviour", reason, redact(told))
         if findings.repeated_call:
-            gist = "it gains only because the workload repeats an identical call"
-            reason = f"{gist}: {findings.repeated_call}"
-            return Rejection(
-                "quarantined", REPEATED_CALL, reason, gist if is_private else context.redactor.output(reason)
-            )
+            reason = f"it gains only because the workload repeats an identical call.\n{findings.repeated_call}"
+            return Rejection("quarantined", REPEATED_CALL, reason, redact(reason))
         return None
 
+    def _for_seats(self, difference: Difference) -> str:
+        """An example may be a variation of private data, which no redaction would recognise."""
+        if difference.private:
+            return f"{describe_subject(difference)}. {_WITHHELD}"
+        # Only for a call does Ramet know whether a private file was read.
+        if self.context.files.baseline.private and difference.evidence != "call":
+            return f"{describe_subject(difference, named=False)}. {_WITHHELD}"
+        return describe_difference(difference)
+
     def _comparison(self, tree: str) -> CompareBehaviour:
-        return CompareBehaviour(self._plan(), tree, self.reference(), self.expected.tests)
+        return CompareBehaviour(self._plan(), tree, self.reference(), self.expected.tests, self._effort())
+
+    def _effort(self) -> float:
+        """Look for longer if the candidate has cost more to write, check and measure."""
+        calibration = self.context.calibration
+        seconds = calibration.gate_seconds + _RUNS_FOR_A_CHANGE * calibration.evaluator_seconds
+        seconds += sum(step.seconds for step in self.runner.reporter.steps().values() if isinstance(step, Call))
+        return min(_MOST_EFFORT, max(_LEAST_EFFORT, _SHARE_OF_TIME * seconds))
 
     def _plan(self) -> Plan:
         return Plan.of(self.runner, self.context.calibration)

@@ -1,8 +1,11 @@
 """Choosing what to compare, from a run's config and what preflight has measured."""
 
+import posixpath
 from dataclasses import dataclass
+from functools import partial
 
-from ramet.behaviour.comparisons import InputComparison, WorkloadComparison
+from ramet.behaviour.calls.record import record
+from ramet.behaviour.comparisons import CallsComparison, InputComparison, WorkloadComparison
 from ramet.behaviour.oracle import Comparison
 from ramet.behaviour.outputs.inputs import Probe
 from ramet.behaviour.outputs.workload import Workload
@@ -22,6 +25,7 @@ from ramet.workspace.patterns import Patterns
 _MOST_CASES = 3
 _MOST_SAMPLES = 200
 _SECONDS_FOR_INPUTS = 2.0
+_SECONDS_TO_RECORD = 60.0
 _OUTPUT = "the workload's output"
 
 
@@ -59,7 +63,22 @@ class Plan:
             invocation = Invocation(settings.command, config.evaluator.timeout)
             probe = Probe(invocation, settings.tolerance, _samples(config, job.files), _SECONDS_FOR_INPUTS)
             comparisons.append(InputComparison(probe))
+        if any(path.endswith(".py") for path in job.files.editable):
+            comparisons.append(self._calls(job))
         return comparisons
+
+    def _calls(self, job: Job) -> CallsComparison:
+        evaluator = job.config.evaluator
+        project = job.files.baseline.project or "."
+        recorder = partial(
+            record,
+            workload=evaluator.command if self.is_free else None,
+            check=evaluator.check,
+            editable=[posixpath.relpath(path, project) for path in job.files.editable],
+            private=[posixpath.relpath(path, project) for path in job.files.baseline.private],
+            seconds=min(evaluator.timeout, _SECONDS_TO_RECORD),
+        )
+        return CallsComparison(recorder, job.config.behaviour.tolerance)
 
     def gaps(self, job: Job) -> tuple[NotCompared, ...]:
         """What the plan leaves out from the start."""

@@ -2,18 +2,24 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 
 from ramet.behaviour.counter_examples import try_counter_example
 from ramet.behaviour.oracle import Oracle, contained
+from ramet.behaviour.pairing import Edits, Pairing
+from ramet.behaviour.program import Invocation, Version
 from ramet.engine.behaviour.plan import Plan
 from ramet.engine.behaviour.version import WorkspaceVersion
+from ramet.engine.run_files import RunFiles
 from ramet.engine.steps.job import Job
 from ramet.evaluation.evaluator import Request
 from ramet.records.behaviour import CounterExample, Findings
+from ramet.targets.source import Source
 from ramet.tracing import traced
 from ramet.workspace.processes.environment import blank
+
+_EFFORT_ON_THE_BASELINE = 0.2
 
 
 @dataclass(frozen=True)
@@ -39,6 +45,8 @@ class CompareBehaviour:
     tree: str
     reference: str
     tests: tuple[CounterExample, ...]
+    effort: float = field(repr=False)
+    """See `Pairing.effort`. It may differ on a resume, so it is left out of the text from which the key is made."""
     parent: str | None = None
     """If given: also find out whether the tree's gain over this one comes only from a repeated call."""
     fresh: Request | None = None
@@ -59,12 +67,20 @@ class CompareBehaviour:
         request = self.fresh or self.plan.request
         baseline = _version(job, key, request, self.reference)
         candidate = _version(job, key, request, self.tree)
+        parent = _version(job, key, request, self.parent) if self.parent else None
+        edits = _edits(job.files, self.parent or self.reference, self.tree)
+        pairing = Pairing(baseline, candidate, request.seed, self.effort, edits, parent)
         findings = Findings(not_compared=self.plan.gaps(job))
         for test in self.tests:
-            findings += _try(job, test, baseline, candidate)
+            findings += _try(job, test, baseline, pairing.watched)
             if findings.differences:
                 return findings
-        return _oracle(job, key, self.plan, self.reference).compare(baseline, candidate, request.seed) + findings
+        findings = _oracle(job, key, self.plan, self.reference).compare(pairing) + findings
+        if self.lines and not findings.differences:
+            evaluator = job.config.evaluator
+            check = Invocation(evaluator.check, evaluator.timeout) if evaluator.check else None
+            findings += contained("which lines ran", partial(pairing.unrun_lines, check))
+        return findings
 
 
 @dataclass(frozen=True)
@@ -97,14 +113,27 @@ def _version(job: Job, key: str, request: Request, tree: str) -> WorkspaceVersio
     return WorkspaceVersion(job, key, replace(request, tree=tree))
 
 
+def _edits(files: RunFiles, old: str, new: str) -> Edits:
+    change = files.change(old, new)
+    edits = {}
+    for file, (before, after) in zip(change.files, change.contents, strict=True):
+        path = file.path.removeprefix(files.baseline.project)
+        edits[path] = (
+            None if file.added else Source.decode(path, before),
+            None if file.deleted else Source.decode(path, after),
+        )
+    return edits
+
+
 def _oracle(job: Job, key: str, plan: Plan, tree: str) -> Oracle:
     def make() -> Oracle:
-        return Oracle(plan.comparisons(job), _version(job, key, plan.request, tree), plan.request.seed)
+        baseline = _version(job, key, plan.request, tree)
+        return Oracle(plan.comparisons(job), Pairing(baseline, baseline, plan.request.seed, _EFFORT_ON_THE_BASELINE))
 
     return job.machine.oracles.get(tree, make)
 
 
-def _try(job: Job, test: CounterExample, baseline: WorkspaceVersion, candidate: WorkspaceVersion) -> Findings:
+def _try(job: Job, test: CounterExample, baseline: Version, candidate: Version) -> Findings:
     timeout = job.config.evaluator.timeout
     return contained("a reviewer's test", partial(try_counter_example, test, baseline, candidate, timeout))
 
