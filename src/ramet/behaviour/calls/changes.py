@@ -10,7 +10,6 @@ Sources = Mapping[str, tuple[str, str]]
 """The text of each changed file before and after, by its path from the project's folder. Empty if there is none."""
 
 _Function = ast.FunctionDef | ast.AsyncFunctionDef
-_ANONYMOUS = ("<lambda>", "<genexpr>", "<listcomp>", "<dictcomp>", "<setcomp>")
 _LONGEST_WORD = 2000
 
 
@@ -22,9 +21,6 @@ class Focus:
     """By file, the changed lines in the candidate."""
     words: list[str] = field(default_factory=list)
     numbers: list[float] = field(default_factory=list)
-
-    def followed(self) -> dict[str, list[str]]:
-        return {path: [*sorted(names), *_ANONYMOUS] for path, names in self.functions.items()}
 
 
 def focus_of(sources: Sources) -> Focus:

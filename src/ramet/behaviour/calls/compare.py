@@ -66,10 +66,11 @@ def compare(
         candidate,
         "explore",
         cases,
-        functions=focus.followed(),
+        functions={path: sorted(names) for path, names in focus.functions.items()},
         changed={path: sorted(lines) for path, lines in focus.lines.items()},
         seed=seed,
         cpu_seconds=effort,
+        share_for_recorded=0.3,
         variations=round(effort * min(_VARIATIONS_FOR_A_SECOND, _VARIATIONS_FOR_A_CASE * len(cases))),
         words=focus.words,
         numbers=focus.numbers,
@@ -97,14 +98,14 @@ def compare(
 
 
 def _reaching(recording: Recording, focus: Focus, random: Random) -> list[Case]:
-    """The cases that run the changed functions, or failing that their files. Those that run the most come first."""
+    """The cases that run the changed functions, or failing that their files. Cheap and unusual ones come first."""
     functions = list(enumerate(recording.functions))
     changed = {number for number, (path, name) in functions if name in focus.functions.get(path, ())}
     in_changed_files = {number for number, (path, _) in functions if path in focus.functions}
     wanted = changed or in_changed_files or {number for number, _ in functions}
     cases = [case for case in recording.cases if not wanted.isdisjoint(case.reaches)]
     labelled = [((*sorted(wanted.intersection(case.reaches)), case.steps[-1]["subject"]), case) for case in cases]
-    ordered = sorted(in_turns(labelled, random), key=lambda case: wanted.isdisjoint(case.extends))
+    ordered = sorted(in_turns(labelled, random), key=lambda case: (case.dearness, wanted.isdisjoint(case.extends)))
     return ordered[:_MOST_RECORDED]
 
 

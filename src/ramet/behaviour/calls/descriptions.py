@@ -28,16 +28,15 @@ class Comparer:
 
     def unequal(self, old: Any, new: Any, path: Path = ()) -> Iterator[tuple[Path, Any, Any]]:
         """The smallest parts in which two descriptions differ."""
-        if old == UNKNOWN or new == UNKNOWN:
+        if old == UNKNOWN or new == UNKNOWN or (isinstance(old, list) and old[0] == "fails"):
             return
         if not isinstance(old, list) or not isinstance(new, list):
             if not self._are_equal_scalars(old, new):
                 yield path, old, new
         elif old[0] != new[0] or (old[0] in ("object", "mapping", "set", "array") and old[1] != new[1]):
-            if old[0] != "fails":
-                yield path, old, new
+            yield path, old, new
         elif old[0] == "object":
-            for name in old[2].keys() & new[2].keys():
+            for name in filter(new[2].__contains__, old[2]):
                 yield from self.unequal(old[2][name], new[2][name], (*path, f".{name}"))
         elif old[0] == "mapping":
             yield from self._mappings(old, new, path)
@@ -45,10 +44,10 @@ class Comparer:
             yield from Comparer(_SINGLE_PRECISION, self.source, self.scale * 1e3).unequal(old[2], new[2], path)
         elif old[0] in ("array", "iterator", "table", "stream"):
             yield from self.unequal(old[-1], new[-1], path)
-        elif old[0] != "fails" and isinstance(old[-1], list) and len(old[-1]) == len(new[-1]):
+        elif isinstance(old[-1], list) and len(old[-1]) == len(new[-1]):
             for position, (one, other) in enumerate(zip(old[-1], new[-1], strict=True)):
                 yield from self.unequal(one, other, (*path, f"[{position}]"))
-        elif old[0] != "fails" and old != new:
+        elif old != new:
             yield path, old, new
 
     def _mappings(self, old: Any, new: Any, path: Path) -> Iterator[tuple[Path, Any, Any]]:

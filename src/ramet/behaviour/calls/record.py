@@ -1,5 +1,6 @@
 """Recording the baseline's calls, and trying them out: which can be replayed, and what each of them runs."""
 
+import math
 import re
 from collections import Counter, defaultdict
 from collections.abc import Collection, Hashable, Iterable, Sequence
@@ -19,8 +20,10 @@ ALL_CALLS = "calls into the Python code"
 _TEST_FILE = re.compile(r"(^|/)(tests?/|conftest\.py$|test_[^/]*$|[^/]*_test\.py$)")
 _MOST_CASES = 2500
 _MOST_CHARACTERS = 3_000_000
+_MOST_NAMED = 3
 _LARGE = 1000
-_SURVEY_SECONDS = 5.0
+_CHEAP_SECONDS = 0.01
+_SURVEY_SECONDS = 3.0
 _VARIATIONS_FOR_A_CASE = 20
 _STOPS = {
     "timeout": "too slow to replay",
@@ -78,15 +81,27 @@ def record(
 
 
 def _not_copied(processes: Iterable[Process]) -> list[list[str]]:
-    counts = sum((process.not_copied for process in processes), Counter[tuple[str, str]]())
-    return [
-        [subject, f"{_calls(count)} had an argument that cannot be copied: {reason}"]
-        for (subject, reason), count in sorted(counts.items())
-    ]
+    counts: Counter[tuple[str, str]] = Counter()
+    for process in processes:
+        counts.update({(subject, f"cannot copy {what}"): count for (subject, what), count in process.not_copied.items()})
+    return _gaps(counts)
 
 
-def _calls(count: int) -> str:
-    return "1 call" if count == 1 else f"{count} calls"
+def _gaps(counts: Counter[tuple[str, str]]) -> list[list[str]]:
+    """One line for each reason, from the number of calls for each subject and reason."""
+    by_reason: dict[str, Counter[str]] = defaultdict(Counter)
+    for (subject, reason), count in sorted(counts.items()):
+        by_reason[reason][subject] = count
+    gaps = []
+    for reason, subjects in by_reason.items():
+        calls = "1 call" if subjects.total() == 1 else f"{subjects.total()} calls"
+        gaps.append([f"{calls} of {_listed([subject for subject, _ in subjects.most_common()])}", reason])
+    return gaps
+
+
+def _listed(names: Sequence[str]) -> str:
+    more = f" and {len(names) - _MOST_NAMED} more" if len(names) > _MOST_NAMED else ""
+    return ", ".join(names[:_MOST_NAMED]) + more
 
 
 def _chosen(labelled: Iterable[tuple[Hashable, Case]]) -> list[Case]:
@@ -133,6 +148,7 @@ def _surveyed(recording: Recording, baseline: Version, read: Collection[str], se
         replace(
             trial.case,
             reaches=[positions[path, name] for path, name in trial.reached],
+            dearness=max(0, math.ceil(math.log(trial.seconds / _CHEAP_SECONDS + 1e-9, 3))),
             extends=sorted({positions[path, name] for path, name, _ in trial.new}),
         )
         for trial in kept
@@ -140,7 +156,8 @@ def _surveyed(recording: Recording, baseline: Version, read: Collection[str], se
     cases += _untried(recording.cases, survey, cases)
     recording = replace(recording, cases=cases, functions=[list(each) for each in functions], views=survey.views)
     gaps = [*recording.gaps, *_stopped(survey), *_unsteady(recording, baseline, kept, seconds)]
-    gaps += [[f"values of the class {kind}", "Ramet cannot tell what callers see of them"] for kind in survey.opaque]
+    if survey.opaque:
+        gaps.append([f"values of {_listed(survey.opaque)}", "Ramet cannot tell what callers see of them"])
     return replace(recording, gaps=gaps)
 
 
@@ -151,7 +168,11 @@ def _untried(recorded: Sequence[Case], survey: Replayed, tried: Sequence[Case]) 
         for step in case.steps:
             reaches[step["subject"]].update(case.reaches)
     return [
-        replace(case, reaches=sorted({number for step in case.steps for number in reaches[step["subject"]]}))
+        replace(
+            case,
+            reaches=sorted({number for step in case.steps for number in reaches[step["subject"]]}),
+            dearness=size(case.steps) // _LARGE,
+        )
         for position, case in enumerate(recorded)
         if position not in survey.trials
     ]
@@ -165,7 +186,7 @@ def _stopped(survey: Replayed) -> list[list[str]]:
             later = trial.case.steps[len(trial.outcomes) - 1 :]
             subject = next((step["subject"] for step in later if step["subject"]), ALL_CALLS)
             counts[subject, _STOPS.get(reason, f"it {reason}")] += 1
-    return [[subject, f"{_calls(count)} not replayed: {reason}"] for (subject, reason), count in sorted(counts.items())]
+    return _gaps(counts)
 
 
 def _unsteady(recording: Recording, baseline: Version, trials: Sequence[Trial], seconds: float) -> list[list[str]]:
@@ -180,5 +201,6 @@ def _unsteady(recording: Recording, baseline: Version, trials: Sequence[Trial], 
         for number, second in again.trials.items()
         for mismatch in judge.mismatches(recorded[number], second)
     }
-    reason = "parts of its results differ between runs of the baseline, and are set aside"
-    return [[subject, reason] for subject in sorted(subjects)]
+    if not subjects:
+        return []
+    return [[f"parts of the results of {_listed(sorted(subjects))}", "they differ between runs of the baseline"]]

@@ -20,6 +20,8 @@ class Case:
     """The functions that it runs on the baseline, by their position in `Recording.functions`."""
     extends: list[int] = field(default_factory=list)
     """Those of them in which it takes a path that no earlier case took."""
+    dearness: int = 0
+    """0 if it takes a few milliseconds at most, and one more for each threefold of that."""
     times: int = 0
     """For a case in `Recording.workload`: how many of the workload's calls its last step stands for."""
     repeats: int = 0

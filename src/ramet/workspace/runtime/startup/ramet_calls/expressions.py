@@ -215,7 +215,7 @@ class Writer:
         if fields is not None:
             return self._call(self.write(kind), (), fields)
         if self._project.derives(kind):
-            raise NotCopyable(f"a `{qualified(kind)}` that no recorded call made")
+            raise NotCopyable("an object that no recorded call made")
         if self._is_callers(kind.__module__) and kind.__bases__ == (object,) and hasattr(value, "__dict__"):
             self._need(_REBUILT)
             return self._call("rebuilt", (kind,), vars(value))

@@ -20,6 +20,8 @@ _EFFECTS = {
     **dict.fromkeys(("os.kill", "os.killpg"), "sends a signal"),
     **dict.fromkeys(("socket.connect", "socket.bind", "socket.sendto", "socket.getaddrinfo"), "uses the network"),
     "socket.gethostbyname": "uses the network",
+    "open": "changes files",
+    "sqlite3.connect": "changes files",
 }
 
 
@@ -42,14 +44,13 @@ class Limits:
         self.slept += seconds
 
     def _refuse_effects(self, event: str, arguments: tuple[Any, ...]) -> None:
-        if not self.calling:
+        if event not in _EFFECTS or not self.calling:
             return
+        effect: str | None = _EFFECTS[event]
         if event == "open":
-            effect = "changes files" if arguments[2] & _WRITES and arguments[0] != os.devnull else None
+            effect = effect if arguments[2] & _WRITES and arguments[0] != os.devnull else None
         elif event == "sqlite3.connect":
-            effect = None if arguments[0] == ":memory:" else "changes files"
-        else:
-            effect = _EFFECTS.get(event)
+            effect = None if arguments[0] == ":memory:" else effect
         if effect:
             self.reason = effect
             raise Stop

@@ -23,7 +23,9 @@ UNKNOWN = ["?"]
 MOST_DRAWN = 200
 _MOST_ITEMS = 2000
 _MOST_CONTAINERS = 3000
-_MOST_OBJECTS = 24
+_MOST_OBJECTS = 20
+_MOST_NAMED = 200
+"""Further objects of the project's are described by their text alone."""
 _DEEPEST = 25
 _LONGEST_TEXT = 20_000
 _ADDRESS = re.compile(r"\b0x[0-9a-fA-F]{6,}")
@@ -45,11 +47,13 @@ class Observer:
         self._containers_left = 0
         self._objects_left = 0
         self._open: list[int] = []
+        self._described: dict[int, object] = {}
 
     def describe(self, value: object) -> Any:
         self._containers_left = _MOST_CONTAINERS
         self._objects_left = _MOST_OBJECTS
         self._open = []
+        self._described = {}
         return self._describe(value)
 
     def attributes(self, value: object) -> list[str]:
@@ -74,7 +78,7 @@ class Observer:
     def _describe(self, value: Any) -> Any:
         kind = type(value)
         if kind is str:
-            return _text(value)
+            return value if len(value) <= _LONGEST_TEXT else _text(value)
         if value is None or kind is bool or kind is float:
             return value
         if kind is int:
@@ -118,7 +122,7 @@ class Observer:
         if isinstance(value, Set):
             if len(value) > _MOST_ITEMS:
                 return ["set", name, [["more", len(value), ""]]]
-            items = [self.describe_apart(item) for item in value]
+            items = [self._member(item) for item in value]
             return ["set", name, sorted(items, key=json.dumps)]
         if isinstance(value, (list, tuple, collections.deque)):
             return [name, self._items(value)]
@@ -145,15 +149,16 @@ class Observer:
             self.opaque.add(qualified(kind))
         return UNKNOWN
 
-    def describe_apart(self, value: object) -> Any:
+    def _member(self, value: object) -> Any:
         """Describe a member of a set with a budget of its own, since the order of the members is chance."""
-        left = (self._containers_left, self._objects_left)
+        before = (self._containers_left, self._objects_left, self._described)
         self._containers_left = 30
         self._objects_left = 1
+        self._described = {}
         try:
             return self._describe(value)
         finally:
-            self._containers_left, self._objects_left = left
+            self._containers_left, self._objects_left, self._described = before
 
     def _object(self, value: Any) -> Any:
         kind: Any = type(value)
@@ -161,13 +166,15 @@ class Observer:
         if not self._project.derives(public):
             return self._foreign(value) if isinstance(value, (list, tuple, dict, set)) else UNKNOWN
         parts: dict[str, Any] = {}
-        self._objects_left -= 1
-        if self._objects_left < -20 * _MOST_OBJECTS:
+        if id(value) in self._described or self._objects_left < -_MOST_NAMED:
             return ["object", public.__name__, parts]
+        is_first = not self._described
+        self._described[id(value)] = value
+        self._objects_left -= 1
         if not isinstance(value, BaseException):  # the words of a message may change
             if kind.__str__ is not object.__str__:
                 parts["str()"] = self._part(_without_addresses, str, value)
-            if kind.__repr__ is not object.__repr__ and (self._objects_left >= 0 or not parts):
+            if kind.__repr__ is not object.__repr__ and (is_first or not parts):
                 parts["repr()"] = self._part(_without_addresses, repr, value)
         if self._objects_left < 0:
             return ["object", public.__name__, parts]
@@ -215,6 +222,7 @@ def _contents(value: Any) -> object:
     return set(items) if isinstance(value, Set) and not hasattr(value, "__getitem__") else items
 
 
+@functools.cache
 def _public_class(kind: type) -> type:
     return next(base for base in kind.__mro__ if not base.__name__.startswith("_"))
 

@@ -21,6 +21,7 @@ class Project:
         self._editable = frozenset(editable)
         self._paths: dict[str, str] = {}
         self._classes: dict[type, bool] = {}
+        self._derived: dict[type, bool] = {}
 
     def path(self, file: str) -> str:
         """A file's path from the project's folder."""
@@ -42,7 +43,9 @@ class Project:
 
     def derives(self, kind: type) -> bool:
         """Whether a class is one of the project's, or a subclass of one."""
-        return any(self.has_class(base) for base in kind.__mro__)
+        if kind not in self._derived:
+            self._derived[kind] = any(self.has_class(base) for base in kind.__mro__)
+        return self._derived[kind]
 
 
 def import_path(value: object) -> tuple[str, str] | None:

@@ -5,6 +5,7 @@ Only the calls are kept, and not their results: what they should return is found
 
 from __future__ import annotations
 
+import dataclasses
 import functools
 import itertools
 import json
@@ -54,7 +55,7 @@ class Recorder:
         self._numbers = itertools.count()
         self._counts: Counter[object] = Counter()
         self._noted: set[object] = set()
-        self._thinned: set[type] = set()
+        self._is_thinning = False
         self._fresh: object = None
         self._output: int | None = None
         self._written = 0
@@ -106,10 +107,7 @@ class Recorder:
             self._note_caller(caller)
             step = self._step(function, callee, arguments, keywords)
         if caller is None or step is None:
-            result = function(*arguments, **keywords)
-            if not weight:
-                self._thinned.add(type(arguments[0] if callee.role == "init" else result))
-            return result
+            return function(*arguments, **keywords)
         line = {"step": step, "weight": weight, "site": f"{caller.f_code.co_name}:{caller.f_lineno}"}
         line["private"] = self._saw_private
         try:
@@ -139,13 +137,14 @@ class Recorder:
         """How many calls this one stands for, or 0 if it is not to be recorded."""
         if self._written > _MOST_BYTES or self._project.has_file(caller.f_code.co_filename):
             return 0
-        if not self._private_calls and not is_public(callee.name):
+        if not self._private_calls and _is_private_helper(callee):
             return 0
         site = (id(caller.f_code), caller.f_lasti, id(callee))
         count = self._counts[site]
         self._counts[site] += 1
         # Places in one loop are thinned in step, so that a call and the calls on its result stay together.
         stride = 2 * (count // _ALL_CALLS_UP_TO) ** 2 + 1
+        self._is_thinning = self._is_thinning or stride > 1
         return stride if count % stride == 0 else 0
 
     def _step(
@@ -163,7 +162,7 @@ class Recorder:
             if type(value) in _ONE_PASS:
                 arguments[position], drawn[position] = _drawn(value)
         copies = [drawn.get(position, value) for position, value in enumerate(arguments)]
-        reason = "it is too large"
+        reason = "a value of this size"
         for cut in _CUTS:
             writer = Writer(self._project, self._variable, cut)
             try:
@@ -175,10 +174,10 @@ class Recorder:
             except _Skip:
                 return None
             except NotCopyable as error:
-                reason = f"it is {error}"
+                reason = str(error)
                 break
             except Exception as error:  # copying runs code of any library, which must not fail the user's call
-                reason = f"that raised {type(error).__name__}"
+                reason = f"a value whose reading raises {type(error).__name__}"
                 break
             if subject not in self._noted:
                 self._noted.add(subject)
@@ -220,7 +219,7 @@ class Recorder:
         home = import_path(kind)
         if home and not any({"__init__", "__new__"} & vars(base).keys() for base in kind.__mro__[:-1]):
             return self._add(plain_step(f"{'.'.join(home)}()", setup=[f"import {home[0]}"]), value)
-        if kind in self._thinned:
+        if self._is_thinning and not dataclasses.is_dataclass(value):  # its maker may just have been passed over
             raise _Skip
         return None
 
@@ -283,6 +282,17 @@ def _home(callee: Callee) -> str:
         if getattr(sys.modules.get(package), "__dict__", {}).get(callee.name) is value:
             return package
     return callee.module
+
+
+@functools.cache
+def _is_private_helper(callee: Callee) -> bool:
+    """Whether only a private name leads to it. A method counts as public wherever its object came from."""
+    module = ""
+    if callee.role == "function":
+        module = _home(callee)
+    elif callee.role in ("new", "init", "static", "class"):
+        module = ".".join(import_path(callee.owner) or ())
+    return not all(map(is_public, [callee.name, *module.split(".")[1:]]))
 
 
 def _subject(callee: Callee, arguments: list[Any]) -> str:

@@ -25,15 +25,13 @@ from .project import Project
 from .running import Outcome, Runner, compiled
 from .steps import Step, identity
 from .timing import time_twice
-from .tracing import Tracer
+from .probes import Probes
 from .vary_cases import CaseVariations
 from .vary_values import ValueVariations
 
 _FIRST_CASES = 3
 _FIRST_SECONDS = 5.0
 """The first cases in a process also pay for lazy imports and tables."""
-_SHARE_FOR_RECORDED = 0.4
-_TRACED_IN_VAIN = 100
 _MOST_DEATHS = 4
 _MOST_BYTES = 24_000_000
 
@@ -50,6 +48,7 @@ class Replay:
         self._runner = Runner(self._project, self._observer, self._limits)
         self._progress = memoryview(mmap.mmap(-1, 8)).cast("q")  # shared with the children
         self._cases_run = 0
+        self._probes = Probes(self._project, job.get("functions", {}))
 
     def run(self) -> None:
         cases = self._job["cases"]
@@ -98,12 +97,12 @@ class Replay:
             self._write({"number": self._progress[0], "outcomes": [{"stopped": "died"}], "seconds": 0.0})
             start = self._progress[0] + 1
 
-    def _run(self, number: int, steps: Sequence[Step], seconds: float, tracer: Tracer | None = None) -> list[Outcome]:
+    def _run(self, number: int, steps: Sequence[Step], seconds: float) -> list[Outcome]:
         self._progress[0] = number
         if self._cases_run < _FIRST_CASES and self._job["task"] != "isolate":
             seconds = max(seconds, _FIRST_SECONDS)
         self._cases_run += 1
-        outcomes = self._runner.run(steps, seconds, tracer)
+        outcomes = self._runner.run(steps, seconds)
         self._write({"number": number, "outcomes": outcomes, "seconds": self._runner.seconds})
         return outcomes
 
@@ -138,30 +137,31 @@ class Replay:
     def _explore(self, start: int) -> None:
         """Run the cases and then variations of them, until their number or the CPU time is used up."""
         job = self._job
-        cases = job["cases"]
         seconds = job["cpu_seconds"] / (2 if start else 1)
         random = Random(f"{job['seed']} {start}")
-        corpus = Corpus(random, {path: set(lines) for path, lines in job["changed"].items()})
-        tracer = Tracer(self._project, job["functions"])
-        share = job.get("share_for_recorded", _SHARE_FOR_RECORDED)
+        corpus = Corpus(random, self._probes.places, {path: set(lines) for path, lines in job["changed"].items()})
         began = time.process_time()
-        for number in range(start if start < len(cases) else 0, len(cases)):
-            if not self._has_time() or (corpus and time.process_time() - began > share * seconds):
+        for number in range(start if start < len(job["cases"]) else 0, len(job["cases"])):
+            if not self._has_time() or (corpus and time.process_time() - began > job["share_for_recorded"] * seconds):
                 break
-            parent = Parent(number, cases[number]["steps"], 0.0, cases[number]["private"])
-            self._follow(parent, corpus, tracer, job["case_seconds"], is_recorded=True)
+            case = job["cases"][number]
+            self._follow(Parent(number, case["steps"], case["private"]), corpus, job["case_seconds"], is_recorded=True)
             if self._cases_run <= _FIRST_CASES:
                 began = time.process_time()
+        if corpus:
+            self._vary(corpus, random, start, began + seconds)
+        self._write({"views": self._observer.views, "opaque": sorted(self._observer.opaque)})
 
+    def _vary(self, corpus: Corpus, random: Random, start: int, until: float) -> None:
+        job = self._job
+        cases = job["cases"]
         values = ValueVariations(random, job["words"], job["numbers"])
         donors = [case["steps"] for case in cases if not case["private"]] + job["donors"]
         variations = CaseVariations(random, values, donors, job["hints"])
         seen = {identity(case["steps"]) for case in cases}
         slow: set[str] = set()
-        in_vain = 0
-        first = max(start, len(cases))
-        for number in range(first, len(cases) + job["variations"]):
-            if not corpus or not self._has_time() or time.process_time() - began > seconds:
+        for number in range(max(start, len(cases)), len(cases) + job["variations"]):
+            if not self._has_time() or time.process_time() > until:
                 break
             parent = corpus.choose()
             subjects = {step["subject"] for step in parent.steps}
@@ -172,31 +172,26 @@ class Replay:
                 continue
             seen.add(text)
             self._write({"number": number, "steps": steps, "parent": parent.number, "private": parent.private})
-            limit = min(job["case_seconds"], 0.05 + 5 * parent.seconds)
-            if in_vain < _TRACED_IN_VAIN or number % 8 == 0:
-                child = Parent(number, steps, 0.0, parent.private)
-                in_vain = 0 if self._follow(child, corpus, tracer, limit, is_recorded=False) else in_vain + 1
-            else:
-                self._run(number, steps, limit)
+            limit = min(job["case_seconds"], 0.04 + 3 * parent.seconds)
+            self._follow(Parent(number, steps, parent.private), corpus, limit, is_recorded=False)
             if self._runner.seconds > limit / 2:
                 slow |= subjects
-                parent.timeouts += 1
-        self._write({"views": self._observer.views, "opaque": sorted(self._observer.opaque)})
 
-    def _follow(self, case: Parent, corpus: Corpus, tracer: Tracer, seconds: float, is_recorded: bool) -> bool:
-        """Run a case with the tracer, and offer it to the corpus. Returns whether it took a new path."""
-        tracer.reset()
-        outcomes = self._run(case.number, case.steps, seconds, tracer)
-        case.seconds = self._runner.seconds
+    def _follow(self, case: Parent, corpus: Corpus, seconds: float, is_recorded: bool) -> None:
+        """Run a case, offer it to the corpus, and report what it reached."""
+        hit = self._probes.hit
+        hit.clear()
+        outcomes = self._run(case.number, case.steps, seconds)
+        case.seconds = self._runner.seconds if self._cases_run > _FIRST_CASES else 0.0
         stopped = outcomes[-1].get("stopped")
         if stopped and (stopped != "timeout" or not is_recorded):
-            return False
-        case.timeouts = 20 if stopped else 0
-        new = corpus.add(case, tracer.arcs, is_recorded)
-        if new or (is_recorded and self._job["functions"] is None):
-            reached = sorted({arc[:2] for arc in tracer.arcs})
-            self._write({"number": case.number, "reached": reached, "new": [(*arc[:2], arc[3]) for arc in new]})
-        return bool(new)
+            return
+        places = self._probes.places
+        new = [places[probe] for probe in corpus.add(case, hit, is_recorded)]
+        if self._job["functions"] is None and (new or is_recorded):
+            self._write({"number": case.number, "reached": sorted({places[probe][:2] for probe in hit}), "new": new})
+        elif new:
+            self._write({"number": case.number, "new": new})
 
 
 def main() -> None:

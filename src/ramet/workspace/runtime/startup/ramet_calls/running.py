@@ -17,7 +17,6 @@ from .limits import Limits, Stop
 from .observing import MOST_DRAWN, Observer, mutable_parts
 from .project import Project
 from .steps import Step, filled, used, values_of
-from .tracing import Tracer
 
 Outcome = dict[str, Any]
 """Has one of `returned`, `raised` and `stopped`. `ramet.behaviour.calls.outcomes` reads the other keys."""
@@ -34,12 +33,10 @@ class Runner:
         self._project = project
         self._observer = observer
         self._limits = limits
-        self._tracer: Tracer | None = None
 
-    def run(self, steps: Sequence[Step], seconds: float, tracer: Tracer | None = None) -> list[Outcome]:
+    def run(self, steps: Sequence[Step], seconds: float) -> list[Outcome]:
         """One outcome for each step, up to the first that could not be run to its end."""
         outcomes: list[Outcome] = []
-        self._tracer = tracer
         started = time.process_time()
         try:
             with self._limits.within(seconds):
@@ -49,8 +46,6 @@ class Runner:
         except Exception:  # the observer ran into the project's code, or out of memory
             outcomes.append({"stopped": "unobservable"})
         finally:
-            if tracer:
-                tracer.stop()
             sys.stdout = sys.__stdout__
         self.seconds = time.process_time() - started
         return outcomes[: len(steps)]
@@ -90,8 +85,6 @@ class Runner:
         sys.stdout = printed = io.StringIO()
         scope.pop(step["name"], None)
         self._limits.calling = True
-        if self._tracer:
-            self._tracer.start()
         try:
             result = eval(code_of(step), scope)
             if step["name"]:
@@ -109,9 +102,6 @@ class Runner:
             if not step["subject"] or _is_missing(error):
                 return {"stopped": "missing"}
             outcome = self._raised(error)
-        finally:
-            if self._tracer:
-                self._tracer.stop()
         if "raised" not in outcome:
             outcome["arguments"] = {
                 str(place): self._observer.describe(value)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import lru_cache
 from random import Random
 from typing import Any
 
@@ -26,6 +27,7 @@ from .vary_values import ValueVariations
 
 _MOST_STEPS = 60
 _MOST_DONORS = 300
+_LONGEST_DONOR = 5000
 
 
 class CaseVariations:
@@ -71,7 +73,7 @@ class CaseVariations:
                 self._calls[kinds[0]][step["subject"]].append((step, kinds))
             for place, text in values_of(step):
                 known = self._arguments[step["subject"], place]
-                if len(known) < _MOST_DONORS and text not in known and not _has_code(text):
+                if len(known) < _MOST_DONORS and text not in known:
                     known.append(text)
                     if isinstance(place, str) and place not in self._keywords[step["subject"]]:
                         self._keywords[step["subject"]].append(place)
@@ -103,7 +105,9 @@ class CaseVariations:
         return self._random.choices(places, weights)[0] if places else None
 
     def _donor(self, step: Step, place: int | str) -> str:
-        return self._random.choice(self._arguments.get((step["subject"], place)) or ["None"])
+        """An argument that another call has in this place, or else `None`."""
+        text = self._random.choice(self._arguments.get((step["subject"], place)) or ["None"])
+        return "None" if len(text) > _LONGEST_DONOR or _has_code(text) else text
 
     def _vary_argument(self, steps: list[Step]) -> list[Step]:
         picked = self._pick(steps)
@@ -144,9 +148,9 @@ class CaseVariations:
         if name in step["keywords"] and self._random.random() < 0.5:
             step = step.copy()
             step["keywords"] = {key: text for key, text in step["keywords"].items() if key != name}
-        elif self._arguments.get((step["subject"], name)):
-            step = with_value(step, name, self._donor(step, name))
-        else:
+        elif (donor := self._donor(step, name)) != "None":
+            step = with_value(step, name, donor)
+        elif name in defaults:
             step = with_value(step, name, render(self._values.vary(parse(defaults[name][1]))))
         return with_step(steps, position, step)
 
@@ -259,6 +263,7 @@ class CaseVariations:
         ]
 
 
+@lru_cache(maxsize=None)
 def _has_code(text: str) -> bool:
     """Whether an argument may need its own step's variables or setup, and so cannot be lent to another."""
 
