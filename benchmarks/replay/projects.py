@@ -17,6 +17,7 @@ PYTHON = shlex.quote(sys.executable)
 _VARIABLES = "PYTHONPATH=src PYTHONHASHSEED=0"
 _WORKLOAD = f"{PYTHON} -B workload.py"
 MEASURE = f"{_VARIABLES} {_WORKLOAD}"
+PYTEST = f"PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 {PYTHON} -B -m pytest -qx --assert=plain --tb=no -p no:cacheprovider"
 
 
 @dataclass(frozen=True)
@@ -38,8 +39,7 @@ class Project:
     def _pytest(self, *arguments: str) -> str:
         if self.skipped:
             arguments += ("-k", f"not ({' or '.join(self.skipped)})")
-        pytest = f"{PYTHON} -B -m pytest -qx --assert=plain --tb=no -p no:cacheprovider"
-        return f"{_VARIABLES} PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 {pytest} {shlex.join(arguments)}"
+        return f"{_VARIABLES} {PYTEST} {shlex.join(arguments)}"
 
     def first_failure(self, folder: Path) -> str | None:
         """The command that runs the workload or else the first failing test. None if nothing fails."""
@@ -53,11 +53,7 @@ class Project:
     def fetch(self, version: str, folder: Path) -> None:
         """Make `folder` hold a release's package under `src`, its tests and the workload."""
         with tempfile.TemporaryDirectory() as scratch:
-            download = [sys.executable, "-m", "pip", "download", "--quiet", "--no-deps", "--no-binary", self.name]
-            subprocess.run([*download, "--dest", scratch, f"{self.name}=={version}"], check=True)
-            with tarfile.open(next(Path(scratch).glob("*.tar.gz"))) as archive:
-                archive.extractall(scratch, filter="data")
-            release = Path(scratch, f"{self.name}-{version}")
+            release = download_sdist(self.name, version, Path(scratch))
             source = release / "src" if (release / "src").is_dir() else release
             shutil.copytree(source / self.name, folder / "src" / self.name)
             shutil.copytree(release / "tests", folder / "tests", ignore=shutil.ignore_patterns("toml-test"))
@@ -84,6 +80,20 @@ PROJECTS = [
     ),
     Project("sqlparse", "0.5.5", "0.6.0", "format_sql.py", tests=("format", "grouping", "parse", "split", "tokenize")),
 ]
+
+
+def download_sdist(name: str, version: str, scratch: Path) -> Path:
+    """Unpack a release from PyPI in an empty folder, and return its top."""
+    download = [sys.executable, "-m", "pip", "download", "--quiet", "--no-deps", "--no-binary", name]
+    subprocess.run([*download, "--dest", scratch, f"{name}=={version}"], check=True)
+    return unpack(scratch)
+
+
+def unpack(scratch: Path) -> Path:
+    """Unpack the one archive in a folder, and return its top."""
+    with tarfile.open(next(scratch.glob("*gz"))) as archive:
+        archive.extractall(scratch, filter="data")
+    return next(path for path in scratch.iterdir() if path.is_dir())
 
 
 def shell(command: str, folder: Path) -> subprocess.CompletedProcess:
