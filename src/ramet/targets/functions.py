@@ -10,8 +10,8 @@ from ramet.targets.layout import indent_at, reindent
 from ramet.targets.source import EditError, Source
 from ramet.targets.syntax import ancestors, is_comment, known_language, parse, squeeze, text_of, tokens, walk
 
-_DECORATORS = ("decorator", "attribute_item", "annotation", "marker_annotation")
-_WRAPPERS = ("decorated_definition", "export_statement", "template_declaration")
+DECORATORS = ("decorator", "attribute_item", "annotation", "marker_annotation")
+WRAPPERS = ("decorated_definition", "export_statement", "template_declaration")
 _FUNCTION_VALUES = ("arrow_function", "function_expression", "generator_function")
 _BINDINGS = {
     "variable_declarator": ("name", "value"),
@@ -92,7 +92,7 @@ def function_at(functions: list[Function], line: int) -> Function | None:
 
 def statement_of(node: Node) -> Node:
     """A definition with the `export`, `template` or decorators that wrap it."""
-    while node.parent is not None and node.parent.type in _WRAPPERS:
+    while node.parent is not None and node.parent.type in WRAPPERS:
         node = node.parent
     return node
 
@@ -101,7 +101,7 @@ def decorators_of(node: Node) -> list[Node]:
     """A definition's decorators, attributes and annotations. Some grammars put them before the node, some in it."""
     before: list[Node] = []
     sibling = node.prev_sibling
-    while sibling is not None and (sibling.type in _DECORATORS or is_comment(sibling)):
+    while sibling is not None and (sibling.type in DECORATORS or is_comment(sibling)):
         before.insert(0, sibling)
         sibling = sibling.prev_sibling
     return [part for part in (*before, *_split_head(node)[0]) if not is_comment(part)]
@@ -120,7 +120,7 @@ def declared_name(node: Node) -> str:
 def _function(node: Node, language: Language, data: bytes) -> Function | None:
     value = _value(node, language)
     body = value.child_by_field_name("body") if value else None
-    if value is None or body is None or not (name := _name(node)):
+    if value is None or body is None or not (name := name_of(node)):
         return None
     outer = list(ancestors(node))
     scopes = [
@@ -133,7 +133,7 @@ def _function(node: Node, language: Language, data: bytes) -> Function | None:
     head = [part for part in walk(node) if part.end_byte <= body.start_byte and part.start_byte >= start]
     head_end = max((p.end_byte for p in head if p.child_count == 0 and not is_comment(p)), default=start)
     return Function(
-        name=".".join(filter(None, [*map(_name, reversed(scopes)), name])),
+        name=".".join(filter(None, [*map(name_of, reversed(scopes)), name])),
         start=start,
         end=node.end_byte,
         lines=range(first.start_point[0] + 1, node.end_point[0] + 2),
@@ -170,7 +170,8 @@ def _parameters(node: Node) -> Node | None:
     return None
 
 
-def _name(node: Node) -> str:
+def name_of(node: Node) -> str:
+    """The name that a definition gives. Empty for any other node."""
     if node.type in _BINDINGS:
         return text_of(node.child_by_field_name(_BINDINGS[node.type][0])).replace(".prototype.", ".")
     if node.child_by_field_name("declarator"):
@@ -201,7 +202,7 @@ def _split_head(node: Node) -> tuple[list[Node], int]:
     leading: list[Node] = []
     for child in node.children:
         for part in child.children if child.type == "modifiers" else [child]:
-            if part.type not in _DECORATORS and not is_comment(part):
+            if part.type not in DECORATORS and not is_comment(part):
                 return leading, part.start_byte
             leading.append(part)
     return leading, node.start_byte

@@ -52,15 +52,16 @@ def test_rules_added_at_the_same_place_do_not_conflict(project):
     assert delivered(project, project.run()["branch"])[2:] == ["all 20", "all 21"]
 
 
-def test_in_code_only_imports_merge_with_their_neighbours(project):
-    """Joining c2 and c3 would put the decorator on the wrong function."""
+def test_code_that_git_cannot_merge_is_merged_by_definition(project):
+    """Joining the lines of c2 and c3 would put the decorator on the wrong function."""
     edits = ("1i import a", "1i import b", "/^def f/i @cache", "/^def f/i def g(): pass")
     scripts = [f"sed -i '{edit}' code.py; {add(f'all {20 + 10 * n}', to=f'c{n}')}" for n, edit in enumerate(edits)]
     files = {"code.py": "import z\n\n\ndef f(): pass\n"}
     tables = {"scope": {"edit": ["src/**", "code.py"]}, "search": {"population": 4}, "budget": {"proposals": 4}}
     set_up(project, by_ticket(*scripts), table=NOISY, files=files, sandbox=OFF, **tables)
     code = project.git("show", f"{project.run()['branch']}:code.py").splitlines()
-    assert sorted(code[:2]) == ["import a", "import b"] and code[-3:] == ["", "def g(): pass", "def f(): pass"]
+    assert sorted(code[:2]) == ["import a", "import b"]
+    assert list(filter(None, code[3:])) == ["def g(): pass", "@cache", "def f(): pass"]
 
 
 def test_stop_and_prove_measures_the_changes_that_were_waiting(project):

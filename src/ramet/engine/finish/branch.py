@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import cache
 from threading import Event
 
+from ramet.engine.combiner import Combiner
 from ramet.engine.live_state import LiveState, LocalReporter
 from ramet.engine.machine import Machine, remove_workspaces
 from ramet.engine.recipe import Recipe
@@ -26,7 +27,6 @@ from ramet.views.changes import delivered_changes, trim_of
 from ramet.views.documents import tree_to_hand_over
 from ramet.workspace.delivery.branches import create_branch, require_new_name, require_writable
 from ramet.workspace.delivery.commit import Undeliverable, commit_series
-from ramet.workspace.git.combine import Combiner
 from ramet.workspace.git.merge import merge_trees
 from ramet.workspace.git.repository import Repository
 from ramet.workspace.git.store import Store

@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from statistics import fmean
 
+from ramet.engine.combiner import Combiner
 from ramet.engine.coordinator.costs import run_cost
 from ramet.engine.steps.runner import StepRunner
 from ramet.engine.worker.context import Context, standing_seed
@@ -15,7 +16,6 @@ from ramet.search import trimming
 from ramet.search.seeds import derive
 from ramet.search.trimming import Removal
 from ramet.tracing import traced
-from ramet.workspace.git.combine import Combiner
 from ramet.workspace.git.hunks import Hunk, split_into_hunks, tree_with
 
 _Combined = Callable[[Sequence[int]], str | None]

@@ -5,6 +5,7 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import cache, partial
 
+from ramet.engine.combiner import Combiner
 from ramet.engine.coordinator.costs import sample_cost
 from ramet.engine.steps.runner import StepRunner
 from ramet.engine.worker.context import Context
@@ -14,7 +15,6 @@ from ramet.records.change import Stack
 from ramet.records.ticket import Assignment, Attempt, Outcome
 from ramet.search.constraints import explain
 from ramet.views.wording import counted
-from ramet.workspace.git.combine import Combiner
 
 
 class _OutOfBudget(Exception):

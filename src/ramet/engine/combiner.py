@@ -1,18 +1,13 @@
 """Building a git tree from any combination of changes, which may have been made on different parent trees."""
 
-import re
 from collections.abc import Sequence
-from dataclasses import dataclass
-from difflib import SequenceMatcher
-from itertools import pairwise
 
 from ramet.records.baseline import ABSENT, EXECUTABLE, REGULAR, FileChange
 from ramet.records.change import Patch
+from ramet.targets.merging import merge_definitions
 from ramet.workspace.git.merge import Version, merge_file
+from ramet.workspace.git.neighbours import merge_neighbours
 from ramet.workspace.git.store import Store
-
-_PROSE = (".md", ".mdx", ".prompt", ".rst", ".txt")
-_IMPORT = re.compile(rb"(import|from \S+ import|#include|use) [^({]*$")
 
 File = tuple[str, str]
 """A mode and a blob's id."""
@@ -73,53 +68,17 @@ class Combiner:
             return None
         contents = self._store.blobs([base[1], ours[1], theirs[1]])
         versions = [Version(file[0], content) for file, content in zip((base, ours, theirs), contents, strict=True)]
-        merged = merge_file(self._store, *versions) or _merge_neighbours(change.path, *versions)
+        merged = merge_file(self._store, *versions) or self._merge_touching_edits(change.path, *versions)
         return (merged.mode, self._store.add_blob(merged.content)) if merged else None
 
-
-@dataclass(frozen=True, order=True)
-class _Edit:
-    """An edit that replaces the base file's lines from `start` to `stop` with `lines`."""
-
-    start: int
-    stop: int
-    is_theirs: bool
-    lines: tuple[bytes, ...]
-
-
-def _merge_neighbours(path: str, base: Version, ours: Version, theirs: Version) -> Version | None:
-    """Merge edits that touch but do not overlap, which git calls a conflict.
-
-    This is done only where their order cannot change what each means: in prose, such as a prompt, and among imports.
-    """
-    if not base.mode == ours.mode == theirs.mode or base.mode not in (REGULAR, EXECUTABLE) or b"\0" in base.content:
-        return None
-    lines = _lines(base.content)
-    own = _edits(lines, _lines(ours.content), is_theirs=False)
-    made = {(edit.start, edit.stop, edit.lines) for edit in own}
-    others = _edits(lines, _lines(theirs.content), is_theirs=True)
-    edits = sorted([*own, *(edit for edit in others if (edit.start, edit.stop, edit.lines) not in made)])
-    for first, second in pairwise(edits):
-        if second.start < first.stop:
+    def _merge_touching_edits(self, path: str, base: Version, ours: Version, theirs: Version) -> Version | None:
+        """Merge what git calls a conflict, where the two edits do not depend on each other."""
+        if not base.mode == ours.mode == theirs.mode or base.mode not in (REGULAR, EXECUTABLE):
             return None
-        is_safe = path.lower().endswith(_PROSE) or (_is_imports(first, lines) and _is_imports(second, lines))
-        if second.start == first.stop and not is_safe:
-            return None
-    for edit in reversed(edits):
-        lines[edit.start : edit.stop] = edit.lines
-    merged = b"".join(lines)
-    return Version(base.mode, merged if theirs.content.endswith(b"\n") else merged.removesuffix(b"\n"))
+        contents = (base.content, ours.content, theirs.content)
+        merged = merge_definitions(path, *contents, self._merge_text) or merge_neighbours(path, *contents)
+        return None if merged is None else Version(base.mode, merged)
 
-
-def _lines(content: bytes) -> list[bytes]:
-    """Split into lines that all end in a newline, so that appending a line does not change the last one."""
-    return [line + b"\n" for line in content.removesuffix(b"\n").split(b"\n")] if content else []
-
-
-def _edits(old: list[bytes], new: list[bytes], *, is_theirs: bool) -> list[_Edit]:
-    opcodes = SequenceMatcher(None, old, new).get_opcodes()
-    return [_Edit(i, j, is_theirs, tuple(new[k:m])) for kind, i, j, k, m in opcodes if kind != "equal"]
-
-
-def _is_imports(edit: _Edit, base: list[bytes]) -> bool:
-    return all(_IMPORT.match(line) for line in (*edit.lines, *base[edit.start : edit.stop]) if line.strip())
+    def _merge_text(self, base: bytes, ours: bytes, theirs: bytes) -> bytes | None:
+        merged = merge_file(self._store, *(Version(REGULAR, content) for content in (base, ours, theirs)))
+        return merged.content if merged else None
