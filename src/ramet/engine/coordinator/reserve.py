@@ -14,6 +14,8 @@ from ramet.search import inference, reliability
 _PROOF_SHARE = 0.4
 _PROOF_SHARE_UNDER_NOISE = 0.3
 """Less, because a noisy search turns more evaluations into a larger gain, which is easier to prove."""
+_PROOF_SHARE_AFTER_COUNTS = 0.5
+"""Once every change has been counted, more pairs teach the search little."""
 _TRIM_SHARE = 0.15
 _FAILURES_SHARE = 0.2
 _FAILURES_RESERVED_FOR = 2
@@ -30,6 +32,8 @@ class Reserve:
     evaluations: int
     usd: float
     seconds: float
+    wanted_pairs: int = 0
+    """How many pairs the proof would like. It gets more than `pairs` only from what the search leaves unspent."""
 
 
 @dataclass(frozen=True)
@@ -45,6 +49,8 @@ class ProofSizing:
     noisy: bool = False
     failures: int = _FAILURES_RESERVED_FOR
     """How many failed runs the reserve should have room for."""
+    is_counting_done: bool = False
+    """Whether counts of instructions guide the search, and its last proposal has been made."""
 
     @property
     def cases_in_full_pair(self) -> int:
@@ -89,6 +95,13 @@ class ProofSizing:
         pair = self.pair_cost(self.cases_in_full_pair)
         return pair // 2 + (pair if self.cases.test else 0)
 
+    @property
+    def _share(self) -> float:
+        """The most of the budget that is kept for the proof."""
+        if self.is_counting_done:
+            return _PROOF_SHARE_AFTER_COUNTS
+        return _PROOF_SHARE_UNDER_NOISE if self.noisy and not self.cases.proven_by_case else _PROOF_SHARE
+
     def fit(self, number: int, wanted: int, budget: float) -> tuple[int, int, int]:
         """Size proof `number` for a total `budget` of evaluations. Returns pairs, trim runs and evaluations."""
         config = self.config
@@ -99,8 +112,7 @@ class ProofSizing:
             fewest = config.proof.repeats or 2
         else:
             fewest = max(config.proof.pairs or 0, inference.fewest_units(number))
-        share = _PROOF_SHARE_UNDER_NOISE if self.noisy and not self.cases.proven_by_case else _PROOF_SHARE
-        affordable = rest * share / self.pair_cost(self.cases_in_full_pair)
+        affordable = rest * self._share / self.pair_cost(self.cases_in_full_pair)
         pairs = max(fewest, int(min(wanted, affordable)))
         trim_runs = int(min(config.proof.trim_runs, rest * _TRIM_SHARE / run))
         if self.noisy and config.proof.trim == "changes":  # the search has already dropped useless changes
@@ -136,6 +148,8 @@ def reserve(state: RunState, stack: Stack | None = None) -> Reserve:
     sizing = ProofSizing(config, cases, calibration.batched, noisy=not calibration.deterministic)
     if (pairs_run := state.lineage.changes.pairs) and not any(any(pair.failures) for pair in pairs_run):
         sizing = replace(sizing, failures=1)  # the search has shown that failures are rare
+    if state.lineage.changes.counts and not state.has_proposals_left and not config.budget.minutes:
+        sizing = replace(sizing, is_counting_done=True)
     affordable = _affordable(config, calibration)
     if cases.proven_by_case and (config.proof.repeats or calibration.deterministic):
         wanted = config.proof.repeats or (inference.USUAL_REPEATS if calibration.varies_seed else 2)
@@ -150,11 +164,11 @@ def reserve(state: RunState, stack: Stack | None = None) -> Reserve:
         wanted = max(int(usual), _pairs_to_confirm(state, stack))
     pairs, trim_runs, evaluations = sizing.fit(len(state.proofs) + 1, wanted, affordable)
     seconds = TIME_MARGIN * (evaluations * calibration.seconds_per_case + 4 * calibration.gate_seconds)
-    return Reserve(pairs, trim_runs, evaluations, evaluations * calibration.usd_per_case, seconds)
+    return Reserve(pairs, trim_runs, evaluations, evaluations * calibration.usd_per_case, seconds, wanted)
 
 
 def affordable_pairs(state: RunState, size: Reserve) -> int:
-    """How many pairs the proof can pay for: `size.pairs`, or fewer if the remaining budget is below the reserve."""
+    """How many pairs the proof can pay for with the budget that is left, which may be more or less than the reserve."""
     assert state.calibration is not None
     limits = state.config.budget
     price = state.calibration.usd_per_case
@@ -168,6 +182,8 @@ def affordable_pairs(state: RunState, size: Reserve) -> int:
     sizing = ProofSizing(state.config, state.cases, state.calibration.batched)
     for_the_rest = size.evaluations - sizing.cost(size.pairs)
     pairs = size.pairs
+    if not (limits.minutes or state.calibration.deterministic):
+        pairs = max(pairs, size.wanted_pairs)
     while pairs > fewest and sizing.cost(pairs) + for_the_rest > left:
         pairs -= 1
     return pairs
