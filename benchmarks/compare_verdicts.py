@@ -1,10 +1,11 @@
 """How often `ramet compare` and hyperfine call a real timed difference, or see one where there is none.
 
     python benchmarks/compare_verdicts.py equal --trials 200 --pairs 40
-    python benchmarks/compare_verdicts.py slower --trials 20
+    python benchmarks/compare_verdicts.py slower --trials 10 --pairs 100 --scale 10
 
-It needs a C compiler and hyperfine. The workload is a loop of about 10 ms. The ref `equal` differs from `base` by a
-comment, and `slower` runs 5% more rounds. In each trial both tools get new builds. docs/compare.md has the results.
+It needs a C compiler and hyperfine. The workload is a loop of about 10 ms, times `--scale`. The ref `equal` differs
+from `base` by a comment, and `slower` runs 5% more rounds. In each trial both tools get new builds. docs/compare.md
+has the results.
 """
 
 import argparse
@@ -38,11 +39,7 @@ int main(void) {{
     return x == 0;
 }}
 """
-VERSIONS = {
-    "base": SOURCE.format(comment="base", rounds=ROUNDS),
-    "equal": SOURCE.format(comment="equal", rounds=ROUNDS),
-    "slower": SOURCE.format(comment="slower", rounds=ROUNDS * 105 // 100),
-}
+PERCENT_OF_ROUNDS = {"base": 100, "equal": 100, "slower": 105}
 BUILD = "cc -O2 -o work work.c"
 TOLERANCE = 0.02
 VERDICTS = ("better", "worse", "same", "undecided")
@@ -55,12 +52,16 @@ class Silent:
     warmed_up = looked = began
 
 
-def make_repository(folder):
-    (folder / "work.c").write_text(VERSIONS["base"])
+def source(version, scale):
+    return SOURCE.format(comment=version, rounds=ROUNDS * scale * PERCENT_OF_ROUNDS[version] // 100)
+
+
+def make_repository(folder, scale):
+    (folder / "work.c").write_text(source("base", scale))
     git = start_repository(folder, "Benchmark", "base")
     git("tag", "base")
     for name in ("equal", "slower"):
-        (folder / "work.c").write_text(VERSIONS[name])
+        (folder / "work.c").write_text(source(name, scale))
         git("commit", "--all", "--message", name)
         git("tag", name)
 
@@ -72,14 +73,14 @@ def ask_ramet(folder, head, pairs, measure):
     return compare(question, SkillRecipe(), Silent())
 
 
-def ask_hyperfine(head, runs):
+def ask_hyperfine(head, runs, scale):
     """hyperfine's results for the base and the head. It times all the runs of one command, and then the other's."""
     with tempfile.TemporaryDirectory() as scratch:
         programs = []
         for folder, version in (("base", "base"), ("head", head)):
             path = Path(scratch, folder)
             path.mkdir()
-            (path / "work.c").write_text(VERSIONS[version])
+            (path / "work.c").write_text(source(version, scale))
             subprocess.run(BUILD.split(), cwd=path, check=True)
             programs.append(path / "work")
         report = Path(scratch, "report.json")
@@ -112,6 +113,7 @@ def main():
     parser.add_argument("head", choices=["equal", "slower"])
     parser.add_argument("--trials", type=int, default=200)
     parser.add_argument("--pairs", type=int, default=USUAL_MOST_PAIRS, help="Ramet's limit, and hyperfine's runs")
+    parser.add_argument("--scale", type=int, default=1, help="how many times longer the loop runs")
     parser.add_argument("--measure", default="wall", help="with another meter, hyperfine is left out")
     options = parser.parse_args()
 
@@ -119,7 +121,7 @@ def main():
     facts = {"pairs": [], "seconds": [], "change": [], "load": [], "hyperfine's deviation": []}
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name).resolve()
-        make_repository(folder)
+        make_repository(folder, options.scale)
         for trial in range(options.trials):
             began = time.monotonic()
             result = ask_ramet(folder, options.head, options.pairs, options.measure)
@@ -130,7 +132,7 @@ def main():
             facts["change"].append(estimate.value / estimate.baseline - 1)
             facts["load"].append(os.getloadavg()[0])
             if options.measure == "wall":
-                base, head = ask_hyperfine(options.head, options.pairs)
+                base, head = ask_hyperfine(options.head, options.pairs, options.scale)
                 counts["hyperfine, summary"][by_summary(base, head)] += 1
                 counts["hyperfine, t test"][by_t_test(base, head)] += 1
                 facts["hyperfine's deviation"].append(base["stddev"] / base["mean"])

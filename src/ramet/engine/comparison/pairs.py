@@ -16,7 +16,7 @@ from ramet.engine.steps.paired_runs import (
 )
 from ramet.engine.steps.parallel import side_by_side, width
 from ramet.engine.steps.retries import RetryPolicy
-from ramet.engine.steps.runner import StepRunner
+from ramet.engine.steps.runner import StepRunner, joined
 from ramet.records.measurement import WHOLE, Cases, Measurement, Split
 from ramet.records.seat import add_usd
 from ramet.search import inference, reliability, verdicts
@@ -125,7 +125,7 @@ class Pairs:
             if not pair.before.status == pair.after.status == "ok":
                 return pair
             if whole:
-                pair = replace(pair, before=_merged(whole.before, pair.before), after=_merged(whole.after, pair.after))
+                pair = replace(pair, before=joined(whole.before, pair.before), after=joined(whole.after, pair.after))
             whole = pair
         assert whole is not None
         return whole
@@ -156,9 +156,3 @@ class Pairs:
         if usd and (self.usd or 0.0) >= usd:
             return "usd"
         return None
-
-
-def _merged(one: Measurement, other: Measurement) -> Measurement:
-    """One side's results on two splits, as if from one run."""
-    seconds = one.seconds + other.seconds
-    return replace(one, cases=one.cases | other.cases, seconds=seconds, usd=add_usd(one.usd, other.usd))

@@ -190,7 +190,7 @@ class StepRunner(Job):
                 for case, earlier in total.cases.items()
                 if first.gain(earlier.metrics[first.name], run.cases[case].metrics[first.name]) > 0
             }
-            total = _joined(total, replace(run, cases=run.cases | worse))
+            total = joined(total, replace(run, cases=run.cases | worse))
         return total
 
     def measure_once(self, key: str, request: Request, cache: bool, retry: bool) -> Measurement:
@@ -210,7 +210,7 @@ class StepRunner(Job):
                 run = evaluate(f"{key}-{index}" if index else key, replace(request, cases=wanted))
                 if run.status != "ok":
                     return run
-                total = _joined(total, run)
+                total = joined(total, run)
         self._measured.setdefault(identity, {}).update(total.cases)
         return replace(total, cases={case: total.cases[case] for case in request.cases})
 
@@ -225,7 +225,7 @@ class StepRunner(Job):
             self._evaluations += run.evaluations
             if run.status != "retry":
                 break
-            total = _joined(total, run)
+            total = joined(total, run)
             request = replace(request, cases=tuple(case for case in request.cases if case not in run.cases))
             if replayed:
                 continue
@@ -237,7 +237,7 @@ class StepRunner(Job):
                     "Restore what it depends on, then run `ramet resume`.",
                 )
             self._pause(pause)
-        return _joined(total, run) if run.status == "ok" else run
+        return joined(total, run) if run.status == "ok" else run
 
     @traced("wait", lambda self, *_: {"candidate_id": self.candidate, "phase": "retry"})
     def _pause(self, seconds: float) -> None:
@@ -253,7 +253,8 @@ def _for_round(request: Request, round: int) -> Request:
     return replace(request, seed=derive(request.seed, "round", round))
 
 
-def _joined(total: Measurement, run: Measurement) -> Measurement:
+def joined(total: Measurement, run: Measurement) -> Measurement:
+    """The results and costs of two measurements of one tree, as if from one run."""
     return replace(
         total,
         cases=total.cases | run.cases,
