@@ -13,6 +13,8 @@ from ramet.search.changes import ChangePool, Guidance
 from ramet.search.goals import Goals
 
 NOISE = 0.15
+GOALS = Goals([Objective(name="seconds", direction="min")], {"seconds": 1})
+NOISES = {"seconds": NoiseScale(NOISE * math.sqrt(2), 0.1)}
 GAINS = {f"gain{number}": (-0.03, -0.03) for number in range(8)}
 LOSSES = {f"loss{number}": (0.03, 0.03) for number in range(8)}
 
@@ -36,9 +38,7 @@ def pool_of(changes, seed, meter="instructions", counted=1):
     counts = {id: Count(frozenset(), 1, math.exp(effects[0]), number=counted) for id, effects in changes.items()}
     guide = Guide(meter, 1, 0.03 if meter == "cpu" else 0)
     guidance = Guidance(guide, {} if meter == "cpu" else counts)
-    goals = Goals([Objective(name="seconds", direction="min")], {"seconds": 1})
-    noise = {"seconds": NoiseScale(NOISE * math.sqrt(2), 0.1)}
-    return ChangePool(list(changes), pairs, [], frozenset(), goals, noise, [1.0] * len(changes), guidance=guidance)
+    return ChangePool(list(changes), pairs, [], frozenset(), GOALS, NOISES, [1.0] * len(changes), guidance=guidance)
 
 
 @pytest.mark.parametrize("meter", ["instructions", "cpu"])
@@ -47,6 +47,20 @@ def test_a_guide_tells_small_gains_from_small_losses_and_the_time_corrects_it(me
     blind_spots = {"threads": (0.02, -0.3), "waits": (-0.05, 0.25)}
     best = pool_of(GAINS | LOSSES | blind_spots, seed, meter).best
     assert len(best & GAINS.keys()) >= 7 and best - GAINS.keys() == {"threads"}
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_short_wait_shows_in_a_few_pairs_although_the_speed_of_the_machine_swings(seed):
+    rng = random.Random(seed)
+    pairs = []
+    for _ in range(6):
+        before, after = (math.exp(rng.gauss(0, NOISE)) for _ in range(2))
+        seconds = ({"seconds": before + 0.1}, {"seconds": after + rng.uniform(0, 0.01)})
+        pairs.append(Pair(frozenset(), frozenset(["no_sleep"]), *seconds, cpu=(before, after)))
+    counts = {"no_sleep": Count(frozenset(), 1, 1.01)}
+    guidance = Guidance(Guide("instructions", 1, 0, waiting_noise=0.02), counts)
+    pool = ChangePool(["no_sleep"], pairs, [], frozenset(), GOALS, NOISES, [1.0], guidance=guidance)
+    assert pool.best == {"no_sleep"}
 
 
 def test_a_change_whose_timing_contradicts_its_count_is_counted_again_but_not_for_ever():

@@ -83,7 +83,7 @@ class ChangeLog:
         A pair is left out if its sides differ by a dropped change that is outside the pool, or by a change that has
         since been found to act differently on the best stack.
         """
-        unusable = dict.fromkeys(self.dropped.keys() - pool, len(self.pairs)) | self._outdated
+        unusable = self._outdated | dict.fromkeys(self.dropped.keys() - pool, len(self.pairs))
         if not unusable:
             return self.pairs
         return [

@@ -48,7 +48,7 @@ class Pair:
     failures: tuple[int, int] = (0, 0)
     """How many runs of each side failed and were repeated."""
     cpu: tuple[float, float] | None = None
-    """The CPU time of each side, if that is the guide."""
+    """The CPU time of each side, if the search has a guide."""
 
 
 @dataclass(frozen=True)

@@ -15,10 +15,13 @@ class Guide:
 
     meter: Literal["instructions", "cpu"]
     baseline: float
+    """The meter's reading of the baseline."""
     noise: float
     """The standard deviation of the difference between two runs, as a share of their value."""
     seconds: float = 0.0
     """How long it takes to count the instructions of one tree."""
+    waiting_noise: float | None = None
+    """As `noise`, for wall time divided by CPU time. None if the objective is CPU time, or if it was not measured."""
 
 
 @dataclass(frozen=True)

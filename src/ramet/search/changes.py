@@ -26,7 +26,8 @@ _PROBABLY_ON_A_TIE = 0.8
 """The same threshold for the later objectives, which break ties on the first."""
 _SURE = 0.95
 _MOST_COUNTS = 3
-_CLEAR_LOSS = 1.01
+CLEAR_COUNT = 0.01
+"""A change that moves the count of instructions by this share matters."""
 
 
 @dataclass(frozen=True)
@@ -110,6 +111,11 @@ class ChangePool:
         """The share of the cases that a typical pair ran on."""
         return median(pair.weight for pair in self.pairs) if self.pairs else 1.0
 
+    @property
+    def is_counted(self) -> bool:
+        """Whether counts of instructions guide the search."""
+        return self._guidance is not None and self._guidance.guide.meter == "instructions"
+
     def index(self, id: str) -> int:
         return self._index[id]
 
@@ -156,7 +162,8 @@ class ChangePool:
     def to_recount(self) -> list[str]:
         """The changes that may count differently within the best stack than where they were counted, best first.
 
-        That is so if a change's timing contradicts its count, or if it lost and the stack has since edited its files.
+        That is so if a change's timing contradicts its count, or if it matters and other edits to its files have come
+        or gone since.
         """
         if self._guidance is None or self._guided is None:
             return []
@@ -167,9 +174,9 @@ class ChangePool:
                 continue
             if self.constraints.toggling(self.best, id) ^ self.best != {id}:
                 continue
-            since = (counts[other] for other in self.best - count.base - {id} if other in counts)
-            is_stale_loss = count.ratio > _CLEAR_LOSS and any(count.paths & other.paths for other in since)
-            if is_stale_loss or self._guided.chance_of_remainder[self._index[id]] > PROBABLY:
+            since = (counts[other] for other in (self.best - {id}) ^ count.base if other in counts)
+            is_stale = abs(count.ratio - 1) > CLEAR_COUNT and any(count.paths & other.paths for other in since)
+            if is_stale or self._guided.chance_of_remainder[self._index[id]] > PROBABLY:
                 found.append(id)
         return sorted(found, key=lambda id: (counts[id].number, counts[id].ratio))
 

@@ -12,6 +12,8 @@ from ramet.search.effects import Array
 from ramet.search.noise import FEWEST_COMPARISONS
 
 _COMPARISONS_IF_RUNS_FAIL = 20
+_COMPARISONS_IF_COUNTED = 12
+"""A count makes a change seem settled at once, and these pairs show whether the time disagrees."""
 SURE = 0.99
 _SURE_ERRORS = 2.5
 _MOST_VARIED = 48
@@ -51,8 +53,9 @@ def _to_vary(pool: ChangePool, stakes: Mapping[str, float]) -> list[str]:
 
 def _is_owed_runs(pool: ChangePool, id: str) -> bool:
     failed_with, failed_without = pool.failures(id)
-    wanted = _COMPARISONS_IF_RUNS_FAIL if failed_with > failed_without + 1 else FEWEST_COMPARISONS
-    return pool.times_compared(id) < wanted
+    if failed_with > failed_without + 1:
+        return pool.times_compared(id) < _COMPARISONS_IF_RUNS_FAIL
+    return pool.times_compared(id) < (_COMPARISONS_IF_COUNTED if pool.is_counted else FEWEST_COMPARISONS)
 
 
 def _stake(pool: ChangePool, id: str) -> float:

@@ -1,7 +1,7 @@
 """Estimating effects on a noisy time with the help of a quieter meter, the guide. docs/meters.md explains it.
 
-A change's effect is its effect on the guide plus a remainder. The remainder is what the guide cannot see, such as
-waiting or threads. It is fitted to the timed pairs, and is taken to be zero for most changes.
+A change's effect is its effect on the guide plus remainders, which the guide cannot see. One is in CPU time, as from
+the use of caches. The other is in waiting and threads. Each is fitted to the timed pairs, and is zero for most changes.
 """
 
 import math
@@ -18,6 +18,7 @@ from ramet.search.effects import Array, Effects, Evidence, Scale, fit
 SHARE_WITHOUT_REMAINDER = 0.8
 _LEAST_COUNT_NOISE = 0.0005
 """Even an edit that does nothing moves a count by about this share, because it moves things in memory."""
+_LEAST_WAITING_NOISE = 0.01
 _TINY = 1e-12
 
 
@@ -33,22 +34,39 @@ def fit_with_guide(
     guide: Guide, scale: Scale, timed: Evidence, pairs: Sequence[Pair], counts: Sequence[Count | None], odds: Array
 ) -> Guided:
     """`timed` is the evidence of `pairs`. `counts` has each change's latest count, if it has one."""
-    seen = _from_cpu_time(guide, scale, timed, pairs) if guide.meter == "cpu" else _from_counts(guide, scale, counts)
-    explained = timed.contrasts @ seen.mean
-    for number, pair in enumerate(pairs):
-        if pair.cpu:  # the CPU time of the same runs also explains some of their noise
-            explained[number] = scale.gain(*pair.cpu)
-    remainder = fit(scale, replace(timed, gains=timed.gains - explained), odds, SHARE_WITHOUT_REMAINDER)
-    chance = np.clip(remainder.chance_of_gain + remainder.chance_of_loss, _TINY, 1)
-    noise = math.hypot(seen.noise, remainder.noise)
-    return Guided(replace(_sum(seen, remainder, chance), noise=noise), chance)
+    if guide.meter == "cpu":
+        cpu, waiting = _split(guide, scale, timed, pairs)
+        on_cpu = fit(scale, replace(cpu, expected_noise=guide.noise), np.ones(len(odds)))
+        return _with_remainder(on_cpu, waiting, odds)
+    counted = _from_counts(guide, scale, counts)
+    if guide.waiting_noise is None:
+        return _with_remainder(counted, _unexplained(timed, counted), odds)
+    cpu, waiting = _split(guide, scale, timed, pairs)
+    guided = _with_remainder(counted, _unexplained(cpu, counted), odds)
+    return replace(guided, effects=_with_remainder(guided.effects, waiting, odds).effects)
 
 
-def _from_cpu_time(guide: Guide, scale: Scale, timed: Evidence, pairs: Sequence[Pair]) -> Effects:
+def _split(guide: Guide, scale: Scale, timed: Evidence, pairs: Sequence[Pair]) -> tuple[Evidence, Evidence]:
+    """Split each pair's gain into that in CPU time and the rest, which comes from waiting and threads.
+
+    Most noise falls on only one of the two, so an effect on the other shows in far fewer pairs.
+    """
     rows = [number for number, pair in enumerate(pairs) if pair.cpu]
     gains = np.array([scale.gain(*pair.cpu) for pair in pairs if pair.cpu])
-    evidence = Evidence(timed.contrasts[rows], gains, timed.weights[rows], guide.noise, timed.typical_weight)
-    return fit(scale, evidence, np.ones(timed.contrasts.shape[1]))
+    cpu = replace(timed, contrasts=timed.contrasts[rows], gains=gains, weights=timed.weights[rows])
+    noise = max(guide.waiting_noise or timed.expected_noise, _LEAST_WAITING_NOISE)
+    return cpu, replace(cpu, gains=timed.gains[rows] - gains, expected_noise=noise)
+
+
+def _unexplained(evidence: Evidence, known: Effects) -> Evidence:
+    return replace(evidence, gains=evidence.gains - evidence.contrasts @ known.mean)
+
+
+def _with_remainder(known: Effects, rest: Evidence, odds: Array) -> Guided:
+    remainder = fit(known.scale, rest, odds, SHARE_WITHOUT_REMAINDER)
+    chance = np.clip(remainder.chance_of_gain + remainder.chance_of_loss, _TINY, 1)
+    noise = math.hypot(known.noise, remainder.noise)
+    return Guided(replace(_sum(known, remainder, chance), noise=noise), chance)
 
 
 def _from_counts(guide: Guide, scale: Scale, counts: Sequence[Count | None]) -> Effects:

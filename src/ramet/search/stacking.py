@@ -3,7 +3,7 @@
 import math
 import random
 
-from ramet.search.changes import ChangePool
+from ramet.search.changes import CLEAR_COUNT, ChangePool
 from ramet.search.experiments import next_experiment
 from ramet.search.strategy import Experiment, Recount, Restack, Room
 
@@ -49,6 +49,8 @@ def _is_clearly_better(pool: ChangePool) -> bool:
     if not pool.constraints.allows(pool.leader):
         return True
     if any(pool.odds[pool.index(id)] >= CLEAR_ODDS for id in pool.best - pool.leader):
+        return True
+    if pool.is_counted and pool.difference(pool.leader, pool.best)[0] > CLEAR_COUNT:
         return True
     gains = (pool.difference(pool.leader, pool.best, number)[0] for number in range(len(pool.effects)))
     return any(gain > CLEAR_GAIN * model.noise for gain, model in zip(gains, pool.effects, strict=True))

@@ -26,6 +26,8 @@ _QUIET_ENOUGH = 0.01
 _LEAST_CPU_SHARE = 0.5
 _QUIETER = 0.5
 """A guide must have at most this share of the objective's noise."""
+_RUN_TO_PAIR = math.sqrt(2)
+"""The noise of the difference of two runs, in units of one run's noise."""
 _VALGRIND_SLOWDOWN = 25
 _COUNTS = 2
 _SHARE_OF_MINUTES = 0.4
@@ -70,6 +72,7 @@ class _Choice:
         self._seconds = median(run.seconds for run in runs)
         self._quiet = len(calibration.samples)
         self._noise = self._variation([run.metrics[self._config.objectives[0].name] for run in runs])
+        self._cpu_noise = self._variation([run.cpu_seconds for run in runs])
 
     def best(self) -> tuple[Guide | None, str]:
         varies = f"the time varies by {self._noise:.1%}"
@@ -80,14 +83,13 @@ class _Choice:
         try:
             return self._worthwhile_counts(), f"since {varies}"
         except _Unsuitable as why:
-            cpu = self.cpu_time()
-            if self._config.evaluator.measure == "wall" and cpu.noise <= _QUIETER * math.sqrt(2) * self._noise:
-                return cpu, f"since {varies}, CPU time by {cpu.noise / math.sqrt(2):.1%}, and {why}"
+            if self._config.evaluator.measure == "wall" and self._cpu_noise <= _QUIETER * self._noise:
+                return self.cpu_time(), f"since {varies}, CPU time by {self._cpu_noise:.1%}, and {why}"
             return None, f"{varies}, but {why}"
 
     def cpu_time(self) -> Guide:
-        seconds = [run.cpu_seconds for run in self._runs]
-        return Guide("cpu", fmean(seconds), math.sqrt(2) * self._variation(seconds))
+        seconds = fmean(run.cpu_seconds for run in self._runs)
+        return Guide("cpu", seconds, _RUN_TO_PAIR * self._cpu_noise, waiting_noise=self._waiting_noise())
 
     def required_counts(self) -> Guide:
         try:
@@ -99,6 +101,13 @@ class _Choice:
         """A run's standard deviation as a share of the mean: the larger of that without load and that under load."""
         groups = (values[: self._quiet], values[self._quiet :])
         return max((spread(group) / fmean(group) for group in groups if sum(group)), default=0.0)
+
+    def _waiting_noise(self) -> float | None:
+        if self._config.evaluator.measure != "wall" or not all(run.cpu_seconds for run in self._runs):
+            return None
+        # Most pairs run after the last proposal, when no seat loads the machine.
+        ratios = [run.seconds / run.cpu_seconds for run in self._runs[: self._quiet]]
+        return _RUN_TO_PAIR * self._variation(ratios)
 
     def _is_cpu_bound(self) -> bool:
         share = max(run.cpu_seconds / run.seconds for run in self._runs)
@@ -121,8 +130,8 @@ class _Choice:
                 )
         guide = self._counts()
         self._require_cheaper(guide.seconds)
-        if guide.noise > _QUIETER * math.sqrt(2) * self._noise:
-            raise _Unsuitable(f"instruction counts vary too, by {guide.noise / math.sqrt(2):.1%}")
+        if (variation := guide.noise / _RUN_TO_PAIR) > _QUIETER * self._noise:
+            raise _Unsuitable(f"instruction counts vary too, by {variation:.1%}")
         return guide
 
     def _timed_runs(self) -> float:
@@ -148,8 +157,8 @@ class _Choice:
                 raise _Unsuitable(f"instructions cannot be counted: {' '.join(run.reason.split())[-300:]}")
             runs.append(run)
         counts = list(map(count_of, runs))
-        noise = math.sqrt(2) * spread(counts) / fmean(counts)
-        return Guide("instructions", counts[-1], noise, fmean(run.seconds for run in runs))
+        noise = _RUN_TO_PAIR * spread(counts) / fmean(counts)
+        return Guide("instructions", counts[-1], noise, fmean(run.seconds for run in runs), self._waiting_noise())
 
 
 def _proposals(config: Config) -> int:

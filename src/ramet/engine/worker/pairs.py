@@ -21,7 +21,7 @@ class Pairs:
     failures: tuple[int, int]
     """How many runs of each side failed, whether or not they then passed."""
     cpu: tuple[tuple[float, float], ...]
-    """The CPU time of both runs of each pair, if that is the guide."""
+    """The CPU time of both runs of each pair, if the search has a guide."""
 
     def outcome(self) -> Outcome:
         if not self.challenger:
@@ -57,7 +57,7 @@ def run_pairs(context: Context, runner: StepRunner, ticket: Ticket, rival: str, 
             break
     failed = [run.tree for run in runner.retrier.failures]
     cpu: tuple[tuple[float, float], ...] = ()
-    if (guide := context.calibration.guide) and guide.meter == "cpu":
+    if context.calibration.guide:
         cpu = tuple((before.cpu_seconds, after.cpu_seconds) for before, after in zip(theirs, ours, strict=True))
     return Pairs(theirs, ours, (failed.count(rival), failed.count(challenger)), cpu)
 
