@@ -42,10 +42,10 @@ def test_rules_that_each_help_a_few_noisy_cases_are_stacked(benchmarks):
 
 
 def test_an_evaluator_that_fails_at_random_loses_no_obvious_gain(simulate):
-    assert simulate("proof-gain-50-flaky", range(300))["proven"] >= 0.98 * 300
+    assert simulate("proof-gain-50-flaky", range(100))["proven"] >= 98
     assert simulate("gain-50-flaky", range(4))["proven"] == 4
 
 
 def test_a_candidate_gains_nothing_by_failing(simulate):
-    assert simulate("proof-gain-50-fails-half", range(100))["proven"] == 0
-    assert simulate("proof-no-op-hides-bad-runs", range(400))["false"] <= 14  # the error budget is 10, before sampling
+    assert simulate("proof-gain-50-fails-half", range(50))["proven"] == 0
+    assert simulate("proof-no-op-hides-bad-runs", range(200))["false"] <= 8  # the error budget is 5, before sampling

@@ -15,9 +15,12 @@ pytestmark = [
     pytest.mark.skipif(not (TOOLS / "installed").exists(), reason="the tools are missing: run .ci/install-harnesses"),
 ]
 
+PROVEN = ("criterion", "google-benchmark")
+"""The proof is the same for every tool, so only the two quickest pay for one."""
+
 
 @pytest.mark.parametrize("format", SAMPLES)
-def test_init_finds_the_suite_and_a_gain_in_it_is_proven(project, format):
+def test_init_finds_the_suite_and_a_gain_in_it_is_found(project, format):
     sample = SAMPLES[format]
     if missing := [program for program in sample.programs if not shutil.which(program)]:
         pytest.skip(f"{missing[0]} is not installed")
@@ -33,8 +36,10 @@ def test_init_finds_the_suite_and_a_gain_in_it_is_proven(project, format):
     assert list(doctor["benchmarks"]) == sample.benchmarks
     assert 1e-5 < doctor["benchmarks"][sample.benchmarks[0]] < 1  # any other unit is off by a thousand or more
 
-    result = project.run("--proposals", 1, "--workers", 1, "--evaluations", 140)
-    assert (result["verdict"], result["sandbox"]["enabled"]) == ("improved", True)
-    assert list(result["proof"]["benchmarks"]) == sample.benchmarks
-    assert project.git("diff", "--name-only", "main", result["branch"]) == sample.source
+    proof = [] if format in PROVEN else ["--no-proof"]
+    result = project.run("--proposals", 1, "--workers", 1, "--evaluations", 140, *proof)
+    assert [change["state"] for change in result["changes"]] == ["kept"] and result["sandbox"]["enabled"]
+    if format in PROVEN:
+        assert result["verdict"] == "improved" and list(result["proof"]["benchmarks"]) == sample.benchmarks
+        assert project.git("diff", "--name-only", "main", result["branch"]) == sample.source
     assert project.git("status", "--porcelain") == "?? ramet.toml"

@@ -22,7 +22,7 @@ from typing import get_args
 
 PRELOADED = (
     *("ramet.ui.cli", "ramet.ui.running", "ramet.ui.results", "ramet.seats.command", "ramet.seats.model.seat"),
-    *("scipy.special", "openai", "genai_prices"),
+    *("ramet.search.stacking", "ramet.ui.steering", "tree_sitter_python", "scipy.special", "openai", "genai_prices"),
 )
 _asking = threading.Lock()
 

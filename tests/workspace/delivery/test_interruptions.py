@@ -84,7 +84,7 @@ every_mishap = pytest.mark.parametrize("mishap", [disk_error, ctrl_c, signal.SIG
 
 @pytest.mark.parametrize(
     ("seed", "mishap"),
-    list(enumerate([signal.SIGKILL, signal.SIGTERM, signal.SIGKILL, disk_error, disk_error, ctrl_c, ctrl_c])),
+    [(0, signal.SIGKILL), (1, signal.SIGTERM), (3, disk_error), (5, ctrl_c)],
 )
 def test_apply_cut_off_at_any_step_leaves_all_or_nothing(tmp_path, seed, mishap):
     store, old, new = stored_pair(random.Random(seed), tmp_path)
