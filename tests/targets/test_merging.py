@@ -4,6 +4,8 @@ import pytest
 
 from ramet.targets.merging import merge_definitions
 
+HEADER = "#!/usr/bin/env python\n# Licence.\n"
+SUM = "int sum(int a) {\n  return a;\n}\n"
 F = "def f():\n    return 1\n"
 CLASS = "class A:\n    '''Doc.'''\n    def f(self):\n        return 1\n"
 
@@ -18,6 +20,8 @@ def merge(path, *texts):
     [
         ("a.py", F, "\ndef g(): pass\n", "\n# Why.\n@cache\ndef h(): pass\n", ""),
         ("a.py", "import a\n", "import b\n", "LIMIT = 3\n", F),
+        ("a.py", HEADER, "import b\n", "import c\n", "import a\n"),
+        ("a.py", "", "'Doc.'\n", "import c\n", "import a\n"),
         ("a.py", CLASS, "    def g(self): pass\n", "    limit = 3\n", "x = A()\n"),
         ("a.py", F.replace("\n", "\r\n"), "def g(): pass\r\n", "def h(): pass\r\n", ""),
         ("a.js", "class A {\n  f() {}\n", "  g() {}\n", "  h() {}\n", "}\n"),
@@ -49,6 +53,12 @@ def test_edits_to_neighbours_and_shared_additions_merge(base, one, other, expect
     assert merged == expected or (not expected and set(merged.splitlines()) == set((one + other).splitlines()))
 
 
+def test_edits_within_one_definition_are_left_to_the_merge_by_lines():
+    texts = (F, F.replace("1", "2") + "a = 1\n", F.replace("1", "3") + "b = 1\n")
+    merged = merge_definitions("a.py", *(text.encode() for text in texts), lambda *sides: b"".join(sides[1:]))
+    assert merged.decode() == F.replace("1", "2") + F.replace("1", "3") + "a = 1\nb = 1\n"
+
+
 @pytest.mark.parametrize(
     ("path", "base", "one", "other"),
     [
@@ -62,6 +72,13 @@ def test_edits_to_neighbours_and_shared_additions_merge(base, one, other, expect
         ("a.py", F, F + "a = 1", F + "b = 1"),
         ("a.py", F, F + "def g(:\n", F + "def h(): pass\n"),
         ("a.js", "import {a} from 'm';\n", "import {a, b} from 'm';\n", "import {a, c} from 'm';\n"),
+        ("a.py", "from m import a, b\n", "from n import a\nfrom m import b\n", "from m import a, b, c\n"),
+        ("a.py", "import json\n", "import ujson as json\n", "import orjson as json\n"),
+        ("a.py", F + "warm()\n", F + "a = warm()\n", F + "b = warm()\n"),
+        ("a.py", F, "cache = {}\n" + F, "import a\ncache = {}\n" + F),
+        ("a.py", CLASS, CLASS + "    size: int\n", CLASS + "    hash: int\n"),
+        ("a.c", "#include <a.h>\n", "#define NDEBUG\n#include <a.h>\n", "#include <assert.h>\n#include <a.h>\n"),
+        ("a.cpp", SUM, SUM.replace("int", "long") + "int g();\n" + SUM, SUM.replace("return a", "return 1")),
         ("a.sh", "a=1\nb=1\n", "a=2\nb=1\n", "a=1\nb=2\n"),
     ],
 )

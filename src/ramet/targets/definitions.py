@@ -9,32 +9,44 @@ from typing import Literal
 from tree_sitter import Node
 
 from ramet.targets.functions import DECORATORS, WRAPPERS, name_of
-from ramet.targets.languages import Language
+from ramet.targets.languages import PYTHON, Language
 from ramet.targets.source import Source
-from ramet.targets.syntax import is_comment, is_docstring, known_language, parse, squeeze, text_of
+from ramet.targets.syntax import ancestors, is_comment, is_docstring, known_language, parse, squeeze, text_of
 
-Kind = Literal["import", "definition", "statement"]
+Kind = Literal["import", "definition", "field", "statement"]
+Key = tuple[str, int]
+
+DOCSTRING = "<docstring>"
 
 _ASSIGNMENTS = ("assignment", "assignment_expression")
 
 
 @dataclass(frozen=True)
 class Part:
-    """An import, a definition or any other statement, with the comments and blank lines above it."""
+    """An import, a definition, a class's typed field or any other statement, with the comments above it."""
 
     name: str
-    """Unique among its neighbours. An import is named by its text, and a statement by its first line."""
+    """An import is named by its text, and a statement by its first line."""
     kind: Kind
     text: bytes
     members: tuple["Part", ...] = ()
     """For a class or namespace: its header, its members and its end, whose texts add up to `text`."""
+    number: int = 1
+    """Counts the parts with this name."""
+
+    @property
+    def key(self) -> Key:
+        return self.name, self.number
 
 
 def parts_of(source: Source) -> tuple[Part, ...]:
     """The parts of a file. Their texts add up to `source.data`."""
     lines = [line + b"\n" for line in source.data.split(b"\n")]
     lines[-1] = lines[-1].removesuffix(b"\n")
-    return _Cutter(lines, known_language(source)).cut(parse(source).named_children, 0, 0, len(lines))
+    nodes = parse(source).named_children
+    # The comments at the top, such as a licence, are about the file and not about its first statement.
+    header = next((node.start_point[0] for node in nodes if not is_comment(node)), 0)
+    return _Cutter(lines, known_language(source)).cut(nodes, 0, header, len(lines))
 
 
 @dataclass(frozen=True)
@@ -57,18 +69,27 @@ class _Cutter:
                 parts.append(self._part(node, row))
             row = _stop(node)
         parts.append(Part("<end>", "definition", self._text(row, stop)))
-        return tuple(_with_unique_names(parts))
+        return tuple(_numbered(parts))
 
     def _part(self, node: Node, start: int) -> Part:
         text = self._text(start, _stop(node))
         if node.type in self.language.imports:
             return Part(squeeze(text_of(node)), "import", text)
         if is_docstring(node):
-            return Part("<docstring>", "definition", text)
+            return Part(DOCSTRING, "definition", text)
         inner = _unwrapped(node)
         if name := _defined_name(inner):
-            return Part(name, "definition", text, self._members(inner, start, _stop(node)))
+            kind: Kind = "field" if self._is_typed_field(node) else "definition"
+            return Part(name, kind, text, self._members(inner, start, _stop(node)))
         return Part(text_of(node).partition("\n")[0], "statement", text)
+
+    def _is_typed_field(self, node: Node) -> bool:
+        """Whether its position may matter, as a dataclass's field's does to the constructor."""
+        if not any(outer.type in self.language.classes for outer in ancestors(node)):
+            return False
+        if self.language is PYTHON:
+            return node.named_children[0].child_by_field_name("type") is not None
+        return node.type == "field_declaration" and not text_of(node).startswith("static")
 
     def _members(self, node: Node, start: int, stop: int) -> tuple[Part, ...]:
         body = node.child_by_field_name("body")
@@ -107,7 +128,7 @@ def _defined_name(node: Node) -> str:
     return name_of(inner) if node.type.endswith("declaration") else ""
 
 
-def _with_unique_names(parts: Sequence[Part]) -> Iterator[Part]:
+def _numbered(parts: Sequence[Part]) -> Iterator[Part]:
     """Join neighbours that share a name, such as overloads, and number any later part with that name."""
     seen: Counter[str] = Counter()
     for name, group in groupby(parts, key=lambda part: part.name):
@@ -115,4 +136,4 @@ def _with_unique_names(parts: Sequence[Part]) -> Iterator[Part]:
         if others:
             first = replace(first, text=first.text + b"".join(part.text for part in others), members=())
         seen[name] += 1
-        yield replace(first, name=f"{name} {seen[name]}")
+        yield replace(first, number=seen[name])

@@ -4,16 +4,21 @@ Git calls it a conflict when two edits touch, as when each adds a function at th
 if they meet within one definition.
 """
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+import re
+from collections.abc import Callable, Mapping, Sequence
+from itertools import takewhile
 
-from ramet.targets.definitions import Part, parts_of
-from ramet.targets.languages import PYTHON
+from ramet.targets.definitions import DOCSTRING, Key, Part, parts_of
 from ramet.targets.source import Source
 from ramet.targets.syntax import parse, syntax_error
 
 MergeText = Callable[[bytes, bytes, bytes], bytes | None]
 """A merge by lines of the base's, our and their text. It returns None for a conflict."""
+
+_Parts = Mapping[Key, Part]
+_RANK_OF_CODE = 3
+_EMPTY_STATE = re.compile(rb"=\s*(\{\}|\[\]|None|null|(new )?[\w.]+\(\)|[\w.]*[dD]ict\(\w*\));?\s*$")
+_PYTHON_IMPORT = re.compile(r"(from \S+ )?import \(?([\w., ]+)\)?")
 
 
 class _Conflict(Exception):
@@ -30,59 +35,43 @@ def merge_definitions(path: str, base: bytes, ours: bytes, theirs: bytes, merge_
         sources.append(source)
     if len({(source.encoding, source.mark) for source in sources}) > 1:
         return None
-    original = sources[0]
-    merger = _Merger(merge_text, imports_may_repeat=original.language is PYTHON)
+    old, own, other = map(parts_of, sources)
     try:
-        merged = original.with_text(merger.merge(*map(parts_of, sources)).decode())
+        merged = sources[0].with_text(_merge(old, own, other, merge_text).decode())
     except _Conflict:
         return None
-    return None if syntax_error(merged, original) else merged.encode()
+    return None if syntax_error(merged, sources[0]) else merged.encode()
 
 
-@dataclass(frozen=True)
-class _Merger:
-    """Merges lists of parts. Its methods raise _Conflict."""
+def _merge(base: Sequence[Part], ours: Sequence[Part], theirs: Sequence[Part], merge_text: MergeText) -> bytes:
+    old, own, other = ({part.key: part for part in side} for side in (base, ours, theirs))
+    if _are_namesakes_mixed_up(base, ours, theirs) or _are_rivals(old, own, other):
+        raise _Conflict
+    texts = [_text(old.get(key), own.get(key), other.get(key), merge_text) for key in _order(old, own, other)]
+    if not all(text.endswith(b"\n") for text in list(filter(None, texts))[:-1]):  # it was the last line of a file
+        raise _Conflict
+    return b"".join(texts)
 
-    merge_text: MergeText
-    imports_may_repeat: bool
-    """Whether a name may be imported twice, so that both sides' new versions of one import can stay."""
 
-    def merge(self, base: Sequence[Part], ours: Sequence[Part], theirs: Sequence[Part]) -> bytes:
-        sides = [{part.name: part for part in side} for side in (base, ours, theirs)]
-        self._refuse_rival_statements(*sides)
-        texts = {name: self._text(*(side.get(name) for side in sides)) for name in set().union(*sides)}
-        *inner, last = (texts[name] for name in _order(base, ours, theirs))
-        if any(text and not text.endswith(b"\n") for text in inner[:-1]):  # it was the last line of a file
+def _text(base: Part | None, ours: Part | None, theirs: Part | None, merge_text: MergeText) -> bytes:
+    """One part's merged text, which is empty if the part is removed."""
+    old, own, other = (part.text if part else b"" for part in (base, ours, theirs))
+    if base is None and ours and theirs:
+        # Two authors who each add `cache = {}` do not mean to share it.
+        if _code(own) != _code(other) or _EMPTY_STATE.search(own):
             raise _Conflict
-        return b"".join(inner) + last
-
-    def _text(self, base: Part | None, ours: Part | None, theirs: Part | None) -> bytes:
-        """One part's merged text, which is empty if the part is removed."""
-        old, own, other = (part.text if part else b"" for part in (base, ours, theirs))
-        if own in (old, other):
-            return other
-        if other == old:
-            return own
-        if not (ours and theirs):
-            raise _Conflict
-        if base is None:
-            if _code(own) != _code(other):
-                raise _Conflict
-            return own
-        if base.members and ours.members and theirs.members:
-            return self.merge(base.members, ours.members, theirs.members)
-        if (merged := self.merge_text(_code(old), _code(own), _code(other))) is None:
-            raise _Conflict
-        return own.removesuffix(_code(own)) + merged
-
-    def _refuse_rival_statements(self, base: dict[str, Part], ours: dict[str, Part], theirs: dict[str, Part]) -> None:
-        """A statement has no name by which to follow its edits, and the order of two new ones may matter."""
-        for kind in ("statement",) if self.imports_may_repeat else ("statement", "import"):
-            old, own, other = ({name for name in side if side[name].kind == kind} for side in (base, ours, theirs))
-            both_replace_one = old - own - other and own - old != other - old
-            each_adds_one = own - old - other and other - old - own
-            if both_replace_one or (each_adds_one and kind == "statement"):
-                raise _Conflict
+        return own
+    if own in (old, other):
+        return other
+    if other == old:
+        return own
+    if not (base and ours and theirs):
+        raise _Conflict
+    if base.members and ours.members and theirs.members:
+        return _merge(base.members, ours.members, theirs.members, merge_text)
+    if (merged := merge_text(_code(old), _code(own), _code(other))) is None:
+        raise _Conflict
+    return own.removesuffix(_code(own)) + merged
 
 
 def _code(text: bytes) -> bytes:
@@ -90,29 +79,81 @@ def _code(text: bytes) -> bytes:
     return text.lstrip(b"\r\n")
 
 
-def _order(base: Sequence[Part], ours: Sequence[Part], theirs: Sequence[Part]) -> list[str]:
-    """The names of both sides' parts, in an order that keeps each side's own."""
-    our_names = {part.name for part in ours}
-    their_names = {part.name for part in theirs}
-    shared = [part.name for part in ours if part.name in their_names]
-    if shared != [part.name for part in theirs if part.name in our_names]:
+def _are_namesakes_mixed_up(base: Sequence[Part], ours: Sequence[Part], theirs: Sequence[Part]) -> bool:
+    """Whether both sides edit parts that share a name, such as overloads, and one also adds or removes such a part."""
+    for name in {part.name for part in (*base, *ours, *theirs) if part.number > 1}:
+        old, own, other = ([part.text for part in side if part.name == name] for side in (base, ours, theirs))
+        if old not in (own, other) and own != other and not len(old) == len(own) == len(other):
+            return True
+    return False
+
+
+def _are_rivals(base: _Parts, ours: _Parts, theirs: _Parts) -> bool:
+    """Whether each side adds a part whose position matters, or both replace one that has no name to be followed by."""
+    own_only = [part for key, part in ours.items() if key not in base and key not in theirs]
+    other_only = [part for key, part in theirs.items() if key not in base and key not in ours]
+    if {part.kind for part in own_only} & {part.kind for part in other_only} & {"statement", "field"}:
+        return True
+    if not (own_only or other_only):
+        return False
+    for key in base.keys() - ours.keys() - theirs.keys():
+        gone = base[key]
+        if gone.kind == "statement":
+            return True
+        if gone.kind == "import" and not (_still_imports(ours, gone) and _still_imports(theirs, gone)):
+            return True
+    return False
+
+
+def _still_imports(side: _Parts, old: Part) -> bool:
+    """Whether a side has only extended a Python import. Python lets both sides' versions of it stay."""
+    names = _imported(old)
+    return bool(names) and any(names <= _imported(part) for part in side.values())
+
+
+def _imported(part: Part) -> set[tuple[str | None, str]]:
+    found = _PYTHON_IMPORT.fullmatch(part.name)
+    return {(found[1], name.strip()) for name in found[2].split(",") if name.strip()} if found else set()
+
+
+def _order(base: _Parts, ours: _Parts, theirs: _Parts) -> list[Key]:
+    """The keys of both sides' parts, in an order that keeps each side's own."""
+    shared = [key for key in ours if key in theirs]
+    if shared != [key for key in theirs if key in ours]:
         raise _Conflict
-    old_names = {part.name for part in base}
-    merged = list(ours)
-    position = 0
-    for part in theirs:
-        if part.name in our_names:
-            position = 1 + next(index for index, other in enumerate(merged) if other.name == part.name)
-        elif part.name not in old_names:
-            while merged[position].name not in their_names and _rank(merged[position]) <= _rank(part):
-                position += 1
-            merged.insert(position, part)
-            position += 1
-    return [part.name for part in merged]
+    order = []
+    for key in shared:
+        order.append(key)
+        own = _added_after(key, ours, theirs, base)
+        other = _added_after(key, theirs, ours, base)
+        if own and other:
+            if _prepares_an_import(own, ours) or _prepares_an_import(other, theirs):
+                raise _Conflict
+            order += [part.key for part in sorted([*own, *other], key=_rank)]
+        else:
+            order += [part.key for part in (*own, *other)]
+    # A part that one side removes and the other edits is a conflict, which merging its text finds.
+    return order + [key for key in base if key not in shared]
+
+
+def _added_after(key: Key, side: _Parts, other: _Parts, base: _Parts) -> list[Part]:
+    """The new parts of one side between this part and the next that both sides have."""
+    keys = list(side)
+    between = takewhile(lambda each: each not in other, keys[keys.index(key) + 1 :])
+    return [side[each] for each in between if each not in base]
+
+
+def _prepares_an_import(added: Sequence[Part], side: _Parts) -> bool:
+    """Whether new code stands above an import, as `#define NDEBUG` must. The other side's imports may need it too."""
+    keys = list(side)
+    first = next((keys.index(part.key) for part in added if _rank(part) == _RANK_OF_CODE), len(keys))
+    return any(side[key].kind == "import" for key in keys[first:])
 
 
 def _rank(part: Part) -> int:
     """Where both sides add parts at one place, a lower rank comes first."""
-    if part.kind != "import":
-        return 2
-    return 0 if part.name.startswith("from __future__") else 1
+    if part.name == DOCSTRING:
+        return 0
+    if part.name.startswith("from __future__"):
+        return 1
+    return 2 if part.kind == "import" else _RANK_OF_CODE
