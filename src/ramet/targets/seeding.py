@@ -34,6 +34,8 @@ _LONGEST_NUMBER = 200
 _ARGUMENT_LISTS = ("argument_list", "arguments", "initializer_list")
 _NAME_FIELDS = ("name", "left", "key", "pattern", "declarator", "field", "property")
 _VALUE_FIELDS = ("value", "right")
+_STATEMENTS = ("expression_statement", "declaration", "preproc_def", "const_item")
+_SOURCES_OF_SEEDS = re.compile(r"time|now|seed|source|pcg|env|rand", re.IGNORECASE)
 _RANDOM_MODULES = re.compile(r"rand|numpy|torch|stdlib", re.IGNORECASE)
 
 
@@ -88,14 +90,32 @@ def _seed_nodes(root: Node) -> list[Node]:
             found.append(value.parent if value.parent and value.parent.type == "keyword_argument" else value)
     arguments_of_calls = set()
     for callee, arguments in _seeding_calls(root):
+        if _computes(arguments):  # such as `db.seed(load(rows))`, which is real work
+            continue
         arguments_of_calls.add(text_of(arguments).strip("(){} "))
         statement = arguments.parent.parent if arguments.parent else None
         if callee in _GLOBAL_SEEDERS and statement and statement.type == "expression_statement":
             found.append(statement)
         else:
             found.append(arguments)
-    found += [value for name, value in _definitions(root) if name in arguments_of_calls and _is_number(value)]
+    for name, value in _definitions(root):
+        if name in arguments_of_calls and _is_number(value):
+            found.append(_statement_that_only_defines(value) or value)
     return found
+
+
+def _statement_that_only_defines(value: Node) -> Node | None:
+    statement = next((outer for outer in ancestors(value) if outer.type.endswith(_STATEMENTS)), None)
+    if statement is None or len(list(_definitions(statement))) > 1 or "(" in text_of(statement):
+        return None
+    return statement
+
+
+def _computes(arguments: Node) -> bool:
+    """Whether the arguments hold more than numbers, strings and names. The clock counts as a choice of seed."""
+    calls = (node for node in walk(arguments) if "call" in node.type or "invocation" in node.type)
+    loops = any("comprehension" in node.type or "generator" in node.type for node in walk(arguments))
+    return loops or any(not _SOURCES_OF_SEEDS.search(text_of(call)) for call in calls)
 
 
 def _is_choice_of_seed(value: Node) -> bool:
