@@ -53,11 +53,11 @@ def test_instructions_repeat_exactly_and_show_a_gain_that_no_clock_could(project
 
 
 @needs("valgrind")
-def test_work_before_a_fork_is_counted_once_and_work_in_a_child_is_counted(project):
+def test_work_before_a_fork_or_exec_is_counted_once_and_work_in_a_child_is_counted(project):
     tables = {"command": ". src/work.sh", "budget": {"evaluations": 30}}
     measuring(project, "instructions", {"src/work.sh": SPIN.format(500)}, **tables)
     alone = baseline(project)["instructions"]
-    project.commit({"src/work.sh": f"{SPIN.format(500)}; ({SPIN.format(500)}); :"})
+    project.commit({"src/work.sh": f"{SPIN.format(250)}; ({SPIN.format(500)}); {SPIN.format(250)}; exec /bin/true"})
     assert baseline(project)["instructions"] == pytest.approx(2 * alone, rel=0.06)
 
     unwaited = 'mkfifo "$TMPDIR/f"; (echo > "$TMPDIR/f"; while :; do :; done) & read started < "$TMPDIR/f"'

@@ -14,6 +14,8 @@ from ramet.workspace.files import read_regular
 _FOLDER = "counts"
 _STEADY = {"PYTHONHASHSEED": "0", "PERL_HASH_SEED": "0", "OMP_WAIT_POLICY": "passive"}
 """These remove the usual causes of differences between two counts: random hash seeds, and threads that spin."""
+_SAVED_BEFORE = ("fork", "vfork", "clone", "posix_spawn*", "execve")
+"""A child inherits its parent's count and `exec` loses it, so callgrind saves and clears it before these calls."""
 _PERF = "perf stat -x, -e instructions:u"
 HAS_COUNTERS = f"{_PERF} true 2>&1 | grep -q '^[1-9]'"
 """A shell command that succeeds if `perf` can read the processor's counters."""
@@ -36,9 +38,8 @@ class Instructions(Meter):
 
     objective = "instructions"
     _digits = 4
-    # A forked child inherits its parent's count, so callgrind saves and clears the count before each fork.
     _tool = "callgrind"
-    _tool_options: tuple[str, ...] = ("--dump-before=fork", "--dump-line=no")
+    _tool_options: tuple[str, ...] = (*(f"--dump-before={call}" for call in _SAVED_BEFORE), "--dump-line=no")
 
     def wrap(self, program: Program, scratch: Path) -> Program:
         folder = scratch / _FOLDER
