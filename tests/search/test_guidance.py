@@ -63,6 +63,15 @@ def test_a_short_wait_shows_in_a_few_pairs_although_the_speed_of_the_machine_swi
     assert pool.best == {"no_sleep"}
 
 
+def test_the_estimate_of_a_stack_follows_its_own_count_and_not_the_sum_of_its_changes():
+    """Each halves the work, but only with the other."""
+    both = frozenset("ab")
+    counts = {id: Count(both - {id}, 100, 50) for id in both}
+    guidance = Guidance(Guide("instructions", 100, 0), counts, {both: 50})
+    pool = ChangePool("ab", [], [], frozenset(), GOALS, NOISES, [1.0] * 2, guidance=guidance)
+    assert pool.predict(both)["seconds"] == pytest.approx(0.5)
+
+
 def test_a_change_whose_timing_contradicts_its_count_is_counted_again_but_not_for_ever():
     changes = GAINS | {"pays_with_the_others": (0.3, -0.05)}
     assert "pays_with_the_others" in pool_of(changes, 0).to_recount()

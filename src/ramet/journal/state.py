@@ -349,7 +349,7 @@ class RunState:
             retired = len(changes.ids) - len(ids)
             guidance = None
             if self.calibration and self.calibration.guide:
-                guidance = Guidance(self.calibration.guide, dict(changes.counts))
+                guidance = Guidance(self.calibration.guide, dict(changes.counts), dict(changes.instructions))
             pairs = changes.usable_pairs(ids)
             pool = ChangePool(ids, pairs, known, leader, self.goals, self.noise_scales(), odds, retired, guidance)
             self._pool = ((counts, leader, recombine), pool)

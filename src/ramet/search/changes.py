@@ -3,7 +3,7 @@
 import math
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 from statistics import median
 
@@ -36,6 +36,8 @@ class Guidance:
 
     guide: Guide
     counts: Mapping[str, Count]
+    instructions: Mapping[Stack, float] = field(default_factory=dict)
+    """The instructions of each combination that has been counted."""
 
 
 class ChangePool:
@@ -140,11 +142,17 @@ class ChangePool:
         return self.effects[0].effect(self._index[id])
 
     def predict(self, stack: Stack) -> Metrics:
-        held = self.contrast(frozenset(), stack)
-        metrics = {model.scale.objective.name: model.scale.value(float(held @ model.mean)) for model in self.effects}
+        metrics = {
+            model.scale.objective.name: model.scale.value(self.gain(stack, number))
+            for number, model in enumerate(self.effects)
+        }
         if self.goals.pass_fail:
             return {name: min(1.0, max(0.0, value)) for name, value in metrics.items()}
         return metrics
+
+    def gain(self, stack: Stack, objective: int = 0) -> float:
+        """The estimated gain of a stack over the baseline, on the model's scale."""
+        return float(self.contrast(frozenset(), stack) @ self.effects[objective].mean) + self._interaction(stack)
 
     def difference(self, one: Stack, other: Stack, objective: int = 0) -> tuple[float, float]:
         """The estimated gain of `other` over `one` and its standard error, on the model's scale."""
@@ -184,6 +192,17 @@ class ChangePool:
         """The changes that measurements or constraints rule out, each with the reason. Later evidence can undo that."""
         reasons = {id: self._why_dropped(id) for id in self.ids if id not in self.leader and id not in self.best}
         return {id: reason for id, reason in reasons.items() if reason}
+
+    def _interaction(self, stack: Stack) -> float:
+        """How much more the most similar counted stack gains than its changes' own counts add up to."""
+        if self._guidance is None or self._guided is None or not self._guidance.instructions:
+            return 0.0
+        counts = self._guidance.counts
+        nearest = min([frozenset(), *self._guidance.instructions], key=lambda counted: len(counted ^ stack))
+        if not nearest:
+            return 0.0
+        whole = math.log(self._guidance.guide.baseline / self._guidance.instructions[nearest])
+        return whole + sum(math.log(counts[id].ratio) for id in nearest if id in counts)
 
     def _why_dropped(self, id: str) -> str | None:
         constraints = self.constraints

@@ -150,6 +150,12 @@ def _notes(result: Comparison) -> Iterator[str]:
     if result.pairs:
         cost = "" if result.usd is None else f", which cost {dollars(result.usd)}"
         yield f"Measured on this workload only: {counted(result.pairs, 'fresh pair')} of runs, in random order{cost}."
+    for finding in result.findings:
+        low, high = finding.estimate.interval or (0.0, 0.0)
+        if finding.verdict == "undecided" and (low > 0 or high < 0):
+            leaning = "better" if low > 0 else "worse"
+            yield f"The head is probably {leaning}, but a verdict needs stronger evidence than a 95% interval."
+            break
     if result.limit and any(finding.verdict == "undecided" for finding in result.findings):
         advice = f"To decide, raise {_LIMITS[result.limit]}"
         if result.config.timed and find_format(result.config.evaluator.format).uses_meter:

@@ -23,6 +23,15 @@ def test_gains_that_are_too_small_to_see_alone_are_stacked(project):
     assert [outcomes[id] for id in ("c0", "c2", "c6")] == ["accepted", "rejected-no-gain", "rejected-no-gain"]
 
 
+def test_the_proof_of_a_small_gain_may_use_what_the_search_left_unspent(project):
+    """The 30% of the budget that is kept for the proof pays for 27 pairs."""
+    budget = {"proposals": 1, "evaluations": 200}
+    tables = {"objectives": [{"name": "score", "direction": "max", "min_gain": 0.02}], "proof": {"pairs": None}}
+    set_up(project, add("all 2", to="b"), table=NOISY, budget=budget, sandbox=OFF, **tables)
+    result = project.run()
+    assert result["proof"]["most_pairs"] > 30 and result["spent"]["evaluations"] <= 200
+
+
 def test_a_change_that_shows_nothing_is_undecided_and_not_a_failure(project):
     seat = by_ticket(f"{add('# idle', to='b')}; echo Reword a comment.", "true")
     budget = {"proposals": 2, "evaluations": 45}

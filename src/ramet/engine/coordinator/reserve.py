@@ -202,7 +202,8 @@ def _pairs_to_confirm(state: RunState, stack: Stack | None) -> int:
     weight = pool.typical_weight * (len(cases.selection[1]) / len(cases.test) if cases.proven_by_case else 1)
     needed = []
     for number, model in enumerate(pool.effects):
-        gain, error = pool.difference(frozenset(), stack, number)
+        gain = pool.gain(stack, number)
+        _, error = pool.difference(frozenset(), stack, number)
         noise = model.noise * math.sqrt(weight)
         needed.append(inference.pairs_to_confirm(gain - error / 2, noise))
     return min(needed)

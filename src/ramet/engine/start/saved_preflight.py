@@ -79,7 +79,8 @@ class SavedPreflight:
             [_stamp(path) for path in (*_programs(config), *self._installed_packages())],
         ]
         if calibration.guide_note:  # the choice of a guide depends on what it would cost, and on what can count
-            inputs += [config.budget.minutes, config.budget.evaluations, list(map(shutil.which, ("valgrind", "perf")))]
+            inputs += [config.budget.minutes, config.budget.evaluations, config.budget.proposals]
+            inputs += map(shutil.which, ("valgrind", "perf"))
         return hashlib.sha256(ascii(inputs).encode()).hexdigest()
 
     def _installed_packages(self) -> Iterator[Path]:

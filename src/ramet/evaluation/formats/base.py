@@ -122,8 +122,9 @@ class Format(ABC):
             raise SetupError(f"{subject} has no use for `evaluator.pattern`.", "Remove it, or change the format.")
         if not cls.uses_meter and (settings.measure != "wall" or settings.guide not in ("auto", "none")):
             raise SetupError(
-                f"{subject} reports its own numbers, so `evaluator.measure` and `evaluator.guide` do not apply.",
-                "Remove them, or use format 'time' to have Ramet measure the command.",
+                f"{subject} reports its own numbers, so --measure, `evaluator.measure` and `evaluator.guide` "
+                "do not apply.",
+                "Leave them out, or use format 'time' (--time) to have Ramet measure the command.",
             )
         if cls.one_objective and len(config.objectives) > 1:
             raise SetupError(f"{subject} measures one objective.", "Keep one, or report several in format 'ramet'.")
