@@ -3,7 +3,7 @@
 import math
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 from statistics import median
 
@@ -26,7 +26,8 @@ _PROBABLY_ON_A_TIE = 0.8
 """The same threshold for the later objectives, which break ties on the first."""
 _SURE = 0.95
 _MOST_COUNTS = 3
-_CLEAR_LOSS = 1.01
+CLEAR_COUNT = 0.01
+"""A change that moves the count of instructions by this share matters."""
 
 
 @dataclass(frozen=True)
@@ -35,6 +36,8 @@ class Guidance:
 
     guide: Guide
     counts: Mapping[str, Count]
+    instructions: Mapping[Stack, float] = field(default_factory=dict)
+    """The instructions of each combination that has been counted."""
 
 
 class ChangePool:
@@ -110,6 +113,11 @@ class ChangePool:
         """The share of the cases that a typical pair ran on."""
         return median(pair.weight for pair in self.pairs) if self.pairs else 1.0
 
+    @property
+    def is_counted(self) -> bool:
+        """Whether counts of instructions guide the search."""
+        return self._guidance is not None and self._guidance.guide.meter == "instructions"
+
     def index(self, id: str) -> int:
         return self._index[id]
 
@@ -134,11 +142,17 @@ class ChangePool:
         return self.effects[0].effect(self._index[id])
 
     def predict(self, stack: Stack) -> Metrics:
-        held = self.contrast(frozenset(), stack)
-        metrics = {model.scale.objective.name: model.scale.value(float(held @ model.mean)) for model in self.effects}
+        metrics = {
+            model.scale.objective.name: model.scale.value(self.gain(stack, number))
+            for number, model in enumerate(self.effects)
+        }
         if self.goals.pass_fail:
             return {name: min(1.0, max(0.0, value)) for name, value in metrics.items()}
         return metrics
+
+    def gain(self, stack: Stack, objective: int = 0) -> float:
+        """The estimated gain of a stack over the baseline, on the model's scale."""
+        return float(self.contrast(frozenset(), stack) @ self.effects[objective].mean) + self._interaction(stack)
 
     def difference(self, one: Stack, other: Stack, objective: int = 0) -> tuple[float, float]:
         """The estimated gain of `other` over `one` and its standard error, on the model's scale."""
@@ -156,7 +170,8 @@ class ChangePool:
     def to_recount(self) -> list[str]:
         """The changes that may count differently within the best stack than where they were counted, best first.
 
-        That is so if a change's timing contradicts its count, or if it lost and the stack has since edited its files.
+        That is so if a change's timing contradicts its count, or if it matters and other edits to its files have come
+        or gone since.
         """
         if self._guidance is None or self._guided is None:
             return []
@@ -167,9 +182,9 @@ class ChangePool:
                 continue
             if self.constraints.toggling(self.best, id) ^ self.best != {id}:
                 continue
-            since = (counts[other] for other in self.best - count.base - {id} if other in counts)
-            is_stale_loss = count.ratio > _CLEAR_LOSS and any(count.paths & other.paths for other in since)
-            if is_stale_loss or self._guided.chance_of_remainder[self._index[id]] > PROBABLY:
+            since = (counts[other] for other in (self.best - {id}) ^ count.base if other in counts)
+            is_stale = abs(count.ratio - 1) > CLEAR_COUNT and any(count.paths & other.paths for other in since)
+            if is_stale or self._guided.chance_of_remainder[self._index[id]] > PROBABLY:
                 found.append(id)
         return sorted(found, key=lambda id: (counts[id].number, counts[id].ratio))
 
@@ -177,6 +192,17 @@ class ChangePool:
         """The changes that measurements or constraints rule out, each with the reason. Later evidence can undo that."""
         reasons = {id: self._why_dropped(id) for id in self.ids if id not in self.leader and id not in self.best}
         return {id: reason for id, reason in reasons.items() if reason}
+
+    def _interaction(self, stack: Stack) -> float:
+        """How much more the most similar counted stack gains than its changes' own counts add up to."""
+        if self._guidance is None or self._guided is None or not self._guidance.instructions:
+            return 0.0
+        counts = self._guidance.counts
+        nearest = min([frozenset(), *self._guidance.instructions], key=lambda counted: len(counted ^ stack))
+        if not nearest:
+            return 0.0
+        whole = math.log(self._guidance.guide.baseline / self._guidance.instructions[nearest])
+        return whole + sum(math.log(counts[id].ratio) for id in nearest if id in counts)
 
     def _why_dropped(self, id: str) -> str | None:
         constraints = self.constraints

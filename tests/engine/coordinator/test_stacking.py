@@ -23,6 +23,15 @@ def test_gains_that_are_too_small_to_see_alone_are_stacked(project):
     assert [outcomes[id] for id in ("c0", "c2", "c6")] == ["accepted", "rejected-no-gain", "rejected-no-gain"]
 
 
+def test_the_proof_of_a_small_gain_may_use_what_the_search_left_unspent(project):
+    """The 30% of the budget that is kept for the proof pays for 27 pairs."""
+    budget = {"proposals": 1, "evaluations": 200}
+    tables = {"objectives": [{"name": "score", "direction": "max", "min_gain": 0.02}], "proof": {"pairs": None}}
+    set_up(project, add("all 2", to="b"), table=NOISY, budget=budget, sandbox=OFF, **tables)
+    result = project.run()
+    assert result["proof"]["most_pairs"] > 30 and result["spent"]["evaluations"] <= 200
+
+
 def test_a_change_that_shows_nothing_is_undecided_and_not_a_failure(project):
     seat = by_ticket(f"{add('# idle', to='b')}; echo Reword a comment.", "true")
     budget = {"proposals": 2, "evaluations": 45}
@@ -52,15 +61,16 @@ def test_rules_added_at_the_same_place_do_not_conflict(project):
     assert delivered(project, project.run()["branch"])[2:] == ["all 20", "all 21"]
 
 
-def test_in_code_only_imports_merge_with_their_neighbours(project):
-    """Joining c2 and c3 would put the decorator on the wrong function."""
+def test_code_that_git_cannot_merge_is_merged_by_definition(project):
+    """Joining the lines of c2 and c3 would put the decorator on the wrong function."""
     edits = ("1i import a", "1i import b", "/^def f/i @cache", "/^def f/i def g(): pass")
     scripts = [f"sed -i '{edit}' code.py; {add(f'all {20 + 10 * n}', to=f'c{n}')}" for n, edit in enumerate(edits)]
     files = {"code.py": "import z\n\n\ndef f(): pass\n"}
     tables = {"scope": {"edit": ["src/**", "code.py"]}, "search": {"population": 4}, "budget": {"proposals": 4}}
     set_up(project, by_ticket(*scripts), table=NOISY, files=files, sandbox=OFF, **tables)
     code = project.git("show", f"{project.run()['branch']}:code.py").splitlines()
-    assert sorted(code[:2]) == ["import a", "import b"] and code[-3:] == ["", "def g(): pass", "def f(): pass"]
+    assert sorted(code[:2]) == ["import a", "import b"]
+    assert list(filter(None, code[3:])) == ["def g(): pass", "@cache", "def f(): pass"]
 
 
 def test_stop_and_prove_measures_the_changes_that_were_waiting(project):

@@ -6,6 +6,7 @@ from dataclasses import replace
 from functools import cache, partial
 
 from ramet.engine.behaviour.guard import Guard
+from ramet.engine.combiner import Combiner
 from ramet.engine.coordinator.costs import sample_cost
 from ramet.engine.steps.runner import StepRunner
 from ramet.engine.worker.context import Context
@@ -15,7 +16,6 @@ from ramet.records.change import Stack
 from ramet.records.ticket import Assignment, Attempt, Outcome, Refutation, Rejection
 from ramet.search.constraints import explain
 from ramet.views.wording import counted
-from ramet.workspace.git.combine import Combiner
 
 
 class _OutOfBudget(Exception):
