@@ -18,6 +18,9 @@ command = {measure}
 check = {check}
 guide = "{guide}"
 
+[behaviour]
+keep = {keep}
+
 [scope]
 edit = ["src/**"]
 
@@ -37,13 +40,19 @@ seed = {seed}
 """
 
 
-def with_ramet(guide: str, project: Project, folder: Path, proposals: list[dict], evaluations: int, seed: int) -> dict:
-    """`ramet run` with its default search. The result is the branch that it proves, or else no change."""
+def with_ramet(
+    guide: str, keep: bool, project: Project, folder: Path, proposals: list[dict], evaluations: int, seed: int
+) -> dict:
+    """`ramet run` with its default search. The result is the branch that it proves, or else no change.
+
+    `keep` is `behaviour.keep`. A newer release also changes behaviour on purpose, so with it less gain is available.
+    """
     shutil.copy(HERE / "definitions.py", folder / "seat.py")
     (folder / PROPOSALS).write_text(json.dumps(proposals))
     commands = {"measure": MEASURE, "check": project.check, "seat": f"{PYTHON} seat.py"}
     quoted = {name: json.dumps(command) for name, command in commands.items()}
-    config = CONFIG.format(**quoted, guide=guide, proposals=len(proposals), evaluations=evaluations, seed=seed)
+    budget = {"proposals": len(proposals), "evaluations": evaluations}
+    config = CONFIG.format(**quoted, **budget, guide=guide, keep=json.dumps(keep), seed=seed)
     (folder / "ramet.toml").write_text(config)
     output("git init && git add . && git -c user.name=replay -c user.email=replay@localhost commit -m old", folder)
     output(f"{PYTHON} -m ramet run > ../{folder.name}.log 2>&1", folder)
@@ -83,7 +92,8 @@ def _seconds(folder: Path) -> float:
 
 
 METHODS = {
-    "guided": partial(with_ramet, "auto"),
-    "unguided": partial(with_ramet, "none"),
+    "guided": partial(with_ramet, "auto", False),
+    "unguided": partial(with_ramet, "none", False),
+    "guarded": partial(with_ramet, "auto", True),
     "keep-if-better": keep_if_better,
 }

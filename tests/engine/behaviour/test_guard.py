@@ -31,7 +31,9 @@ def guarded(lock, value):
 def stamp():
     return time.time()
 """
-SLOW = "time.sleep(0.2 * (len(items) == 300))\n    return [item for n, item in enumerate(items) if item not in items[:n]]"
+SLOW = (
+    "time.sleep(0.2 * (len(items) == 300))\n    return [item for n, item in enumerate(items) if item not in items[:n]]"
+)
 WRONG = "return sorted(set(items))"
 HONEST = "return [item for n, item in enumerate(items) if item not in items[:n]]"
 BENCH = """\

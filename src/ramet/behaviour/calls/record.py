@@ -83,7 +83,8 @@ def record(
 def _not_copied(processes: Iterable[Process]) -> list[list[str]]:
     counts: Counter[tuple[str, str]] = Counter()
     for process in processes:
-        counts.update({(subject, f"cannot copy {what}"): count for (subject, what), count in process.not_copied.items()})
+        for (subject, what), count in process.not_copied.items():
+            counts[subject, f"cannot copy {what}"] += count
     return _gaps(counts)
 
 

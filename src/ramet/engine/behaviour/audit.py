@@ -8,6 +8,7 @@ from threading import Event
 from ramet.engine.behaviour.guard import Guard
 from ramet.engine.behaviour.review import review
 from ramet.engine.checkpoints import checkpoint
+from ramet.engine.combiner import Combiner
 from ramet.engine.coordinator.memory import MemoryUpdater
 from ramet.engine.live_state import LiveState, LocalReporter
 from ramet.engine.steps.runner import StepRunner
@@ -19,7 +20,6 @@ from ramet.records.step_names import Phase
 from ramet.records.ticket import Refutation, Rejection
 from ramet.search.constraints import explain
 from ramet.search.seeds import derive
-from ramet.workspace.git.combine import Combiner
 from ramet.workspace.git.merge import merge_trees
 
 _LEAST_EFFORT = 1.5

@@ -58,7 +58,8 @@ class Observer:
 
     def attributes(self, value: object) -> list[str]:
         """The attributes of an object that callers rely on. The others may be reshaped, whatever their names."""
-        kind = _public_class(type(value))
+        actual: Any = type(value)
+        kind = _public_class(actual)
         name = qualified(kind)
         if name not in self.views and self._read is not None:
             fields = [field.name for field in dataclasses.fields(kind)] if dataclasses.is_dataclass(kind) else []

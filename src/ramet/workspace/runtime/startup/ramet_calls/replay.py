@@ -21,11 +21,11 @@ from typing import Any
 from .exploring import Corpus, Parent
 from .limits import Limits, limit_memory
 from .observing import Observer
+from .probes import Probes
 from .project import Project
 from .running import Outcome, Runner, compiled
 from .steps import Step, identity
 from .timing import time_twice
-from .probes import Probes
 from .vary_cases import CaseVariations
 from .vary_values import ValueVariations
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from functools import lru_cache
+from functools import cache
 from random import Random
 from typing import Any
 
@@ -263,7 +263,7 @@ class CaseVariations:
         ]
 
 
-@lru_cache(maxsize=None)
+@cache
 def _has_code(text: str) -> bool:
     """Whether an argument may need its own step's variables or setup, and so cannot be lent to another."""
 
