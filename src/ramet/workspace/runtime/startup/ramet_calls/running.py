@@ -37,7 +37,7 @@ class Runner:
     def run(self, steps: Sequence[Step], seconds: float) -> list[Outcome]:
         """One outcome for each step, up to the first that could not be run to its end."""
         outcomes: list[Outcome] = []
-        started = time.process_time()
+        started = time.thread_time()
         try:
             with self._limits.within(seconds):
                 self._run(steps, outcomes)
@@ -47,7 +47,7 @@ class Runner:
             outcomes.append({"stopped": "unobservable"})
         finally:
             sys.stdout = sys.__stdout__
-        self.seconds = time.process_time() - started
+        self.seconds = time.thread_time() - started
         return outcomes[: len(steps)]
 
     def _run(self, steps: Sequence[Step], outcomes: list[Outcome]) -> None:

@@ -39,10 +39,11 @@ def _timed(step: Step, scope: dict[str, Any], limits: Limits) -> float:
     bind(step, scope)
     code = code_of(step)
     limits.calling = True
-    started = time.process_time() + limits.slept
+    # While a CPU timer is set, Linux advances `process_time` only once in several milliseconds.
+    started = time.thread_time() + limits.slept
     result = eval(code, scope)
     if isinstance(result, Iterator):
         result = iter(list(islice(result, _MOST_DRAWN)))
-    seconds = time.process_time() + limits.slept - started
+    seconds = time.thread_time() + limits.slept - started
     scope[step["name"]] = result
     return seconds
