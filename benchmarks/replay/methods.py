@@ -92,7 +92,7 @@ def _seconds(folder: Path) -> float:
 
 
 METHODS = {
-    "guided": partial(with_ramet, "auto", False),
+    "default": partial(with_ramet, "auto", False),
     "unguided": partial(with_ramet, "none", False),
     "guarded": partial(with_ramet, "auto", True),
     "keep-if-better": keep_if_better,

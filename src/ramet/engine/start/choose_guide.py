@@ -20,8 +20,10 @@ from ramet.records.proof import Calibration, Guide
 from ramet.search.noise import spread
 from ramet.workspace.processes import process
 
-_WANTED_ERROR = 0.005
-"""The meters are compared by what it costs to estimate every change's effect with this standard error."""
+_WANTED_ERROR = 0.0035
+"""The meters are compared by what this standard error costs. With it, a change of 1% shows four times in five."""
+_SEARCH_SHARE = 0.65
+"""About this share of the evaluations is left for the search, after preflight and the proof."""
 _QUIET_ENOUGH = 0.01
 _LEAST_CPU_SHARE = 0.5
 _QUIETER = 0.5
@@ -71,24 +73,32 @@ class _Choice:
         self._runs = runs
         self._seconds = median(run.seconds for run in runs)
         self._quiet = len(calibration.samples)
-        self._noise = self._variation([run.metrics[self._config.objectives[0].name] for run in runs])
-        self._cpu_noise = self._variation([run.cpu_seconds for run in runs])
+        self._times = [run.metrics[self._config.objectives[0].name] for run in runs]
+        self._cpu_times = [run.cpu_seconds for run in runs]
+        self._noise = self._at_steady_load(self._times)
+        self._cpu_noise = self._at_steady_load(self._cpu_times)
 
     def best(self) -> tuple[Guide | None, str]:
         varies = f"the time varies by {self._noise:.1%}"
-        if self._noise < _QUIET_ENOUGH:
+        # The load of seats and checks comes and goes, so a search meets the runs with and without it side by side.
+        swing = _variation(self._times)
+        cpu_swing = _variation(self._cpu_times)
+        if max(self._noise, swing) < _QUIET_ENOUGH:
             return None, f"{varies} only"
         if not self._is_cpu_bound():
             return None, "the command mostly waits, which no quieter meter can see"
         try:
             return self._worthwhile_counts(), f"since {varies}"
         except _Unsuitable as why:
-            if self._config.evaluator.measure == "wall" and self._cpu_noise <= _QUIETER * self._noise:
+            is_wall = self._config.evaluator.measure == "wall"
+            if is_wall and self._cpu_noise <= _QUIETER * self._noise:
                 return self.cpu_time(), f"since {varies}, CPU time by {self._cpu_noise:.1%}, and {why}"
+            if is_wall and cpu_swing <= _QUIETER * swing:
+                return self.cpu_time(), f"since the other workers' load moves the time by {swing:.0%}, and {why}"
             return None, f"{varies}, but {why}"
 
     def cpu_time(self) -> Guide:
-        seconds = fmean(run.cpu_seconds for run in self._runs)
+        seconds = fmean(self._cpu_times)
         return Guide("cpu", seconds, _RUN_TO_PAIR * self._cpu_noise, waiting_noise=self._waiting_noise())
 
     def required_counts(self) -> Guide:
@@ -97,17 +107,16 @@ class _Choice:
         except _Unsuitable as why:
             raise SetupError(f"`evaluator.guide` is 'instructions', but {why}.", "Set it to 'auto'.") from None
 
-    def _variation(self, values: Sequence[float]) -> float:
-        """A run's standard deviation as a share of the mean: the larger of that without load and that under load."""
-        groups = (values[: self._quiet], values[self._quiet :])
-        return max((spread(group) / fmean(group) for group in groups if sum(group)), default=0.0)
+    def _at_steady_load(self, values: Sequence[float]) -> float:
+        """The larger of the variation without load and that under load."""
+        return max(_variation(values[: self._quiet]), _variation(values[self._quiet :]))
 
     def _waiting_noise(self) -> float | None:
         if self._config.evaluator.measure != "wall" or not all(run.cpu_seconds for run in self._runs):
             return None
         # Most pairs run after the last proposal, when no seat loads the machine.
         ratios = [run.seconds / run.cpu_seconds for run in self._runs[: self._quiet]]
-        return _RUN_TO_PAIR * self._variation(ratios)
+        return _RUN_TO_PAIR * _variation(ratios)
 
     def _is_cpu_bound(self) -> bool:
         share = max(run.cpu_seconds / run.seconds for run in self._runs)
@@ -145,7 +154,7 @@ class _Choice:
             raise _Unsuitable("counting instructions would come close to `evaluator.timeout`")
         if budget.minutes and seconds > _SHARE_OF_MINUTES * 60 * budget.minutes:
             raise _Unsuitable("counting instructions would take too much of `budget.minutes`")
-        runs_allowed = (budget.evaluations or math.inf) / run_cost(self._config, self._cases)
+        runs_allowed = _SEARCH_SHARE * (budget.evaluations or math.inf) / run_cost(self._config, self._cases)
         if self._timed_runs() <= runs_allowed and self._timed_runs() * self._seconds <= seconds:
             raise _Unsuitable("counting instructions would take longer than timing, for the same certainty")
 
@@ -159,6 +168,11 @@ class _Choice:
         counts = list(map(count_of, runs))
         noise = _RUN_TO_PAIR * spread(counts) / fmean(counts)
         return Guide("instructions", counts[-1], noise, fmean(run.seconds for run in runs), self._waiting_noise())
+
+
+def _variation(values: Sequence[float]) -> float:
+    """The standard deviation as a share of the mean."""
+    return spread(values) / fmean(values) if sum(values) else 0.0
 
 
 def _proposals(config: Config) -> int:
