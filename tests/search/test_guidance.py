@@ -10,6 +10,7 @@ from ramet.records.change import Count, Pair
 from ramet.records.proof import Guide
 from ramet.records.ticket import NoiseScale
 from ramet.search.changes import ChangePool, Guidance
+from ramet.search.experiments import next_experiment
 from ramet.search.goals import Goals
 
 NOISE = 0.15
@@ -73,6 +74,34 @@ def test_the_estimate_of_a_stack_follows_its_own_count_and_not_the_sum_of_its_ch
 
 
 def test_a_change_whose_timing_contradicts_its_count_is_counted_again_but_not_for_ever():
-    changes = GAINS | {"pays_with_the_others": (0.3, -0.05)}
+    changes = GAINS | {"pays_with_the_others": (0.09, -0.15)}
     assert "pays_with_the_others" in pool_of(changes, 0).to_recount()
     assert pool_of(changes, 0, counted=3).to_recount() == []
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_large_changes_that_do_not_add_up_are_timed_alone_and_keep_their_counts(seed):
+    """`a` and `b` each cost 30% alone, and save 20% together. `threads` adds instructions and saves time."""
+    rng = random.Random(seed)
+
+    def work(stack):
+        together = {0: 1, 1: 1.3, 2: 0.8}[len(stack & {"a", "b"})]
+        return together * 1.2 ** ("threads" in stack) * 1.6 ** ("slow" in stack) * 0.97 ** len(stack & GAINS.keys())
+
+    def timed(*sides):
+        seconds = [work(side) * 0.5 ** ("threads" in side) * math.exp(rng.gauss(0, 0.05)) for side in sides]
+        return Pair(*sides, *({"seconds": each} for each in seconds))
+
+    ids = ["a", "b", "threads", "slow", *GAINS]
+    bases = {id: frozenset("ab") - {id} for id in ids}
+    counts = {id: Count(base, work(base), work(base | {id})) for id, base in bases.items()}
+    guidance = Guidance(Guide("instructions", 1, 0), counts)
+    pairs = [timed(frozenset("b"), frozenset(["a", "gain0"])), timed(frozenset(), frozenset(["a", "slow"]))]
+    while len(pairs) < 40:
+        pool = ChangePool(ids, pairs, [], frozenset(), GOALS, NOISES, [1.0] * len(ids), guidance=guidance)
+        if not (sides := next_experiment(pool, rng)):
+            break
+        moved = sides[0] ^ sides[1]
+        assert len(moved) == 1 or moved <= GAINS.keys()
+        pairs.append(timed(*sides))
+    assert pool.best == set(ids) - {"slow"}

@@ -85,3 +85,8 @@ def test_edits_within_one_definition_are_left_to_the_merge_by_lines():
 def test_what_would_need_new_code_is_a_conflict_in_either_order(path, base, one, other):
     assert merge(path, base, one, other) is None
     assert merge(path, base, other, one) is None
+
+
+def test_a_function_that_both_sides_add_is_shared_although_its_last_line_empties_a_variable():
+    reset = "def reset(self):\n    self.cache = None\n"
+    assert merge("a.py", F, F + reset, "import a\n" + F + reset) == "import a\n" + F + reset

@@ -28,6 +28,8 @@ _SURE = 0.95
 _MOST_COUNTS = 3
 CLEAR_COUNT = 0.01
 """A change that moves the count of instructions by this share matters."""
+_LARGE_COUNT = 0.1
+"""Changes that move it by this much often do not add up. In one pair with others, they would get each other's error."""
 
 
 @dataclass(frozen=True)
@@ -84,7 +86,7 @@ class ChangePool:
         for objective in self.goals.objectives:
             scale = self._scale(objective)
             odds = self.odds if objective is self.goals.first else np.ones(len(self.ids))
-            models.append(fit(scale, self._evidence(scale), odds))
+            models.append(fit(scale, self._evidence(scale, self.pairs), odds))
         return models
 
     @cached_property
@@ -129,6 +131,25 @@ class ChangePool:
         """In how many pairs this change was on one side only."""
         return int(self._times_compared[self._index[id]])
 
+    def is_timed_alone(self, id: str) -> bool:
+        """Whether adding this change to the best stack, or removing it, moves a change with a large count."""
+        return bool(self._large) and not self._large.isdisjoint(self.constraints.toggling(self.best, id) ^ self.best)
+
+    def sides_alone(self, id: str) -> tuple[Stack, Stack]:
+        """The pair that times this change alone. It is the one that was counted, so that the two figures compare."""
+        count = self._guidance.counts.get(id) if self._guidance else None
+        if count and self.constraints.allows(count.base) and self.constraints.allows(count.base | {id}):
+            return count.base, count.base | {id}
+        with_it = self.constraints.adding(self.best, id)
+        return self.constraints.removing(with_it, [id]), with_it
+
+    def is_count_contradicted(self, id: str) -> bool:
+        """Whether this change's CPU time probably differs from what its count says, or it probably waits."""
+        if self._guided is None:
+            return False
+        index = self._index[id]
+        return bool(max(self._guided.chance_of_remainder[index], self._guided.chance_of_waiting[index]) > PROBABLY)
+
     def failures(self, id: str) -> tuple[int, int]:
         """How many runs failed with this change and without it, in the pairs that had it on one side only."""
         with_it, without_it = self._failures
@@ -171,7 +192,7 @@ class ChangePool:
         """The changes that may count differently within the best stack than where they were counted, best first.
 
         That is so if a change's timing contradicts its count, or if it matters and other edits to its files have come
-        or gone since.
+        or gone since. A large loss gets a second chance wherever the other edits are.
         """
         if self._guidance is None or self._guided is None:
             return []
@@ -184,7 +205,8 @@ class ChangePool:
                 continue
             since = (counts[other] for other in (self.best - {id}) ^ count.base if other in counts)
             is_stale = abs(count.ratio - 1) > CLEAR_COUNT and any(count.paths & other.paths for other in since)
-            if is_stale or self._guided.chance_of_remainder[self._index[id]] > PROBABLY:
+            is_large_loss = id in self._large and id not in self.best and count.number == 1
+            if is_stale or is_large_loss or self._guided.chance_of_remainder[self._index[id]] > PROBABLY:
                 found.append(id)
         return sorted(found, key=lambda id: (counts[id].number, counts[id].ratio))
 
@@ -252,7 +274,17 @@ class ChangePool:
         if self._guidance is None or not scale.logarithmic:
             return None
         counts = [self._guidance.counts.get(id) for id in self.ids]
-        return fit_with_guide(self._guidance.guide, scale, self._evidence(scale), self.pairs, counts, self.odds)
+        pairs = [pair for pair in self.pairs if not self._mixes_a_large_change(pair)]
+        return fit_with_guide(self._guidance.guide, scale, self._evidence(scale, pairs), pairs, counts, self.odds)
+
+    def _mixes_a_large_change(self, pair: Pair) -> bool:
+        moved = pair.one ^ pair.other
+        return len(moved) > 1 and not self._large.isdisjoint(moved)
+
+    @cached_property
+    def _large(self) -> frozenset[str]:
+        counts = self._guidance.counts if self._guidance else {}
+        return frozenset(id for id, count in counts.items() if abs(math.log(count.ratio)) > _LARGE_COUNT)
 
     def _scale(self, objective: Objective) -> Scale:
         name = objective.name
@@ -260,11 +292,11 @@ class ChangePool:
         lowest = min((min(pair.before[name], pair.after[name]) for pair in self.pairs), default=baseline)
         return Scale(objective, baseline, logarithmic=min(baseline, lowest) > 0 and not self.goals.pass_fail)
 
-    def _evidence(self, scale: Scale) -> Evidence:
+    def _evidence(self, scale: Scale, pairs: Sequence[Pair]) -> Evidence:
         name = scale.objective.name
-        gains = np.array([scale.gain(pair.before[name], pair.after[name]) for pair in self.pairs])
-        weights = np.array([pair.weight for pair in self.pairs])
-        return Evidence(self._contrasts, gains, weights, scale.of(self.noise[name].noise), self.typical_weight)
+        gains = np.array([scale.gain(pair.before[name], pair.after[name]) for pair in pairs])
+        weights = np.array([pair.weight for pair in pairs])
+        return Evidence(self._contrasts(pairs), gains, weights, scale.of(self.noise[name].noise), self.typical_weight)
 
     @cached_property
     def _measured(self) -> dict[Stack, Metrics]:
@@ -286,14 +318,13 @@ class ChangePool:
             columns.append(np.where(shows, model.mean, 0.0))
         return np.column_stack(columns)
 
-    @cached_property
-    def _contrasts(self) -> Array:
-        rows = [_contrast(self.ids, pair.one, pair.other) for pair in self.pairs]
-        return np.array(rows).reshape(len(self.pairs), len(self.ids))
+    def _contrasts(self, pairs: Sequence[Pair]) -> Array:
+        rows = [_contrast(self.ids, pair.one, pair.other) for pair in pairs]
+        return np.array(rows).reshape(len(pairs), len(self.ids))
 
     @cached_property
     def _times_compared(self) -> Array:
-        counts: Array = np.abs(self._contrasts).sum(axis=0)
+        counts: Array = np.abs(self._contrasts(self.pairs)).sum(axis=0)
         return counts
 
     @cached_property

@@ -30,13 +30,17 @@ def next_experiment(pool: ChangePool, rng: random.Random) -> tuple[Stack, Stack]
     """Two combinations to compare, or None if more measuring would change little.
 
     Both start from the best stack. Each change that is in doubt is toggled on one side, chosen by a coin, so one pair
-    of runs is evidence about all of them. Of several such designs, the most informative is taken.
+    of runs is evidence about all of them. Of several such designs, the most informative is taken. A change with a
+    large count of instructions gets pairs of its own.
     """
     stakes = {id: stake for id in pool.constraints.needs if (stake := _stake(pool, id))}
     if not stakes or (sum(stakes.values()) < _negligible(pool) and not any(_is_owed_runs(pool, id) for id in stakes)):
         return None
-    varied = _to_vary(pool, stakes)
-    designs = [_design(pool, varied, rng) for _ in range(DESIGNS_TRIED)]
+    alone = [id for id in stakes if pool.is_timed_alone(id)]
+    if owed := [id for id in alone if _is_owed_runs(pool, id)]:
+        return pool.sides_alone(min(owed, key=lambda id: (pool.times_compared(id), id not in pool.best)))
+    varied = _to_vary(pool, {id: stake for id, stake in stakes.items() if id not in alone})
+    designs = [_design(pool, varied, rng) for _ in range(DESIGNS_TRIED)] + [pool.sides_alone(id) for id in alone]
     if not (designs := [(one, other) for one, other in designs if one != other]):
         return pool.best, pool.constraints.toggling(pool.best, varied[0])
     weights = np.array([stakes.get(id, 0.0) for id in pool.ids])
@@ -55,7 +59,14 @@ def _is_owed_runs(pool: ChangePool, id: str) -> bool:
     failed_with, failed_without = pool.failures(id)
     if failed_with > failed_without + 1:
         return pool.times_compared(id) < _COMPARISONS_IF_RUNS_FAIL
-    return pool.times_compared(id) < (_COMPARISONS_IF_COUNTED if pool.is_counted else FEWEST_COMPARISONS)
+    return pool.times_compared(id) < _fewest_comparisons(pool, id)
+
+
+def _fewest_comparisons(pool: ChangePool, id: str) -> int:
+    """In how many pairs a change must have been before it counts as settled."""
+    if not pool.is_timed_alone(id):
+        return _COMPARISONS_IF_COUNTED if pool.is_counted else FEWEST_COMPARISONS
+    return FEWEST_COMPARISONS if pool.is_count_contradicted(id) else 1
 
 
 def _stake(pool: ChangePool, id: str) -> float:

@@ -28,6 +28,8 @@ class Guided:
 
     effects: Effects
     chance_of_remainder: Array
+    chance_of_waiting: Array
+    """The same for the remainder in waiting and threads, if that is fitted apart from the other."""
 
 
 def fit_with_guide(
@@ -43,7 +45,7 @@ def fit_with_guide(
         return _with_remainder(counted, _unexplained(timed, counted), odds)
     cpu, waiting = _split(guide, scale, timed, pairs)
     guided = _with_remainder(counted, _unexplained(cpu, counted), odds)
-    return replace(guided, effects=_with_remainder(guided.effects, waiting, odds).effects)
+    return replace(_with_remainder(guided.effects, waiting, odds), chance_of_remainder=guided.chance_of_remainder)
 
 
 def _split(guide: Guide, scale: Scale, timed: Evidence, pairs: Sequence[Pair]) -> tuple[Evidence, Evidence]:
@@ -66,7 +68,7 @@ def _with_remainder(known: Effects, rest: Evidence, odds: Array) -> Guided:
     remainder = fit(known.scale, rest, odds, SHARE_WITHOUT_REMAINDER)
     chance = np.clip(remainder.chance_of_gain + remainder.chance_of_loss, _TINY, 1)
     noise = math.hypot(known.noise, remainder.noise)
-    return Guided(replace(_sum(known, remainder, chance), noise=noise), chance)
+    return Guided(replace(_sum(known, remainder, chance), noise=noise), chance, chance)
 
 
 def _from_counts(guide: Guide, scale: Scale, counts: Sequence[Count | None]) -> Effects:

@@ -58,7 +58,7 @@ def _text(base: Part | None, ours: Part | None, theirs: Part | None, merge_text:
     old, own, other = (part.text if part else b"" for part in (base, ours, theirs))
     if base is None and ours and theirs:
         # Two authors who each add `cache = {}` do not mean to share it.
-        if _code(own) != _code(other) or _EMPTY_STATE.search(own):
+        if _code(own) != _code(other) or _is_empty_state(own):
             raise _Conflict
         return own
     if own in (old, other):
@@ -72,6 +72,13 @@ def _text(base: Part | None, ours: Part | None, theirs: Part | None, merge_text:
     if (merged := merge_text(_code(old), _code(own), _code(other))) is None:
         raise _Conflict
     return own.removesuffix(_code(own)) + merged
+
+
+def _is_empty_state(text: bytes) -> bool:
+    """Whether a part is a variable that starts out empty. A function's last line may look like one, but is indented."""
+    lines = _code(text).splitlines() or [b""]
+    first, last = (len(line) - len(line.lstrip()) for line in (lines[0], lines[-1]))
+    return last <= first and bool(_EMPTY_STATE.search(text))
 
 
 def _code(text: bytes) -> bytes:

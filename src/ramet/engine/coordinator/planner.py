@@ -106,7 +106,8 @@ class Planner:
         """Whether there are enough pairs to choose a stack at all, which is what `stop --prove` waits for."""
         pool = self._state.pool()
         usable = pool.constraints.needs
-        return len(pool.pairs) >= len(usable) and all(pool.times_compared(id) >= FEWEST_COMPARISONS for id in usable)
+        enough = (pool.times_compared(id) >= (1 if pool.is_timed_alone(id) else FEWEST_COMPARISONS) for id in usable)
+        return len(pool.pairs) >= len(usable) and all(enough)
 
     def _exhausted(self) -> str | None:
         patience = self._config.search.patience
