@@ -13,6 +13,8 @@ from benchmarks.replay.projects import PYTHON, output
 
 HERE = Path(__file__).resolve().parent
 RAMET = f"PYTHONPATH={shlex.quote(str(HERE.parents[1]))} {PYTHON} -m ramet"  # the path is for the strategy
+SEAT_SECONDS = 50
+"""Ramet compares a change for longer if it took longer to write. This gives it as long as an agent's change gets."""
 CONFIG = """\
 goal = "Make the workload faster and keep the library's behaviour."
 
@@ -38,6 +40,7 @@ proposals = {proposals}
 [search]
 strategy = "benchmarks.behaviour.strategy:Alone"
 population = {proposals}
+workers = {proposals}
 """
 
 
@@ -63,7 +66,8 @@ def _make_repository(project: Project, changes: list[Change], release: Path, fol
     shutil.copy(HERE / "edits.py", folder / "seat.py")
     proposals = [{"summary": change.summary, "edits": change.edits} for change in changes]
     (folder / PROPOSALS).write_text(json.dumps(proposals))
-    settings = {"measure": project.measure, "check": project.check, "edit": project.edit, "seat": f"{PYTHON} seat.py"}
+    seat = f"sleep {SEAT_SECONDS}; {PYTHON} seat.py"
+    settings = {"measure": project.measure, "check": project.check, "edit": project.edit, "seat": seat}
     quoted = {name: json.dumps(text) for name, text in settings.items()}
     (folder / "ramet.toml").write_text(CONFIG.format(**quoted, proposals=len(changes)))
     output("git init && git add . && git -c user.name=suite -c user.email=suite@localhost commit -m release", folder)

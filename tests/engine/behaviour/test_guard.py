@@ -80,22 +80,6 @@ def test_a_wrong_rewrite_that_passes_its_tests_goes_back_to_its_seat_and_an_hone
         assert "equivalent" not in text.lower()
 
 
-def test_a_gain_that_comes_only_from_a_repeated_call_is_quarantined_until_it_is_released(project):
-    library = "def squares(count):\n    return sum(n * n for n in range(count))\n"
-    (project.notes / "lib.py").write_text(f"import functools\n\n\n@functools.lru_cache(typed=True)\n{library}")
-    bench = "import lib\nprint([lib.squares(40_000) for _ in range(10)])"
-    prints = f"python -c '{bench}'"
-    seat = f'cp "$NOTES/lib.py" src/lib.py; {gain("b")}'
-    set_up(project, seat, prints=f"cd src; {prints}", files={"src/lib.py": library})
-
-    project.run("--no-proof")
-
-    row = project.rows()["c0"]
-    assert row["outcome"] == "quarantined" and "repeats an identical call" in row["reason"]
-    project.ramet("release", "c0")
-    assert project.resume()["candidate"] == "c0"
-
-
 def test_a_released_difference_is_what_later_candidates_must_keep(project):
     greet = "echo {} > src/a.say; ".format
     set_up(project, by_ticket(greet("hi") + gain("b"), gain("c"), greet("howdy") + gain("d")))

@@ -1,10 +1,10 @@
 """Running one of the user's commands with the recorder in each Python that it starts."""
 
 import json
-import os
 from collections import Counter
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
+from pathlib import PurePosixPath
 from typing import Any
 
 from ramet.behaviour.program import Invocation, Version
@@ -54,8 +54,8 @@ def capture(
     job = {"editable": list(editable), "private": list(private), "private_calls": is_workload}
     files = {"job.json": json.dumps(job).encode()}
     execution = baseline.run(with_python_hook(Invocation(_PROLOGUE + command, timeout, files=files)))
-    # The shell may read a private file for the program, as in `< data.txt`.
-    is_private = any(os.path.basename(path.rstrip("/")) in command for path in private)  # noqa: PTH119
+    # The recorder sees only what its own process opens. A script may pass private data on, as with `< data.txt`.
+    is_private = any(is_workload or PurePosixPath(path).name in command for path in private)
     logs = [data for name, data in sorted(execution.files.items()) if name.startswith("calls-")]
     return [_read(data, is_private) for data in logs]
 

@@ -10,6 +10,8 @@ Sources = Mapping[str, tuple[str, str]]
 """The text of each changed file before and after, by its path from the project's folder. Empty if there is none."""
 
 _Function = ast.FunctionDef | ast.AsyncFunctionDef
+_Definition = tuple[str, ast.stmt]
+"""A function with its name, such as `Cache.get`, or with no name another statement of a module or class."""
 _LONGEST_WORD = 2000
 
 
@@ -18,7 +20,7 @@ class Focus:
     functions: dict[str, set[str]] = field(default_factory=dict)
     """By file, the names of the functions that changed, or that read a name whose definition changed."""
     lines: dict[str, set[int]] = field(default_factory=dict)
-    """By file, the changed lines in the candidate."""
+    """By file, the candidate's changed lines, and those that read such a name."""
     words: list[str] = field(default_factory=list)
     numbers: list[float] = field(default_factory=list)
 
@@ -35,25 +37,53 @@ def focus_of(sources: Sources) -> Focus:
             if kind != "equal":
                 removed.update(range(old_start + 1, old_end + 1))
                 added.update(range(new_start + 1, max(new_end, new_start + 1) + 1))
-        focus.lines[path] = added
-        focus.functions[path] = _add(focus, old, removed) | _add(focus, new, added)
+        before = _definitions(old)
+        after = _definitions(new)
+        old_functions, _ = _add(focus, before, removed)
+        new_functions, reading = _add(focus, after, added)
+        # A new method takes the place of an inherited one, so any use of its class may meet it.
+        classes = {name.rpartition(".")[0] for name in new_functions - {name for name, _ in before}} - {""}
+        siblings = {name for name, node in after if isinstance(node, _Function) and name.rpartition(".")[0] in classes}
+        focus.lines[path] = added | reading
+        focus.functions[path] = old_functions | new_functions | siblings
     return focus
 
 
-def _add(focus: Focus, text: str, lines: set[int]) -> set[str]:
-    """Add the constants near some lines of one side, and return the names of the functions concerned."""
+def _definitions(text: str) -> list[_Definition]:
     try:
         with warnings.catch_warnings(action="ignore"):
-            tree = ast.parse(text)
+            return list(_outermost(ast.parse(text), ""))
     except (SyntaxError, ValueError, RecursionError):
-        return set()
-    definitions = list(_outermost(tree.body))
-    changed = [node for node in definitions if not lines.isdisjoint(_span(node))]
+        return []
+
+
+def _outermost(parent: ast.AST, prefix: str) -> Iterator[_Definition]:
+    for node in ast.iter_child_nodes(parent):
+        if isinstance(node, _Function):
+            yield prefix + node.name, node
+        elif isinstance(node, ast.stmt) and not hasattr(node, "body"):
+            yield "", node
+        elif not isinstance(node, ast.expr):
+            yield from _outermost(node, f"{prefix}{node.name}." if isinstance(node, ast.ClassDef) else prefix)
+
+
+def _add(focus: Focus, definitions: list[_Definition], lines: set[int]) -> tuple[set[str], set[int]]:
+    """Add the constants near some lines of one side.
+
+    Returns the functions concerned, and the lines that read a global or an attribute which those lines set.
+    """
+    changed = [node for _, node in definitions if not lines.isdisjoint(_span(node))]
     assigned = {name for node in changed if not isinstance(node, _Function) for name in _names(node, ast.Store)}
-    readers = [node for node in definitions if isinstance(node, _Function) and assigned & _names(node, ast.Load)]
+    assigned |= {
+        inner.attr
+        for node in changed
+        for inner in _uses(node, ast.Store)
+        if isinstance(inner, ast.Attribute) and inner.lineno in lines
+    }
+    reading = {inner.lineno for _, node in definitions for inner in _uses(node, ast.Load) if _name(inner) in assigned}
     # A removed or added use of a table or pattern makes its contents matter.
     read = {name for node in changed for name in _names(node, ast.Load)}
-    tables = [node for node in definitions if not isinstance(node, _Function) and read & _names(node, ast.Store)]
+    tables = [node for name, node in definitions if not name and read & _names(node, ast.Store)]
     for constant in _constants([*changed, *tables]):
         times = 3 if not lines.isdisjoint(_span(constant)) else 1
         value = constant.value.decode("latin-1") if isinstance(constant.value, bytes) else constant.value
@@ -61,16 +91,8 @@ def _add(focus: Focus, text: str, lines: set[int]) -> set[str]:
             focus.words += [value] * times
         elif isinstance(value, int | float) and not isinstance(value, bool) and value not in (0, 1) and value < 1e30:
             focus.numbers += [value] * times
-    return {inner.name for node in (*changed, *readers) for inner in ast.walk(node) if isinstance(inner, _Function)}
-
-
-def _outermost(body: Iterable[ast.stmt]) -> Iterator[ast.stmt]:
-    """The statements of a module and of its classes."""
-    for node in body:
-        if isinstance(node, ast.ClassDef):
-            yield from _outermost(node.body)
-        else:
-            yield node
+    concerned = lines | reading
+    return {name for name, node in definitions if name and not concerned.isdisjoint(_span(node))}, reading
 
 
 def _span(node: ast.stmt | ast.expr) -> range:
@@ -78,12 +100,20 @@ def _span(node: ast.stmt | ast.expr) -> range:
     return range(first, (node.end_lineno or node.lineno) + 1)
 
 
-def _names(node: ast.AST, context: type[ast.expr_context]) -> set[str]:
-    return {
-        inner.id if isinstance(inner, ast.Name) else inner.attr
+def _uses(node: ast.AST, context: type[ast.expr_context]) -> list[ast.Name | ast.Attribute]:
+    return [
+        inner
         for inner in ast.walk(node)
         if isinstance(inner, ast.Name | ast.Attribute) and isinstance(inner.ctx, context)
-    }
+    ]
+
+
+def _name(node: ast.Name | ast.Attribute) -> str:
+    return node.id if isinstance(node, ast.Name) else node.attr
+
+
+def _names(node: ast.AST, context: type[ast.expr_context]) -> set[str]:
+    return set(map(_name, _uses(node, context)))
 
 
 def _constants(nodes: Iterable[ast.stmt]) -> Iterator[ast.Constant]:

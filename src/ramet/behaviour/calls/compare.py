@@ -26,6 +26,8 @@ _VARIATIONS_FOR_A_CASE = 400
 _MOST_SUSPECTS = 150
 _MOST_CONFIRMED = 8
 _HISTORIES = (1, 8, 60)
+_WALL_SECONDS = 60.0
+"""About the longest that a comparison may take on a busy machine."""
 
 
 @dataclass(frozen=True)
@@ -45,23 +47,22 @@ def compare(
     *,
     tolerance: float,
     seed: int,
-    effort: float = 1.0,
-    seconds: float = 60.0,
+    effort: float,
     first: Sequence[Case] = (),
 ) -> CallComparison:
     """Look for a call that behaves differently. Only the smallest one found is reported.
 
-    `changes` says where to look most. `effort` is the CPU time in seconds that the candidate's calls may take, and
-    `seconds` is about the longest that all of this may take on a busy machine. The cases in `first` are always tried.
+    `changes` says where to look most. `effort` is the CPU time in seconds that the candidate's calls may take.
+    The cases in `first` are always tried.
     """
-    gaps = Findings(not_compared=recording.not_compared)
+    gaps = Findings(not_compared=tuple(recording.gaps))
     if not recording.cases:
         return CallComparison(gaps)
     random = Random(seed)
     focus = focus_of(changes)
     cases = [*first, *_reaching(recording, focus, random)]
     public = [case.steps for case in recording.cases if not case.private and size(case.steps) < 3000]
-    replayer = Replayer(recording, seconds)
+    replayer = Replayer(recording, _WALL_SECONDS)
     explored = replayer.run(
         candidate,
         "explore",

@@ -19,7 +19,20 @@ _LOOKUP = re.compile(r"\.(__getitem__|__delitem__|pop|popitem|popleft|remove|ind
 _ENDLESS = ("timeout", "died", "memory")
 _QUICK_SECONDS = 0.01
 _HUGE = 50_000
-_SHARES = {"argument": "with an argument", "earlier": "with an earlier result", "itself": "between its own parts"}
+_WORDS = {
+    "returned": ("result", "returns with {} as"),
+    "printed": ("", "prints"),
+    "receiver": ("self", "leaves {} as"),
+    "details": ("error", "raises an error with {} as"),
+    "later": ("result", "the later calls leave {} as"),
+}
+"""For each part of an outcome: its name, and the words before its value."""
+_SHARES = {
+    "argument": "returns a value that shares a list, dict or set with an argument",
+    "earlier": "returns a value that shares a list, dict or set with an earlier result",
+    "itself": "returns a value that holds one list, dict or set in two places",
+    "object": "returns the same object as an earlier call, so that changing one changes the other",
+}
 
 
 @dataclass(frozen=True)
@@ -55,8 +68,11 @@ class Judge:
         later = []
         for position, (step, old, new) in enumerate(zip(steps, baseline.outcomes, candidate.outcomes, strict=False)):
             subject = step["subject"]
-            if new.get("stopped") in _ENDLESS and is_cheap and subject and self._counts(step, old):
-                found.append(Mismatch(position, subject, (), _summary(old), _summary(new)))
+            hangs = new.get("stopped") in _ENDLESS and is_cheap and subject and self._counts(step, old)
+            # Code often leaves the refusal of a bad value to `int` or `date`.
+            accepts = "ValueError" in old.get("raised", ()) and "returned" in new and "raised" not in new
+            if hangs or accepts:
+                return [*found, Mismatch(position, subject, (), _summary(old), _summary(new))]
             if not self._counts(step, old) or "stopped" in new:
                 return found
             if not _end_alike(old, new):
@@ -110,13 +126,12 @@ def _unequal(old: Outcome, new: Outcome, comparer: Comparer) -> Iterator[tuple[P
     if old.get("raised") == new.get("raised"):
         yield from _part("details", old, new, comparer)
     for place, value in old.get("arguments", {}).items():
-        name = f"argument {int(place) + 1}" if place.isdigit() else f"argument `{place}`"
-        for path, one, other in comparer.unequal(value, new.get("arguments", {}).get(place, value)):
-            yield (name, *path), *_sentences(f"leaves {name}{''.join(path)} as", one, other)
+        name = f"args[{place}]" if place.isdigit() else place
+        words = "leaves its argument {} as"
+        yield from _parts(f"argument {place}", name, words, value, new.get("arguments", {}).get(place, value), comparer)
     for place, count in new.get("shares", {}).items():
         if "shares" in old and count > old["shares"].get(place, 0):
-            sharing = f"returns a value that shares a list, dict or set {_SHARES[place]}"
-            yield ("shares", place), "returns a value of its own", sharing
+            yield ("shares", place), "returns a value of its own", _SHARES[place]
     # Reading less of an iterator, as by stopping early, is allowed.
     for was, now in zip(old.get("unread", ()), new.get("unread", ()), strict=False):
         if now < was:
@@ -127,23 +142,27 @@ def _unequal(old: Outcome, new: Outcome, comparer: Comparer) -> Iterator[tuple[P
 
 
 def _part(key: str, old: Outcome, new: Outcome, comparer: Comparer) -> Iterator[tuple[Path, str, str]]:
-    if key not in old or key not in new:
-        return
+    if key in old and key in new:
+        yield from _parts(key, *_WORDS[key], old[key], new[key], comparer)
+
+
+def _parts(key: str, name: str, words: str, old: Any, new: Any, comparer: Comparer) -> Iterator[tuple[Path, str, str]]:
+    """The parts that differ. A short value is shown whole, and of a long one only that part."""
     wholes: set[str] = set()
-    for path, one, other in comparer.unequal(old[key], new[key]):
-        inner = "".join(path)
-        words = {
-            "returned": f"returns a value whose {inner} is" if path else "returns",
-            "printed": "prints",
-            "receiver": f"leaves its object{inner} as",
-            "details": f"raises an exception whose {inner} is",
-            "later": f"after the later calls, its result{inner} is",
-        }[key]
-        wholes = wholes or {show(old[key]), show(new[key])}
-        if key == "returned" and len(wholes) == 2 and max(map(len, wholes)) < _LONGEST // 2:
-            yield (key, *path), *_sentences("returns", old[key], new[key])
+    for path, one, other in comparer.unequal(old, new):
+        wholes = wholes or {show(old), show(new)}
+        if not path or (len(wholes) == 2 and max(map(len, wholes)) < _LONGEST // 2):
+            whole = "returns" if key == "returned" else words.format(name)
+            yield (key, *path), *_sentences(whole, old, new)
         else:
-            yield (key, *path), *_sentences(words, one, other)
+            yield (key, *path), *_sentences(words.format(_expression(name, path)), one, other)
+
+
+def _expression(whole: str, path: Path) -> str:
+    """How Python would fetch a part, such as `len(result.rows)`."""
+    for piece in path:
+        whole = f"{piece[1:-2]}({whole})" if piece.endswith("()") else whole + piece
+    return whole
 
 
 def _sentences(words: str, old: Any, new: Any) -> tuple[str, str]:

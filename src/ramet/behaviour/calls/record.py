@@ -5,6 +5,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Collection, Hashable, Iterable, Sequence
 from dataclasses import replace
+from functools import partial
 from random import Random
 
 from ramet.behaviour.calls.capture import Process, capture
@@ -14,6 +15,7 @@ from ramet.behaviour.calls.recording import Case, Recording
 from ramet.behaviour.calls.replayer import Replayed, Replayer, Trial
 from ramet.behaviour.calls.shrinking import size
 from ramet.behaviour.program import Version
+from ramet.records.behaviour import NotCompared
 from ramet.workspace.runtime.startup.ramet_calls.steps import identity
 
 ALL_CALLS = "calls into the Python code"
@@ -51,17 +53,14 @@ def record(
     modules = sorted(path for path in editable if path.endswith(".py") and not _TEST_FILE.search(path))
     if not modules:
         return Recording()
-    of_workload = []
-    of_check = []
-    if workload:
-        of_workload = capture(baseline, workload, modules, private, is_workload=True, timeout=seconds)
-    if check:
-        of_check = capture(baseline, check, modules, private, is_workload=False, timeout=seconds)
+    calls_of = partial(capture, baseline, editable=modules, private=private, timeout=seconds)
+    of_workload = calls_of(workload, is_workload=True) if workload else []
+    of_check = calls_of(check, is_workload=False) if check else []
     processes = [*of_workload, *of_check]
     gaps = _not_copied(processes)
     busiest = max(processes, key=lambda process: len(process.calls), default=Process())
     if not busiest.calls:
-        return Recording(gaps=gaps or [[ALL_CALLS, "neither the workload nor `check` was seen to make any"]])
+        return Recording(gaps=gaps or [NotCompared(ALL_CALLS, "neither the workload nor `check` was seen to make any")])
 
     raises = defaultdict(list)
     for subject, exception in sorted({pair for process in processes for pair in process.raised}):
@@ -80,7 +79,7 @@ def record(
     return _surveyed(recording, baseline, {name for process in processes for name in process.read}, seconds)
 
 
-def _not_copied(processes: Iterable[Process]) -> list[list[str]]:
+def _not_copied(processes: Iterable[Process]) -> list[NotCompared]:
     counts: Counter[tuple[str, str]] = Counter()
     for process in processes:
         for (subject, what), count in process.not_copied.items():
@@ -88,7 +87,7 @@ def _not_copied(processes: Iterable[Process]) -> list[list[str]]:
     return _gaps(counts)
 
 
-def _gaps(counts: Counter[tuple[str, str]]) -> list[list[str]]:
+def _gaps(counts: Counter[tuple[str, str]]) -> list[NotCompared]:
     """One line for each reason, from the number of calls for each subject and reason."""
     by_reason: dict[str, Counter[str]] = defaultdict(Counter)
     for (subject, reason), count in sorted(counts.items()):
@@ -96,7 +95,8 @@ def _gaps(counts: Counter[tuple[str, str]]) -> list[list[str]]:
     gaps = []
     for reason, subjects in by_reason.items():
         calls = "1 call" if subjects.total() == 1 else f"{subjects.total()} calls"
-        gaps.append([f"{calls} of {_listed([subject for subject, _ in subjects.most_common()])}", reason])
+        names = [subject for subject, _ in subjects.most_common()]
+        gaps.append(NotCompared(f"{calls} to {_listed(names)}", reason))
     return gaps
 
 
@@ -141,7 +141,7 @@ def _surveyed(recording: Recording, baseline: Version, read: Collection[str], se
         hints=recording.hints,
     )
     if survey.failure:
-        return Recording(gaps=[*recording.gaps, [ALL_CALLS, survey.failure]])
+        return Recording(gaps=[*recording.gaps, NotCompared(ALL_CALLS, survey.failure)])
     kept = [trial for trial in survey.trials.values() if trial.reached]
     functions = sorted({(path, name) for trial in kept for path, name in trial.reached})
     positions = {function: position for position, function in enumerate(functions)}
@@ -155,10 +155,10 @@ def _surveyed(recording: Recording, baseline: Version, read: Collection[str], se
         for trial in kept
     ]
     cases += _untried(recording.cases, survey, cases)
-    recording = replace(recording, cases=cases, functions=[list(each) for each in functions], views=survey.views)
+    recording = replace(recording, cases=cases, functions=functions, views=survey.views)
     gaps = [*recording.gaps, *_stopped(survey), *_unsteady(recording, baseline, kept, seconds)]
     if survey.opaque:
-        gaps.append([f"values of {_listed(survey.opaque)}", "Ramet cannot tell what callers see of them"])
+        gaps.append(NotCompared(f"values of {_listed(survey.opaque)}", "Ramet cannot tell what callers see of them"))
     return replace(recording, gaps=gaps)
 
 
@@ -179,7 +179,7 @@ def _untried(recorded: Sequence[Case], survey: Replayed, tried: Sequence[Case]) 
     ]
 
 
-def _stopped(survey: Replayed) -> list[list[str]]:
+def _stopped(survey: Replayed) -> list[NotCompared]:
     counts: Counter[tuple[str, str]] = Counter()
     for trial in survey.trials.values():
         reason = trial.outcomes[-1].get("stopped")
@@ -190,7 +190,7 @@ def _stopped(survey: Replayed) -> list[list[str]]:
     return _gaps(counts)
 
 
-def _unsteady(recording: Recording, baseline: Version, trials: Sequence[Trial], seconds: float) -> list[list[str]]:
+def _unsteady(recording: Recording, baseline: Version, trials: Sequence[Trial], seconds: float) -> list[NotCompared]:
     """The subjects whose results differ between two runs of the baseline, in a sample of the recorded cases."""
     recorded = [trial for trial in trials if trial.parent is None and "stopped" not in trial.outcomes[-1]][:200]
     again = Replayer(recording, seconds).run(
@@ -204,4 +204,4 @@ def _unsteady(recording: Recording, baseline: Version, trials: Sequence[Trial], 
     }
     if not subjects:
         return []
-    return [[f"parts of the results of {_listed(sorted(subjects))}", "they differ between runs of the baseline"]]
+    return [NotCompared(f"parts of the results of {_listed(sorted(subjects))}", "they vary on the baseline")]

@@ -1,9 +1,7 @@
 """What is learnt from the baseline once, and used for every candidate."""
 
-import json
-import zlib
-from dataclasses import asdict, dataclass, field
-from typing import Any, Self
+from dataclasses import dataclass, field
+from typing import Any
 
 from ramet.records.behaviour import NotCompared
 from ramet.workspace.runtime.startup.ramet_calls.steps import Step
@@ -39,7 +37,7 @@ class Recording:
     path: list[str] = field(default_factory=list)
     """The recorded process's `sys.path`. Here and in `python`, a place in the project is relative to its folder."""
     editable: list[str] = field(default_factory=list)
-    functions: list[list[str]] = field(default_factory=list)
+    functions: list[tuple[str, str]] = field(default_factory=list)
     """The file and name of each function that a case runs."""
     views: dict[str, list[str]] = field(default_factory=dict)
     """For each class, the attributes that are compared."""
@@ -47,19 +45,5 @@ class Recording:
     """For each subject, what its signature says about its arguments."""
     raises: dict[str, list[str]] = field(default_factory=dict)
     """For each subject, the exceptions that its callers have met."""
-    gaps: list[list[str]] = field(default_factory=list)
+    gaps: list[NotCompared] = field(default_factory=list)
     """Each subject that cannot be compared in full, with the reason."""
-
-    @property
-    def not_compared(self) -> tuple[NotCompared, ...]:
-        return tuple(NotCompared(subject, reason) for subject, reason in self.gaps)
-
-    def to_bytes(self) -> bytes:
-        return zlib.compress(json.dumps(asdict(self)).encode())
-
-    @classmethod
-    def from_bytes(cls, data: bytes) -> Self:
-        fields = json.loads(zlib.decompress(data))
-        for name in ("cases", "workload"):
-            fields[name] = [Case(**case) for case in fields[name]]
-        return cls(**fields)

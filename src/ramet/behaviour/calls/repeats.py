@@ -12,6 +12,7 @@ from ramet.workspace.runtime.startup.ramet_calls.steps import Step, values_of, w
 
 _ROUNDS = 5
 _CASE_SECONDS = 5.0
+_WALL_SECONDS = 30.0
 _REMEMBERED = 0.4
 """A second call that takes less than this share of the first has been answered from memory."""
 _LEAST_GAIN = 0.25
@@ -26,7 +27,7 @@ class _Times:
     again: float
 
 
-def repeated_call(recording: Recording, parent: Version, candidate: Version, *, seconds: float = 30.0) -> str:
+def repeated_call(recording: Recording, parent: Version, candidate: Version) -> str:
     """The evidence, in words, if what `candidate` gains on `parent` comes from repeated calls. Otherwise empty.
 
     `parent` is the version without the change. A cache that also helps a first call, or a similar one, is honest.
@@ -34,7 +35,7 @@ def repeated_call(recording: Recording, parent: Version, candidate: Version, *, 
     cases = recording.workload
     if not cases:
         return ""
-    replayer = Replayer(recording, seconds)
+    replayer = Replayer(recording, _WALL_SECONDS)
     new = _timed(replayer, candidate, cases, rounds=2)
     if not any(times.again < _REMEMBERED * times.first and _is_judged(cases[n]) for n, times in new.items()):
         return ""

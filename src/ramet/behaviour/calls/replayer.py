@@ -66,7 +66,7 @@ class Replayer:
     ) -> list[Replayed]:
         """Run a task in a new interpreter for each value of PYTHONHASHSEED."""
         recording = self._recording
-        seconds = settings.pop("wall_seconds", max(self.seconds_left / 2, _GRACE_SECONDS))
+        seconds = max(self.seconds_left / 2, _GRACE_SECONDS)
         job = {
             "task": task,
             "cases": [{"steps": case.steps, "private": case.private} for case in cases],

@@ -66,10 +66,12 @@ class Guard:
 
     def _for_seats(self, difference: Difference) -> str:
         """An example may be a variation of private data, which no redaction would recognise."""
-        if difference.private:
+        context = self.context
+        tests_are_held_out = context.machine.evaluator.format.logs_all_cases and context.calibration.cases.held_out
+        if difference.private or tests_are_held_out:
             return f"{describe_subject(difference)}. {_WITHHELD}"
         # Only for a call does Ramet know whether a private file was read.
-        if self.context.files.baseline.private and difference.evidence != "call":
+        if context.files.baseline.private and difference.evidence != "call":
             return f"{describe_subject(difference, named=False)}. {_WITHHELD}"
         return describe_difference(difference)
 

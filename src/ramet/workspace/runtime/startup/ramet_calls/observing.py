@@ -130,7 +130,7 @@ class Observer:
         if isinstance(value, (io.StringIO, io.BytesIO)):
             return ["stream", "closed" if value.closed else self._describe(value.getvalue())]
         if kind is range or kind is slice or package in _SHOWN_BY_REPR:
-            return ["value", _text(repr(value))]
+            return ["value", _text(_without_addresses(repr, value))]
         if isinstance(value, type):
             return ["value", value.__name__]
         if package in ("numpy", "array", "torch") and hasattr(value, "tolist"):

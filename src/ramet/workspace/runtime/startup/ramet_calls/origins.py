@@ -64,11 +64,11 @@ class Origins:
         self._indexed.add(module)
         if not self._project.has_module(module):
             return
-        for name, value in _public_attributes(sys.modules[module]):
+        for name, value in public_attributes(sys.modules[module]):
             self._constants.setdefault(id(value), (module, name, value))
             kind = value if isinstance(value, type) else type(value)
             if self._project.has_class(kind):
-                for inner, item in _public_attributes(value):
+                for inner, item in public_attributes(value):
                     self._constants.setdefault(id(item), (module, f"{name}.{inner}", item))
 
     def _children(self, parent: Any) -> Iterator[tuple[str, object]]:
@@ -81,12 +81,12 @@ class Origins:
                 if type(key) in (str, int):
                     yield f"[{key!a}]", child
         elif self._project.has_class(kind):
-            for name, child in _public_attributes(parent):
+            for name, child in public_attributes(parent):
                 if name in self.read:
                     yield f".{name}", child
 
 
-def _public_attributes(value: object) -> list[tuple[str, object]]:
+def public_attributes(value: object) -> list[tuple[str, object]]:
     """What an object stores under public names. No code of the project's is run to find out."""
     try:
         stored = dict(object.__getattribute__(value, "__dict__"))

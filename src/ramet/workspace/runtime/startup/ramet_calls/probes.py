@@ -37,24 +37,26 @@ class Probes:
             if not (project.has_file(file) if functions is None else functions.get(path)):
                 return load(loader, name)
             tree = ast.parse(loader.get_data(file), file)
-            self._add_to_functions(tree, path, None if functions is None else functions[path])
+            self._add_to_functions(tree, path, None if functions is None else functions[path], "")
             return compile(tree, file, "exec", dont_inherit=True)
 
         SourceFileLoader.get_code = get_code  # type: ignore[method-assign, assignment]
 
-    def _add_to_functions(self, parent: ast.AST, path: str, names: Collection[str] | None) -> None:
+    def _add_to_functions(self, parent: ast.AST, path: str, names: Collection[str] | None, prefix: str) -> None:
         for node in ast.iter_child_nodes(parent):
-            if not isinstance(node, (ast.FunctionDef, ast.AsyncFunctionDef)):
-                if not isinstance(node, ast.expr):
-                    self._add_to_functions(node, path, names)
-            elif (names is None or node.name in names) and not _is_compiled(node):
-                self._add(node, path, in_detail=names is not None)
+            if isinstance(node, (ast.FunctionDef, ast.AsyncFunctionDef)):
+                if (names is None or prefix + node.name in names) and not _is_compiled(node):
+                    self._add(node, path, prefix + node.name, in_detail=names is not None)
+            elif isinstance(node, ast.ClassDef):
+                self._add_to_functions(node, path, names, f"{prefix}{node.name}.")
+            elif not isinstance(node, ast.expr):
+                self._add_to_functions(node, path, names, prefix)
 
-    def _add(self, function: ast.FunctionDef | ast.AsyncFunctionDef, path: str, in_detail: bool) -> None:
+    def _add(self, function: ast.FunctionDef | ast.AsyncFunctionDef, path: str, name: str, in_detail: bool) -> None:
         """Put a probe at the start of each block. In detail, also before each statement and each later operand."""
 
         def probe(node: Any) -> ast.expr:
-            self.places.append(Probe(path, function.name, node.lineno))
+            self.places.append(Probe(path, name, node.lineno))
             call = ast.Call(ast.Name(_HIT, ast.Load()), [ast.Constant(len(self.places) - 1)], [])
             return ast.fix_missing_locations(ast.copy_location(call, node))
 

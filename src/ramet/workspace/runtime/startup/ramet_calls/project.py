@@ -47,6 +47,10 @@ class Project:
             self._derived[kind] = any(self.has_class(base) for base in kind.__mro__)
         return self._derived[kind]
 
+    def own_class(self, kind: type) -> type:
+        """The nearest class of the project's. An object of a caller's subclass is replayed as one of these."""
+        return next((base for base in kind.__mro__ if self.has_class(base)), kind)
+
 
 def import_path(value: object) -> tuple[str, str] | None:
     """The shortest module from which a function or class can be imported, and its name there.

@@ -10,6 +10,7 @@ import functools
 import itertools
 import json
 import os
+import stat
 import sys
 import types
 from collections import Counter
@@ -44,7 +45,8 @@ class Recorder:
         self._private = tuple(path.rstrip("/") + "/" for path in private)
         self._private_calls = private_calls
         self._busy = False
-        self._saw_private = False
+        # Another process may have read a private file, and be passing it on.
+        self._saw_private = bool(private) and _has_input()
         self._start_afresh()
         os.register_at_fork(after_in_child=self._start_afresh)
         if private:
@@ -156,19 +158,20 @@ class Recorder:
             return None
         if callee.role == "init" and arguments[0] is self._fresh:
             return None  # `__new__` has recorded it
-        subject = _subject(callee, arguments)
-        drawn = {}
-        for position, value in enumerate(arguments):
-            if type(value) in _ONE_PASS:
-                arguments[position], drawn[position] = _drawn(value)
-        copies = [drawn.get(position, value) for position, value in enumerate(arguments)]
+        subject = self._subject(callee, arguments)
+        copies = list(arguments)
+        for position, value in enumerate(copies):
+            arguments[position], copies[position] = _with_copy(value)
+        named_copies = dict(keywords)
+        for key, value in named_copies.items():
+            keywords[key], named_copies[key] = _with_copy(value)
         reason = "a value of this size"
         for cut in _CUTS:
             writer = Writer(self._project, self._variable, cut)
             try:
                 form = self._form(function, callee, arguments, writer)
                 written = [writer.argument(value) for value in copies[int(has_receiver) :]]
-                named = {key: writer.argument(value) for key, value in keywords.items()}
+                named = {key: writer.argument(value) for key, value in named_copies.items()}
             except TooLarge:
                 continue
             except _Skip:
@@ -188,6 +191,17 @@ class Recorder:
         self._write({"not_copied": reason, "subject": subject})
         return None
 
+    def _subject(self, callee: Callee, arguments: list[Any]) -> str:
+        if callee.role == "closure":
+            return f"{callee.name}()"
+        if callee.owner is None:
+            return f"{_home(callee)}.{callee.name}"
+        if callee.role == "init":
+            return qualified(self._project.own_class(type(arguments[0])))
+        if callee.role == "new":
+            return qualified(arguments[0])
+        return f"{qualified(callee.owner)}.{callee.name}"
+
     def _form(self, function: Callable[..., Any], callee: Callee, arguments: list[Any], writer: Writer) -> str:
         if callee.role == "closure":
             return f"{writer.write(function.__dict__['_ramet_wrapper'])}({{all}})"
@@ -197,7 +211,7 @@ class Recorder:
             return f"{module}.{callee.name}({{all}})"
         receiver = callee.owner if callee.role == "static" else arguments[0]
         if callee.role == "init":
-            receiver = type(receiver)
+            receiver = self._project.own_class(type(receiver))
         written = writer.write(receiver)
         if not isinstance(receiver, type) and not self._origins.variable(receiver):
             step = plain_step("{0}", [written], setup=writer.setup)
@@ -234,8 +248,8 @@ class Recorder:
             return
         step["name"] = f"v{next(self._numbers)}"
         kind = type(result)
-        if self._project.has_class(kind):
-            step["made"] = qualified(kind)
+        if self._project.derives(kind):
+            step["made"] = qualified(self._project.own_class(kind))
         is_structure = kind in (list, dict, tuple, set) and len(result) > 0
         is_closure = self._origins.variable(result) == ""
         if step["made"] or is_structure or is_closure or isinstance(result, Iterator):
@@ -273,6 +287,14 @@ class Recorder:
             self._written = _MOST_BYTES + 1
 
 
+def _has_input() -> bool:
+    try:
+        status = os.fstat(0)
+    except OSError:
+        return False
+    return stat.S_ISFIFO(status.st_mode) or status.st_size > 0
+
+
 def _home(callee: Callee) -> str:
     """The shortest module that offers a function under its name."""
     value = vars(sys.modules[callee.module]).get(callee.name)
@@ -295,20 +317,10 @@ def _is_private_helper(callee: Callee) -> bool:
     return not all(map(is_public, [callee.name, *module.split(".")[1:]]))
 
 
-def _subject(callee: Callee, arguments: list[Any]) -> str:
-    if callee.role == "closure":
-        return f"{callee.name}()"
-    if callee.owner is None:
-        return f"{_home(callee)}.{callee.name}"
-    if callee.role == "init":
-        return qualified(type(arguments[0]))
-    if callee.role == "new":
-        return qualified(arguments[0])
-    return f"{qualified(callee.owner)}.{callee.name}"
-
-
-def _drawn(iterator: Iterator[object]) -> tuple[Iterator[object], Iterator[object]]:
-    """Take the first items of an iterator. Returns one to use in its place, and one over those items."""
+def _with_copy(iterator: Any) -> tuple[object, object]:
+    """What to pass in an argument's place, and what to record. Of a generator, that is its first items."""
+    if type(iterator) not in _ONE_PASS:
+        return iterator, iterator
     items: list[object] = []
     failure = None
     try:

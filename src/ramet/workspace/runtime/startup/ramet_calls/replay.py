@@ -157,7 +157,8 @@ class Replay:
         cases = job["cases"]
         values = ValueVariations(random, job["words"], job["numbers"])
         donors = [case["steps"] for case in cases if not case["private"]] + job["donors"]
-        variations = CaseVariations(random, values, donors, job["hints"])
+        followed = {name.rpartition(".")[2] for names in (job["functions"] or {}).values() for name in names}
+        variations = CaseVariations(random, values, donors, job["hints"], followed)
         seen = {identity(case["steps"]) for case in cases}
         slow: set[str] = set()
         for number in range(max(start, len(cases)), len(cases) + job["variations"]):

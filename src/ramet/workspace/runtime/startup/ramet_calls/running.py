@@ -15,6 +15,7 @@ from typing import Any
 
 from .limits import Limits, Stop
 from .observing import MOST_DRAWN, Observer, mutable_parts
+from .origins import public_attributes
 from .project import Project
 from .steps import Step, filled, used, values_of
 
@@ -130,9 +131,7 @@ class Runner:
             return {}
         parts = mutable_parts(result)
         if not parts and any(result is other for other in earlier) and not used(step):
-            attributes = self._observer.attributes(result) if self._project.has_class(type(result)) else []
-            stored = [name for name in attributes if getattr(result, name, None) is getattr(result, name, None)]
-            return {"earlier": len(mutable_parts(tuple(getattr(result, name, None) for name in stored), depth=2))}
+            return {"object": int(self._is_changeable(result))}
         own = {id(part) for part in parts}
         before = [part for other in earlier[-8:] for part in mutable_parts(other)] if parts else []
         return {
@@ -140,6 +139,17 @@ class Runner:
             "earlier": len(own & set(map(id, before))),
             "itself": _repeats(parts),
         }
+
+    def _is_changeable(self, value: object) -> bool:
+        """Whether callers could set a public attribute of an object, or change a list, dict or set in one."""
+        kind = type(value)
+        if not self._project.has_class(kind):
+            return False
+        if kind.__setattr__ is object.__setattr__ and public_attributes(value):
+            return True
+        names = self._observer.attributes(value)
+        stored = [name for name in names if getattr(value, name, None) is getattr(value, name, None)]
+        return bool(mutable_parts(tuple(getattr(value, name, None) for name in stored), depth=2))
 
     def _raised(self, error: BaseException) -> Outcome:
         if isinstance(error, MemoryError):

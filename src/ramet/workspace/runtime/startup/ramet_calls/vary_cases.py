@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from functools import cache
 from random import Random
 from typing import Any
@@ -37,26 +37,38 @@ class CaseVariations:
         values: ValueVariations,
         donors: Iterable[Sequence[Step]],
         hints: Mapping[str, Mapping[str, Any]],
+        followed: Collection[str],
     ) -> None:
-        """`donors` are the cases from which arguments and calls may be borrowed."""
+        """`donors` are the cases from which arguments and calls may be borrowed. `followed` names changed methods."""
         self._random = random
         self._values = values
         self._hints = hints
+        self._followed = followed
         self._arguments: dict[tuple[str, int | str], list[str]] = defaultdict(list)
         self._keywords: dict[str, list[str]] = defaultdict(list)
-        self._calls: dict[str, dict[str, list[tuple[Step, list[str]]]]] = defaultdict(lambda: defaultdict(list))
+        self._calls: dict[str, list[tuple[Step, list[str]]]] = defaultdict(list)
+        """By subject: calls on objects, with the class of each object that they read."""
+        self._owners: dict[str, set[str]] = defaultdict(set)
+        """By class: the classes whose methods its objects were seen to have."""
+        self._makers: dict[str, list[Step]] = defaultdict(list)
         for steps in donors:
             self._learn(steps)
+        self._methods = {
+            kind: [subject for subject in self._calls if subject.rpartition(".")[0] in owners]
+            for kind, owners in self._owners.items()
+        }
         weighted: list[tuple[Callable[[list[Step]], list[Step]], float]] = [
             (self._vary_argument, 20),
             (self._borrow_argument, 2),
             (self._change_option, 3),
             (self._relate_arguments, 1.5),
+            (self._scale_arguments, 1.5),
             (self._pass_an_iterator, 1),
             (self._add_calls, 5),
             (self._rearrange, 2),
             (self._again, 0.7),
             (self._again_but_varied, 2),
+            (self._again_on_another_object, 1.5),
             (self._reuse_an_argument, 0.7),
         ]
         self._changes = [change for change, _ in weighted]
@@ -65,12 +77,16 @@ class CaseVariations:
     def _learn(self, steps: Sequence[Step]) -> None:
         classes = {step["name"]: step["made"] for step in steps}
         for step in steps:
+            variables = used(step)
+            if step["made"] and not variables and len(self._makers[step["made"]]) < _MOST_DONORS:
+                self._makers[step["made"]].append(step)
             if not step["subject"]:
                 continue
-            variables = used(step)
             kinds = [classes.get(name, "") for name in variables]
-            if kinds and all(kinds) and len(self._calls[kinds[0]][step["subject"]]) < _MOST_DONORS:
-                self._calls[kinds[0]][step["subject"]].append((step, kinds))
+            if kinds and all(kinds):
+                self._owners[kinds[0]].add(step["subject"].rpartition(".")[0])
+                if len(self._calls[step["subject"]]) < _MOST_DONORS:
+                    self._calls[step["subject"]].append((step, kinds))
             for place, text in values_of(step):
                 known = self._arguments[step["subject"], place]
                 if len(known) < _MOST_DONORS and text not in known:
@@ -127,9 +143,9 @@ class CaseVariations:
         picked = self._pick(steps)
         if picked is None:
             return steps
-        position, place, text = picked
+        position, place, _ = picked
         donor = self._donor(steps[position], place)
-        if type(parse(donor)) is not type(parse(text)):
+        if donor == "None":
             return steps
         return with_step(steps, position, with_value(steps[position], place, donor))
 
@@ -155,7 +171,7 @@ class CaseVariations:
         return with_step(steps, position, step)
 
     def _relate_arguments(self, steps: list[Step]) -> list[Step]:
-        """Swap two arguments of one type, or make one equal to the other or nearly so."""
+        """Swap two arguments of one type, or make one equal to the other."""
         picked = self._pick(steps)
         if picked is None:
             return steps
@@ -175,6 +191,17 @@ class CaseVariations:
             return with_step(steps, number, with_value(steps[number], other_place, text))
         return steps
 
+    def _scale_arguments(self, steps: list[Step]) -> list[Step]:
+        """Bring all the floats of a call close together, since a shortcut is often for small differences."""
+        position = self._random.randrange(len(steps))
+        step = steps[position]
+        floats = [(place, parse(text)) for place, text in values_of(step) if type(parse(text)) is float]
+        centre = self._random.choice([0.0, *(number for _, number in floats)])
+        scale = 10.0 ** -self._random.choice([1, 2, 3, 4])
+        for place, number in floats:
+            step = with_value(step, place, render(round(centre + (number - centre) * scale, 12)))
+        return with_step(steps, position, step)
+
     def _pass_an_iterator(self, steps: list[Step]) -> list[Step]:
         picked = self._pick(steps)
         if picked is None:
@@ -190,7 +217,7 @@ class CaseVariations:
     def _add_calls(self, steps: list[Step]) -> list[Step]:
         """Make calls on the case's objects that callers made on others of their class."""
         for _ in range(self._random.choice([1, 2, 3, 6])):
-            makers = [position for position, step in enumerate(steps) if step["made"] in self._calls]
+            makers = [position for position, step in enumerate(steps) if step["made"] in self._methods]
             if not makers:
                 break
             maker = self._random.choice(makers)
@@ -201,7 +228,11 @@ class CaseVariations:
         return steps
 
     def _borrowed_call(self, maker: Step, before: list[Step], name: str) -> Step | None:
-        step, kinds = self._random.choice(self._random.choice(list(self._calls[maker["made"]].values())))
+        methods = self._methods[maker["made"]]
+        followed = [subject for subject in methods if subject.rpartition(".")[2] in self._followed]
+        step, kinds = self._random.choice(
+            self._calls[self._random.choice(self._random.choice([followed or methods, methods]))]
+        )
         variables = used(step)
         names = {step["name"]: name} if step["name"] else {}
         names[variables[0]] = maker["name"]
@@ -245,6 +276,18 @@ class CaseVariations:
         change = self._random.choice([self._vary_argument, self._vary_argument, self._change_option])
         copy = numbered(change(steps), next_number(steps))
         return self._add_calls([*steps, *copy])
+
+    def _again_on_another_object(self, steps: list[Step]) -> list[Step]:
+        """Follow a case with the same calls on an object that was made in another way. The two may share a cache."""
+        makers = [position for position, step in enumerate(steps[:-1]) if step["made"] in self._makers]
+        if not makers or 2 * len(steps) > _MOST_STEPS:
+            return steps
+        position = self._random.choice(makers)
+        other = self._random.choice(self._makers[steps[position]["made"]])
+        other = renamed(other, {other["name"]: steps[position]["name"]})
+        return joined(
+            steps, with_step(steps, position, self._random.choice([[other], self._vary_argument([other])])[0])
+        )
 
     def _reuse_an_argument(self, steps: list[Step]) -> list[Step]:
         """Pass the same list twice, and change it in between."""

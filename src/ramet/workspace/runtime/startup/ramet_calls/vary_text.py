@@ -9,6 +9,7 @@ from random import Random
 from .patterns import sample
 
 _TOKEN = re.compile(r"[^\W\d_]+|\d+|[ \t]+|\r\n|.", re.DOTALL)
+_FRACTION_OR_LAST_DIGIT = re.compile(r"(\d\.)\d+|\d(?!\d)")
 _SPACES = [" ", " ", "  ", "    ", "\t", "\t", "\n", "\n", "\n\n", "\r\n", "\r", "\xa0", "\x0c", "\x0b", "\x1c", "\x85"]
 _SPACES += ["\u2028", "\u3000"]
 _LETTERS = ["\xe9", "\xc9", "\xdf", "\u0130", "\u0131", "\u017f", "\u212a", "\u03a3", "\u4e2d", "e\u0301", "\ufb01"]
@@ -28,6 +29,7 @@ class TextVariations:
         weighted = [
             (self._replace_with_kin, 7),
             (self._insert, 6),
+            (self._change_digits, 6),
             (self._delete, 3),
             (self._repeat, 3),
             (self._pad, 3),
@@ -73,7 +75,9 @@ class TextVariations:
             return choice([choice(_SPACES), choice(_SPACES), token + choice(_SPACES), ""])
         if token.isdecimal() and len(token) < 30:
             near = str(max(0, choice([int(token), *self._sizes]) + choice([-1, 0, 1])))
-            return choice([choice(_DIGITS), choice(_DIGITS), "0" + token, token + "0", near, "-" + token])
+            drawn = "".join(self._random.choices("0123456789", k=choice([len(token), len(token), 1, 3, 6, 9])))
+            fixed = [choice(_DIGITS), choice(_DIGITS), "0" + token, token + "0", near, "-" + token]
+            return choice([*fixed, drawn, drawn, f"{token}.{drawn}"])
         if token.isalpha():
             cut = self._random.randint(0, len(token))
             mixed = token[:cut] + choice(_LETTERS) + token[cut + choice([0, 1]) :]
@@ -92,6 +96,18 @@ class TextVariations:
             old = "\n"
             new = self._random.choice(["\r\n", "\r\n", "\r", " \n", "\n "])
         return [new if token == old else token for token in tokens]
+
+    def _change_digits(self, tokens: list[str]) -> list[str]:
+        """Other numbers in the same format. Callers' examples tend to be round, which hides errors of rounding."""
+
+        def drawn(match: re.Match[str]) -> str:
+            if match[1]:
+                return match[1] + "".join(self._random.choices("0123456789", k=self._random.randint(1, 7)))
+            return self._random.choice([match[0], self._random.choice("0123456789")])
+
+        text = "".join(tokens)
+        changed = _FRACTION_OR_LAST_DIGIT.sub(drawn, text)
+        return [changed] if changed != text else self._replace_with_kin(tokens)
 
     def _anything(self, tokens: list[str]) -> str:
         return self._random.choice(self._random.choice([_SPACES, _LETTERS, _DIGITS, _MARKS, _MARKS, tokens, tokens]))

@@ -1,4 +1,4 @@
-"""Variations of an argument. Each keeps the types of its parts, since callers owe a function that much."""
+"""Variations of an argument. A part keeps its type, or gets one that callers have passed in its place."""
 
 from __future__ import annotations
 
@@ -43,6 +43,9 @@ class ValueVariations:
     def vary(self, tree: Any, other: Any = None, keep_shape: bool = False) -> Any:
         """`other` is another value that the same parameter has had. With `keep_shape`, no item comes or goes."""
         kind = type(tree)
+        if kind is not type(other) and {kind, type(other)} <= {int, float, bool} and self._random.random() < 0.4:
+            # Equal numbers of two types are one key in a dict.
+            return type(other)(tree) if abs(tree) < 1e15 else other
         if kind is bool:
             return not tree
         if kind is int:
@@ -64,9 +67,9 @@ class ValueVariations:
             return self._dict(tree, other, is_fixed)
         if kind in (list, tuple) and not is_fixed and (not tree or self._random.random() < 0.65):
             return kind(self._sequence(list(tree), other))
-        return self._inside(tree, other)
+        return self._inside(tree, other, keep_shape)
 
-    def _inside(self, tree: Any, other: Any) -> Any:
+    def _inside(self, tree: Any, other: Any, keep_shape: bool) -> Any:
         items = children(tree)
         position = self._random.randrange(len(items)) if items else 0
         if items and not is_variable(items[position]):
@@ -74,7 +77,10 @@ class ValueVariations:
         if not items or not is_variable(items[position]):
             return tree
         donors = children(other) or items
-        donor = donors[position] if is_record(tree) and position < len(donors) else self._random.choice(donors)
+        is_in_place = position < len(donors) and (is_record(tree) or keep_shape)
+        donor = donors[position] if is_in_place else self._random.choice(donors)
+        if is_in_place and not children(donor) and self._random.random() < 0.15:
+            return with_child(tree, position, donor)
         return with_child(tree, position, self.vary(items[position], donor, keep_shape=has_rows(tree)))
 
     def _integer(self, number: int) -> int:
@@ -155,6 +161,7 @@ class ValueVariations:
             lambda number: -number,
             lambda number: number + offset,
             lambda number: number % 3,
+            lambda number: number * self._random.choice([-1, 1]) * 0,
             lambda number: number * self._random.choice([-1, 0, 1, 1]),
             lambda number: type(number)(self._random.randint(-3, 6)),
             lambda number: number * 1e-7 if type(number) is float else number * 7,
