@@ -161,6 +161,9 @@ class Progress:
         if not is_fault:
             self._revisions(state, but=job)
         if candidate:
+            for number, attempt in enumerate(result.attempts[:-1]):
+                if (rejection := attempt.rejection) and rejection.status == "rejected-behaviour":
+                    self._say_outcome(state, job, rejection.status, (f"attempt {number}", gist(rejection.reason)))
             details = (first_line(candidate.summary, 70), gist(result.reason))
             self._say_outcome(state, job, result.status, details, best)
         elif is_fault or (result.status not in ("conflict", "measured") and result.attempts):

@@ -35,7 +35,8 @@ def describe_difference(difference: Difference) -> str:
     head = describe_subject(difference)
     *imports, last = difference.example.split("\n")
     if not all(line.startswith(("import ", "from ")) for line in imports):
-        head += f":\n{indent(difference.example, '    ')}"
+        # Lists of candidates show the first line alone.
+        head += f" in an example of {len(imports) + 1} lines\n{indent(difference.example, '    ')}"
     elif last:
         head += f": {'; '.join([*imports, last])}"
     sides = (("baseline: ", difference.baseline), ("candidate:", difference.candidate))
@@ -112,7 +113,7 @@ def sentences(state: RunState, id: str) -> list[str]:
         lines.append(f"Changed lines that nothing ran: {describe_unrun(findings.unrun)}.")
     if findings.untraced:
         lines.append(f"Not known which changed lines ran: {_not_compared(findings.untraced)}.")
-    return lines + list(_reviews(state))
+    return [*lines, *_reviews(state), *_turned_down(state)]
 
 
 def offered_tests(state: RunState) -> list[str]:
@@ -150,7 +151,7 @@ def _compared(compared: Sequence[Compared]) -> str:
             phrases.append(f"the written {subjects}")
         else:
             phrases.append(subjects if inputs == len(group) else f"{subjects} on {counted(inputs, 'input')}")
-    return "; ".join(phrases)
+    return ", and ".join(phrases)
 
 
 def _not_compared(gaps: Sequence[NotCompared]) -> str:
@@ -174,6 +175,18 @@ def _reviews(state: RunState) -> Iterator[str]:
             yield f"{name} offered {counted(offered, 'test')}, of which {len(review.upheld)} showed a difference."
         else:
             yield f"{name} offered {counted(offered, 'test')}, which showed no difference."
+
+
+def _turned_down(state: RunState) -> Iterator[str]:
+    ids = [
+        candidate.id
+        for candidate in state.lineage.candidates.values()
+        for attempt in candidate.outcome.attempts
+        if attempt.rejection and attempt.rejection.status == "rejected-behaviour"
+    ]
+    if ids:
+        where = _some(list(dict.fromkeys(ids)), ", ")
+        yield f"The search turned down {counted(len(ids), 'attempt')} that behaved differently, in {where}."
     for id in sorted(state.lineage.refuted):
         yield f"{id} was taken out, since it behaves differently."
 

@@ -186,7 +186,7 @@ def test_calls_of_a_held_out_workload_are_not_recorded(project):
     library = "def seen(text):\n    return text\n\n\ndef unseen(text):\n    return text\n"
     evaluator = {
         "format": "numbers",
-        "command": "cd src; python -c \"import lib; lib.$RAMET_CASE('a'); print('score: 1')\"",
+        "command": "cd src; python -c \"import lib; lib.$RAMET_CASE('a'); print(1)\"",
     }
     cases = {"train": ["seen"], "test": ["unseen"]}
     set_up(project, "true", files={"src/lib.py": library}, evaluator=evaluator, cases=cases)

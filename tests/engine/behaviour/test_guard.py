@@ -59,8 +59,10 @@ def test_a_wrong_rewrite_that_passes_its_tests_goes_back_to_its_seat_and_an_hone
     project.configure(seat, evaluator=evaluator, scope={"edit": ["lib.py"]})
     project.commit({"lib.py": LIBRARY.format(body=SLOW), "bench.py": BENCH, "lib_test.py": TEST})
 
-    said = project.ramet("run").out
+    ran = project.ramet("run")
 
+    said = ran.out
+    assert "rejected-behaviour  attempt 0; " in ran.out + ran.err
     result = project.status()
     assert result["verdict"] == "improved"
     wrong, honest = project.show("c0")["attempts"]
@@ -77,6 +79,7 @@ def test_a_wrong_rewrite_that_passes_its_tests_goes_back_to_its_seat_and_an_hone
     for text in (said, commit, project.ramet("report", "--markdown").out):
         text = " ".join(text.split())
         assert "No difference from the baseline was found in" in text and "Not compared:" in text
+        assert "turned down 1 attempt that behaved differently, in c0" in text
         assert "equivalent" not in text.lower()
 
 
