@@ -64,7 +64,7 @@ class Judge:
         source = identity(steps)
         comparer = Comparer(self._tolerance, source, max(map(float, ["1", *_NUMBER.findall(source)])))
         is_cheap = baseline.seconds < _QUICK_SECONDS and comparer.scale < _HUGE
-        found = []
+        found: list[Mismatch] = []
         later = []
         for position, (step, old, new) in enumerate(zip(steps, baseline.outcomes, candidate.outcomes, strict=False)):
             subject = step["subject"]
