@@ -49,10 +49,12 @@ def measure(projects: list[Project], options: argparse.Namespace) -> bool:
     minutes = {}
     for project in projects:
         release, changes = prepare(project, options)
-        folder = release.with_name(options.half)
-        run = cached(folder.with_suffix(".json"), partial(judge, project, changes, release, folder))
-        results += [Result(project, change, **run["outcomes"][change.id]) for change in changes]
-        minutes[project.name] = run["minutes"]
+        for half in HALVES:
+            if chosen := [change for change in changes if change.half == half]:
+                folder = release.with_name(half)
+                run = cached(folder.with_suffix(".json"), partial(judge, project, chosen, release, folder))
+                results += [Result(project, change, **run["outcomes"][change.id]) for change in chosen]
+                minutes[project.name] = minutes.get(project.name, 0) + run["minutes"]
     print_report(results, minutes)
     return not any(result.is_fault for result in results)
 
