@@ -196,6 +196,23 @@ def test_go_is_profiled_although_go_run_deletes_its_binary(project):
     assert [row["function"] for row in project.ramet("targets", "--json").json["targets"]] == ["spin"]
 
 
+@needs("rustc")
+@needs_perf
+def test_rust_functions_are_named_without_their_hashes(project):
+    code = """\
+        #[inline(never)]
+        fn spin(n: u64) -> u64 {
+            (0..n).fold(0, |h: u64, i| h.wrapping_mul(31).wrapping_add(h % (i + 7) + 1))
+        }
+
+        fn main() { println!("{}", spin(std::hint::black_box(20_000_000))); }
+        """
+    toolchain = subprocess.run(["rustc", "--print", "sysroot"], capture_output=True, text=True, check=True).stdout
+    build = f"{toolchain.strip()}/bin/rustc -O -g -o bench src/main.rs"
+    timed(project, {"src/main.rs": code, ".gitignore": "bench\n"}, "./bench", build, budget={"evaluations": 24})
+    assert [row["function"] for row in project.ramet("targets", "--json").json["targets"]][:1] == ["spin"]
+
+
 @needs("npm")
 def test_node_is_profiled_through_npm_children_workers_and_source_maps(project):
     # The map says that each line of dist/shape.js is two lines further down in src/shape.ts.

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 import tomlkit
 
-from support.project import SUM_EVALUATOR, both_modes, wait_for
+from support.project import SUM_EVALUATOR, both_modes, needs, wait_for
 
 A = "src/a.txt"
 SHELL = "sh eval.sh"
@@ -100,6 +100,22 @@ def test_a_command_is_timed_with_no_config_in_a_subfolder_and_a_new_benchmark_is
 
     assert said.startswith("Worse: the working tree is worse than HEAD.\n  seconds: ")
     assert "The base has no tool/bench.sh, so it got the head's copy." in said
+
+
+@pytest.mark.parametrize(
+    ("measure", "objective", "work"),
+    [
+        pytest.param(
+            "instructions", "instructions", "i=0; while [ $i -lt {}0 ]; do i=$((i+1)); done", marks=needs("valgrind")
+        ),
+        ("memory", "peak_memory_mb", "python -IS -c 'import time; kept = b\"x\" * {}_000_000; time.sleep(0.05)'"),
+    ],
+)
+def test_another_meter_may_take_the_place_of_the_clock(project, measure, objective, work):
+    project.commit({"work.sh": work.format(40), "bench.sh": ". ./work.sh\n"})
+    project.write({"work.sh": work.format(80)})
+    result = compare(project, "HEAD", "--time", ". ./bench.sh", "--measure", measure)
+    assert result["verdict"] == "worse" and list(result["objectives"]) == [objective]
 
 
 def test_equal_trees_are_still_measured_with_a_benchmark_that_neither_has(project):

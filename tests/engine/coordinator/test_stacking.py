@@ -149,3 +149,16 @@ def test_a_killed_search_resumes_to_the_same_result(project):
     fresh = project.run(), project.log()
     assert resumed[1] == fresh[1] and resumed[0]["objectives"] == fresh[0]["objectives"]
     assert project.noted("seat") == ["0", "1", "2"] * 2
+
+
+def test_experiments_share_a_slow_build_and_never_run_check(project):
+    seat = by_ticket(add("all 1", to="b"), add("all 1", to="c"))
+    evaluator = {"build": "echo >> $NOTES/builds; sleep 0.6", "check": "echo >> $NOTES/checks", "files": ["score.py"]}
+    tables = {"search": {"order": "arrival"}, "budget": {"proposals": 2}, "sandbox": OFF}
+    set_up(project, seat, table=NOISY, evaluator=evaluator, **tables)
+    project.ramet("doctor")
+    before = {name: len(project.noted(name)) for name in ("builds", "checks", "calls")}
+    project.run("--no-proof")
+    stacks = sum(id.startswith("s") for id in project.outcomes())
+    builds, checks, runs = (len(project.noted(name)) - count for name, count in before.items())
+    assert checks <= 2 + stacks and runs >= 10 and builds < runs * 0.6
