@@ -14,6 +14,8 @@ from ramet.behaviour.program import Version
 from ramet.records.behaviour import Findings
 
 _MOST_WITNESSES = 20
+_FIRST_EFFORT = 0.5
+"""Most differences show at once, so a long comparison begins with one of this many seconds."""
 
 
 @dataclass(eq=False)
@@ -58,16 +60,22 @@ class CallsComparison:
     def compare(self, pairing: Pairing) -> Findings:
         if self._recording is None:
             self._recording = self.record(pairing.baseline)
-        found = compare(
-            self._recording,
-            pairing.baseline,
-            pairing.candidate,
-            pairing.texts,
-            tolerance=self.tolerance,
-            seed=pairing.seed,
-            effort=pairing.effort,
-            first=self._witnesses[-_MOST_WITNESSES:],
-        )
+        efforts = [pairing.effort]
+        if pairing.effort > 4 * _FIRST_EFFORT:
+            efforts = [_FIRST_EFFORT, pairing.effort - _FIRST_EFFORT]
+        for number, effort in enumerate(efforts):
+            found = compare(
+                self._recording,
+                pairing.baseline,
+                pairing.candidate,
+                pairing.texts,
+                tolerance=self.tolerance,
+                seed=pairing.seed + number,
+                effort=effort,
+                first=self._witnesses[-_MOST_WITNESSES:],
+            )
+            if found.witness:
+                break
         pairing.executed.update(found.executed)
         if found.witness and found.witness not in self._witnesses:
             self._witnesses.append(found.witness)

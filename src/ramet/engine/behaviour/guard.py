@@ -16,7 +16,7 @@ from ramet.workspace.git.merge import merge_trees
 
 _MOST_DIFFERENCES_TOLD = 2
 _LEAST_EFFORT = 0.3
-_MOST_EFFORT = 2.0
+_MOST_EFFORT = 6.0
 _SHARE_OF_TIME = 0.04
 _RUNS_FOR_A_CHANGE = 6
 _WITHHELD = "The example is withheld, since it may hold private data."

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import collections
 import dataclasses
+import datetime
 import enum
 import functools
 import io
@@ -219,6 +220,8 @@ class Writer:
         if self._is_callers(kind.__module__) and kind.__bases__ == (object,) and hasattr(value, "__dict__"):
             self._need(_REBUILT)
             return self._call("rebuilt", (kind,), vars(value))
+        if kind in (datetime.datetime, datetime.time) and value.utcoffset() is not None:
+            return f"{self._instance(value.replace(tzinfo=None))[:-1]}, tzinfo={self._time_zone(value)})"
         if package in _REPR_BUILDS_IT and "<" not in repr(value) and "tzinfo" not in repr(value):
             self._need(_REPR_BUILDS_IT[package])
             return repr(value)
@@ -234,6 +237,12 @@ class Writer:
                 raise TooLarge
             return f"{self._imported('pickle', 'loads')}(*[{data!r}])"  # starred, so that it is not varied
         return self._standard(value)
+
+    def _time_zone(self, value: Any) -> str:
+        if type(value.tzinfo).__module__.startswith("zoneinfo"):
+            return self._instance(value.tzinfo)
+        # A copy of any other zone would hold private state, which a change may reshape.
+        return f"datetime.timezone(datetime.timedelta(minutes={value.utcoffset() // datetime.timedelta(minutes=1)}))"
 
     def _standard(self, value: Any) -> str:
         kind = type(value)

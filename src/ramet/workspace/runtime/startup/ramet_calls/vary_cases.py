@@ -26,6 +26,7 @@ from .steps import (
 from .vary_values import ValueVariations
 
 _MOST_STEPS = 60
+_MOST_ASKED = 12
 _MOST_DONORS = 300
 _LONGEST_DONOR = 5000
 
@@ -68,6 +69,8 @@ class CaseVariations:
             (self._rearrange, 2),
             (self._again, 0.7),
             (self._again_but_varied, 2),
+            (self._again_with_equal_arguments, 1),
+            (self._ask_after_every_call, 3),
             (self._again_on_another_object, 1.5),
             (self._reuse_an_argument, 0.7),
         ]
@@ -262,7 +265,7 @@ class CaseVariations:
             return runnable(rest)
         if draw < 0.7:
             rest = steps
-            step = renamed(step, {step["name"]: f"v{next_number(steps)}"} if step["name"] else {})
+            step = _as_new(step, steps)
         place = self._random.randint(1, len(rest))
         return runnable([*rest[:place], step, *rest[place:]])
 
@@ -276,6 +279,27 @@ class CaseVariations:
         change = self._random.choice([self._vary_argument, self._vary_argument, self._change_option])
         copy = numbered(change(steps), next_number(steps))
         return self._add_calls([*steps, *copy])
+
+    def _again_with_equal_arguments(self, steps: list[Step]) -> list[Step]:
+        step = steps[-1]
+        for place, text in values_of(step):
+            if (twin := render(self._values.twin(parse(text)))) != render(parse(text)):
+                step = with_value(step, place, twin)
+        return steps if step is steps[-1] else [*steps, _as_new(step, steps)]
+
+    def _ask_after_every_call(self, steps: list[Step]) -> list[Step]:
+        """Repeat one call on an object between all the others. An answer that is remembered for too long then shows."""
+        calls = [step for step in steps if step["subject"] and used(step)]
+        if not calls:
+            return steps
+        followed = [step for step in calls if step["subject"].rpartition(".")[2] in self._followed]
+        question = self._random.choice([calls[-1], self._random.choice(followed or calls)])
+        steps = self._random.choice([steps, self._add_calls(steps)])
+        first = max(1, len(steps) - _MOST_ASKED)
+        varied = steps[:first]
+        for step in steps[first:]:
+            varied += [step, _as_new(question, [*steps, *varied])]
+        return runnable(varied)
 
     def _again_on_another_object(self, steps: list[Step]) -> list[Step]:
         """Follow a case with the same calls on an object that was made in another way. The two may share a cache."""
@@ -304,6 +328,11 @@ class CaseVariations:
             plain_step(f"v{number}[:] = {{0}}", [render(self._values.vary(parse(text)))]),
             renamed(call, {call["name"]: f"v{number + 1}"} if call["name"] else {}),
         ]
+
+
+def _as_new(step: Step, others: Sequence[Step]) -> Step:
+    """A step that keeps its result in a variable which the others do not have."""
+    return renamed(step, {step["name"]: f"v{next_number(others)}"} if step["name"] else {})
 
 
 @cache

@@ -9,7 +9,7 @@ from random import Random
 from .patterns import sample
 
 _TOKEN = re.compile(r"[^\W\d_]+|\d+|[ \t]+|\r\n|.", re.DOTALL)
-_FRACTION_OR_LAST_DIGIT = re.compile(r"(\d\.)\d+|\d(?!\d)")
+_FRACTION_OR_LAST_DIGIT = re.compile(r"(\d[.,])\d+|\d(?!\d)")
 _SPACES = [" ", " ", "  ", "    ", "\t", "\t", "\n", "\n", "\n\n", "\r\n", "\r", "\xa0", "\x0c", "\x0b", "\x1c", "\x85"]
 _SPACES += ["\u2028", "\u3000"]
 _LETTERS = ["\xe9", "\xc9", "\xdf", "\u0130", "\u0131", "\u017f", "\u212a", "\u03a3", "\u4e2d", "e\u0301", "\ufb01"]
@@ -18,6 +18,9 @@ _DIGITS = ["0", "0", "00", "1", "9", "10", "11", "99", "100", "256", "1000", "\u
 _DIGITS += ["12345678901234567890"]
 _MARKS = [*"\\\\\"\"''`.,;:-_+*/#%&<>()[]{}|!?=~^$@", "\x00", "\x7f", "\x1b", "\ufeff", "\u200b", "\u2019"]
 _LONGEST = 6000
+_NUMBER = re.compile(r"[-+]?\d+(\.\d+)?")
+_SPELLINGS = ["-{}", "-{}", "+{}", " {}", "{} ", "0{}", "{}.", "{}.0", ".{}", "{}e2", "{}_000", "{},000", "0x{}", "{}%"]
+_ARABIC_DIGITS = str.maketrans("0123456789", "".join(map(chr, range(0x660, 0x66A))))
 
 
 class TextVariations:
@@ -50,10 +53,22 @@ class TextVariations:
     def vary(self, text: str, other: str) -> str:
         """`other` is another string that the same parameter has had."""
         self._other = other
+        if _NUMBER.fullmatch(text) and self._random.random() < 0.5:
+            return self._other_spelling(text)
         if len(text) > 300 and self._random.random() < 0.8:
             text = self._excerpt(text)
         change = self._random.choices(self._changes, self._weights)[0]
         return "".join(change(_TOKEN.findall(text) or [""]))
+
+    def _other_spelling(self, number: str) -> str:
+        """A number as `int` or `float` may read it too, and a hand-written check may not."""
+        digits = self._random.choice(
+            [number.lstrip("+-"), str(self._random.randrange(10 ** self._random.randint(1, 20)))]
+        )
+        spelt = self._random.choice(_SPELLINGS).format(digits)
+        return self._random.choice(
+            [spelt] * 6 + [digits.translate(_ARABIC_DIGITS), self._random.choice(["nan", "inf"])]
+        )
 
     def _excerpt(self, text: str) -> str:
         """A few lines, on which a call is cheaper, and a change is more likely to meet what it is near."""

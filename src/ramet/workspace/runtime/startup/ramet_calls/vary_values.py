@@ -9,6 +9,7 @@ from typing import Any
 
 from .literals import (
     Call,
+    Code,
     Dict,
     children,
     has_rows,
@@ -62,12 +63,29 @@ class ValueVariations:
             )
         if kind is Call and tree.function == "Decimal" and _DECIMAL.fullmatch(str(tree.arguments[0])):
             return with_child(tree, 0, str(round(self._float(float(tree.arguments[0])), 6)))
+        if kind is Call and tree.function == "datetime.date" and self._random.random() < 0.2:
+            return Call("datetime.datetime", [*tree.arguments, 10, 30], {})  # every datetime is a date too
         is_fixed = keep_shape or kind is Call or is_record(tree)
         if kind is Dict and self._random.random() < (0.15 if is_fixed else 0.5):
             return self._dict(tree, other, is_fixed)
         if kind in (list, tuple) and not is_fixed and (not tree or self._random.random() < 0.65):
             return kind(self._sequence(list(tree), other))
         return self._inside(tree, other, keep_shape)
+
+    def twin(self, tree: Any) -> Any:
+        """A value that is equal to this one and yet can be told from it, if there is one. A cache confuses the two."""
+        if type(tree) is float and tree == 0:
+            return -tree
+        if isinstance(tree, Call) and tree.function == "Decimal" and _DECIMAL.fullmatch(str(tree.arguments[0])):
+            return with_child(tree, 0, tree.arguments[0] + ("0" if "." in tree.arguments[0] else ".0"))
+        if isinstance(tree, Call) and tree.function == "datetime.datetime" and "tzinfo" in tree.keywords:
+            zone = f"datetime.timezone(datetime.timedelta(hours={self._random.randint(-9, 9)}))"
+            return Code(f"{render(tree)}.astimezone({zone})")
+        if isinstance(tree, Dict) and self._random.random() < 0.5:
+            return Dict(tree.pairs[::-1])
+        if isinstance(tree, Call) or not children(tree):
+            return tree
+        return with_children(tree, [self.twin(item) for item in children(tree)])
 
     def _inside(self, tree: Any, other: Any, keep_shape: bool) -> Any:
         items = children(tree)
@@ -134,6 +152,7 @@ class ValueVariations:
             (lambda: items[:position] + items[position + 1 :], 1.5),
             (lambda: inserted(items[position]), 2),
             (lambda: inserted(relative()), 4),
+            (lambda: inserted(self.twin(items[position])), 1),
             (lambda: items[::-1], 1),
             (lambda: random.sample(items, len(items)), 2),
             (lambda: items * 2, 0.7),
@@ -141,14 +160,25 @@ class ValueVariations:
             (lambda: random.choices(items, k=random.randint(2, len(items) + 4)), 2),
             (lambda: items[:place] + donors[:20] + items[place:], 1.5 if donors else 0),
             (lambda: self._long(items, keep_shape), 0.8),
+            (lambda: self._odd_one_out(items[position], relative()), 0.8),
             (lambda: self._all_numbers(items), 2),
             (lambda: self._columns(items), 1.5 if keep_shape else 0),
         ]
         return random.choices([change for change, _ in changes], [weight for _, weight in changes])[0]()
 
+    def _length(self, item: Any) -> int:
+        """The length of a long list of such items: often near a number in the changed code, or well above it."""
+        lengths = [9, 17, 33, 70, 130, 300, 1100, *self._lengths, *(2 * length for length in self._lengths)]
+        return min(self._random.choice(lengths) + self._random.randint(-1, 1), 60_000 // len(render(item)) + 1)
+
+    def _odd_one_out(self, usual: Any, odd: Any) -> list[Any]:
+        """A long list in which one item differs, which code that samples or stops early overlooks."""
+        items = [usual] * self._length(usual)
+        items[self._random.choice([len(items) // 2, self._random.randrange(len(items)), -1])] = odd
+        return items
+
     def _long(self, items: list[Any], keep_shape: bool) -> list[Any]:
-        length = self._random.choice([9, 17, 33, 70, 130, 300, 1100, *self._lengths, *self._lengths])
-        length = min(length + self._random.randint(-1, 1), 60_000 // len(render(items[0])) + 1)
+        length = self._length(items[0])
         if all(type(item) is int for item in items) and self._random.random() < 0.5:
             return self._random.choice([list(range(length)), self._random.sample(range(length), length)])
         more = [self.vary(self._random.choice(items), None, keep_shape) for _ in range(min(length, 30))]
