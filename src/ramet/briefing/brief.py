@@ -8,6 +8,7 @@ from ramet.briefing.templating import Templates, figures
 from ramet.config.model import Config
 from ramet.config.seat import SeatConfig
 from ramet.evaluation.formats import find_format
+from ramet.records.direction import Teamwork
 from ramet.records.errors import SetupError
 from ramet.records.measurement import Measurement
 from ramet.records.seat import Brief, Tried
@@ -49,6 +50,9 @@ class Facts:
     """The failure of the candidate that the ticket must repair, if any: a merge, or a project's first candidate."""
     profile: Profile | None = None
     keeps_behaviour: bool = False
+    teamwork: Teamwork = field(default_factory=Teamwork)
+    hand_in: str = ""
+    """The command that hands in one of several changes."""
 
 
 def write_brief(
@@ -74,6 +78,8 @@ def write_brief(
         tuple(rejected),
         tuple(facts.history),
         facts.place,
+        facts.teamwork,
+        ticket.takes_several,
     )
 
 

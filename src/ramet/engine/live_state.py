@@ -2,14 +2,16 @@
 
 import threading
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol
 
+from ramet.engine.coordinator.directions import direct
 from ramet.journal.log import Journal
 from ramet.journal.state import RunState
 from ramet.records import events
+from ramet.records.direction import Direction, Teamwork
 from ramet.records.measurement import CaseResult, Split
 from ramet.records.seat import Tried
 from ramet.records.steps import Step
@@ -135,6 +137,14 @@ class LocalReporter:
     def announce(self, phase: str, log: Path | None = None) -> None:
         seat = self._ticket.seat if self._ticket else None
         self.live.activities[self._job] = Activity(self._job, seat, phase, time.time(), str(log) if log else None)
+
+    def direct(self, leads: Sequence[Direction]) -> Teamwork:
+        assert self._ticket
+        with self.live.lock:
+            chosen, teamwork = direct(self._state, self._ticket, leads)
+            if chosen:
+                self.live.record(events.DirectionsChosen(chosen))
+        return teamwork
 
     def leave(self) -> None:
         self.live.activities.pop(self._job, None)

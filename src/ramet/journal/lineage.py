@@ -86,8 +86,10 @@ class Lineage:
 
     def draw(self, ticket: Ticket) -> None:
         self.drawn[ticket.kind] += 1
-        self.operators[ticket.operator] += 1
         self.labels[ticket.label.rpartition("-")[0]] += 1
+        if ticket.further:  # its call has been counted
+            return
+        self.operators[ticket.operator] += 1
         group = frozenset(ticket.parents)
         if ticket.kind == "rematch":
             self.contenders = [id for id in self.contenders if id != ticket.candidate]
@@ -136,6 +138,9 @@ class Lineage:
         self.changes.constraints += outcome.constraints
         if ticket.seat:
             self._credit(ticket, outcome, cost, objective)
+        elif ticket.further and outcome.status == "accepted":
+            self._credit_further(ticket, outcome, objective)
+        if ticket.author:
             self.proposed.append((self.settled, id))
         self._list(ticket, outcome, cost)
         # Only remaps in the old or new leader's tree move a target. Other candidates' are ignored.
@@ -335,14 +340,25 @@ class Lineage:
         if not cost.calls:
             return
         if accepted:
-            before = mean_metrics(outcome.rival_samples) or self.candidates[ticket.rival].metrics
-            gain = max(0.0, objective.gain(before[objective.name], mean_metrics(outcome.samples)[objective.name]))
+            gain = self._gain(ticket, outcome, objective)
         record.add_try(gain, cost.charged - cost.advice_usd, cost.seconds)
         record.accepted += accepted
         if cost.dearest_call is not None:
             record.dearest_call = max(record.dearest_call or 0.0, cost.dearest_call)
         if ticket.target:
             self.aims.credit(ticket.target.id, gain, outcome.tree if accepted else None)
+
+    def _credit_further(self, ticket: Ticket, outcome: Outcome, objective: Objective) -> None:
+        """Credit a call's later change to its seat and target. The call's cost and try were counted with the first."""
+        assert ticket.author
+        gain = self._gain(ticket, outcome, objective)
+        self.records[ticket.author].add_late_gain(gain)
+        if ticket.target and gain:
+            self.aims.credit(ticket.target.id, gain, outcome.tree)
+
+    def _gain(self, ticket: Ticket, outcome: Outcome, objective: Objective) -> float:
+        before = mean_metrics(outcome.rival_samples) or self.candidates[ticket.rival].metrics
+        return max(0.0, objective.gain(before[objective.name], mean_metrics(outcome.samples)[objective.name]))
 
     def _admit(self, candidate: Candidate) -> None:
         self.candidates[candidate.id] = candidate
@@ -374,7 +390,7 @@ def new_candidate(ticket: Ticket, outcome: Outcome) -> Candidate:
         outcome=outcome,
         ticket=ticket.number,
         parents=outcome.merged or ticket.parents,
-        seat=ticket.seat,
+        seat=ticket.author,
         operator=ticket.operator,
         generation=ticket.generation,
         origin=ticket.origin,

@@ -11,6 +11,9 @@ from typing import TYPE_CHECKING
 from ramet.config.model import Budget, Config
 from ramet.journal.behaviour import BehaviourLog
 from ramet.journal.dimensions import DimensionStages
+from ramet.journal.directions import DirectionLog
+from ramet.journal.hand_ins import HandIns
+from ramet.journal.ideas import Backlog
 from ramet.journal.lineage import Lineage
 from ramet.journal.log import Entry
 from ramet.journal.spend import Spend
@@ -80,6 +83,9 @@ class RunState:
         self.costs: ExpectedCosts | None = None
         self.lineage = Lineage()
         self.behaviour = BehaviourLog(self.lineage)
+        self.directions = DirectionLog()
+        self.backlog = Backlog()
+        self.hand_ins = HandIns(self.lineage)
         self.spend = Spend()
         self.open: dict[str, Ticket] = {}
         """The tickets that have not ended, in the order in which they were drawn."""
@@ -133,7 +139,12 @@ class RunState:
                 self.costs = costs or self.costs
                 self.open[ticket.id] = ticket
                 self.lineage.draw(ticket)
+                self.directions.draw(ticket)
+                self.backlog.draw(ticket)
+                self.hand_ins.draw(ticket)
                 self.search_end = ""
+            case events.DirectionsChosen(directions):
+                self.directions.choose(directions)
             case events.CallReserved() as reserved:
                 self.spend.reserve(reserved)
             case events.StepDone(job, key, step) as done:
@@ -186,16 +197,19 @@ class RunState:
         job = settled.job
         outcome = settled.outcome
         ticket = self.open.pop(job)
+        self.directions.settle(job, self.lineage.settled)
         if outcome.status == "failed-internal":
             self.faulted[job] = ticket
             self.lineage.set_aside(ticket, outcome, self.spend.by_job[job])
             return
         self._close(job, cache=outcome.status == "accepted")
+        self.backlog.settle(ticket, outcome)
         if outcome.status == "withdrawn":
             self.lineage.withdraw(ticket)
             return
         self._meter(ticket)
         self.lineage.settle(ticket, settled, self.spend.by_job[job], self.goals.first)
+        self.hand_ins.settle(ticket, outcome, self.goals)
         assert self.calibration
         changes = self.lineage.changes
         if outcome.is_noisy and self.calibration.deterministic:
@@ -408,6 +422,7 @@ class RunState:
             proposals=lineage.proposals,
             imports=lineage.drawn["import"],
             plateau=lineage.plateau,
+            further=lineage.drawn["further"],
         )
 
     @property

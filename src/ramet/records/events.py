@@ -5,6 +5,7 @@ from typing import Any, Literal
 
 from ramet.records.baseline import Baseline
 from ramet.records.behaviour import Findings, Review
+from ramet.records.direction import Direction
 from ramet.records.measurement import Cases
 from ramet.records.proof import Calibration, ExpectedCosts, ProofPlan, ProofResult, Trim
 from ramet.records.seat import SeatInfo, Usage
@@ -162,6 +163,13 @@ class TicketDrawn:
     ticket: Ticket
     costs: ExpectedCosts | None = None
     """The coordinator's estimates at that moment."""
+
+
+@dataclass(frozen=True)
+class DirectionsChosen:
+    """Open proposals were given their directions."""
+
+    directions: dict[str, Direction]
 
 
 @dataclass(frozen=True)
@@ -345,6 +353,7 @@ Event = (
     | Launched
     | Calibrated
     | TicketDrawn
+    | DirectionsChosen
     | CallReserved
     | StepDone
     | TicketSettled

@@ -6,6 +6,7 @@ from pathlib import Path
 from threading import Event
 from typing import Literal, Protocol, runtime_checkable
 
+from ramet.records.direction import Teamwork
 from ramet.records.measurement import Hotspot, Measurement, Metrics
 from ramet.records.process import Finished, Program
 from ramet.records.sandbox import Capabilities
@@ -89,6 +90,8 @@ class Authored:
     """Whether edits made before a limit or a service fault are still worth screening."""
     focus: str = ""
     """The function or file that the seat chose to work on, if any. Later briefs list it."""
+    ideas: tuple[str, ...] = ()
+    """Ideas that the seat did not try. Lines of `summary` that start with "Idea:" count too."""
 
     @property
     def service_fault(self) -> bool:
@@ -123,6 +126,9 @@ class Brief:
     """Recent attempts of other tickets, oldest first."""
     place: Place | None = None
     """The ticket's target, as found in its parent."""
+    teamwork: Teamwork = field(default_factory=Teamwork)
+    takes_several: bool = False
+    """Whether the seat may hand in several changes. Its workspace then implements `TakesChanges`."""
 
 
 def saved_reply_name(turn: int | Literal["*"]) -> str:
@@ -196,6 +202,14 @@ class Lends(Protocol):
 
     def take_back(self, *, still_at_work: bool) -> None:
         """Undo `lend`. The edits so far end up in `root`, and nothing written later reaches a candidate."""
+
+
+@runtime_checkable
+class TakesChanges(Protocol):
+    """A SeatWorkspace in which one call can make several changes."""
+
+    def hand_in(self, summary: str) -> str | None:
+        """Save the edits since the last such call as a change of their own. Returns the reason if that is refused."""
 
 
 @runtime_checkable

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from ramet.records.behaviour import Findings
+from ramet.records.hand_in import HandIn
 from ramet.records.measurement import HotLine, Hotspot, Measurement
 from ramet.records.seat import Authored
 
@@ -25,6 +26,8 @@ class Call:
     """The reply, if the seat was asked a question instead of given a ticket."""
     left_out: tuple[str, ...] = ()
     """Editable files that the seat wrote and `tree` lacks, because git ignores them or `setup` made them."""
+    changes: tuple[HandIn, ...] = ()
+    """The changes, if the seat handed in several. `tree` and the summary are then those of the first."""
     kind: Literal["call"] = "call"
 
 

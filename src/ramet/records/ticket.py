@@ -7,6 +7,8 @@ from typing import Literal, Protocol
 
 from ramet.records.behaviour import Expectations
 from ramet.records.change import Constraint, Patch
+from ramet.records.direction import Direction, Teamwork
+from ramet.records.hand_in import FurtherChange, SharedCall
 from ramet.records.measurement import CaseResult, Metrics, Scores, Split
 from ramet.records.seat import Authored, Tried, Usage
 from ramet.records.steps import Step
@@ -31,7 +33,7 @@ Operator = Literal[
     "stack",
     "confirm",
 ]
-Kind = Literal["proposal", "merge", "import", "rematch", "release", "experiment", "stack", "confirm"]
+Kind = Literal["proposal", "further", "merge", "import", "rematch", "release", "experiment", "stack", "confirm"]
 Move = Literal["insert", "merge", "split", "extract", "decouple", "parallelise", "pipeline", "stratify", "cache"]
 Status = Literal[
     "accepted",
@@ -86,7 +88,7 @@ class Ticket:
     horizon: int
     """How many tickets had been settled when this one was drawn."""
     number: int | None = None
-    """The proposal's number. None for a ticket that has no seat."""
+    """The proposal's number. None for a ticket whose change no seat writes."""
     seat: str | None = None
     tree: str | None = None
     """The tree to measure, if no seat is to write one."""
@@ -139,11 +141,28 @@ class Ticket:
     """If no benchmark may get slower: how many more pairs may be run while one seems to."""
     counts: tuple[float | None, ...] = ()
     """If it is to count the instructions of its two sides: each one's count, or None where that is not known yet."""
+    is_directed: bool = False
+    """Whether it gets a direction, and is told those of the others."""
+    idea: Direction | None = None
+    """Its direction, if that is an idea from the backlog. Any other is chosen once its parent has been studied."""
+    backlog: tuple[str, ...] = ()
+    """Some of the ideas that are kept for later tickets."""
+    takes_several: bool = False
+    """Whether its seat may hand in several changes."""
+    further: FurtherChange | None = None
+    """Its work, if it judges a later change of an earlier proposal's call."""
+
+    @property
+    def author(self) -> str | None:
+        """The seat that writes its change, or that wrote it in an earlier proposal's call."""
+        return self.further.call.seat if self.further else self.seat
 
     @property
     def kind(self) -> Kind:
         if self.seat:
             return "proposal"
+        if self.further:
+            return "further"
         if self.operator in ("import", "rematch", "release", "experiment", "stack", "confirm"):
             return self.operator
         return "merge"
@@ -206,6 +225,15 @@ class Attempt:
     """The attempt's result in words, if it was measured on train cases. Otherwise empty."""
     left_out: tuple[str, ...] = ()
     """Editable files that the seat wrote and the tree lacks, because git ignores them or `setup` made them."""
+    call: SharedCall | None = None
+    """The call that it comes from, if that handed in several changes."""
+    ideas: tuple[str, ...] = ()
+    """The ideas that its author did not try."""
+
+    @property
+    def is_final(self) -> bool:
+        """Whether its seat needs no other try: it passed, or its call has further changes to go on with."""
+        return self.rejection is None or self.call is not None
 
     @property
     def settles(self) -> list[str]:
@@ -391,6 +419,9 @@ class Reporter(Protocol):
         """A copy of the job's finished steps, by their stored key."""
 
     def announce(self, phase: str, log: Path | None = None) -> None: ...
+
+    def direct(self, leads: Sequence[Direction]) -> Teamwork:
+        """Get the ticket's direction, given those that its parent's profile and findings suggest."""
 
     def earlier(self, tree: str) -> tuple[str, Tried] | None:
         """The id and result of the first candidate with this tree or shape hash. None if there is none."""

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from ramet.replies.fences import MARKDOWN_SUFFIXES, find_fences, pair_fences, wrapping_fence
+from ramet.replies.ideas import split_ideas
 from ramet.targets.source import EditError
 
 _USUAL_WIDTH = 7
@@ -19,6 +20,7 @@ _DIFF = re.compile(r"@@ .*@@|\+\+\+ [\w/]|diff --git |\*\*\* (?:Begin Patch|Upda
 _HEADING = re.compile(r"[A-Z][a-z]+(?: \w+){0,3}:?")
 _END_OF_REASONING = re.compile(r"(?:^|[.!?])\s*</think(?:ing)?>")
 _SUMMARY = re.compile(r"\W*summary\W+(.+)", re.IGNORECASE)
+_NEXT_CHANGE = re.compile(r"\W*NEXT CHANGE\b[\s:*_#-]*(.*)")
 _LONGEST_SUMMARY = 300
 LONGER_MARKERS = "If such a line is part of a file's text, write that block's own markers 12 characters long."
 
@@ -45,10 +47,13 @@ class Block:
 
 @dataclass(frozen=True)
 class Edits:
-    """The edit blocks of a reply, with the model's one-line summary."""
+    """The edit blocks of a reply, with the model's one-line summary of its first change."""
 
     summary: str
     blocks: tuple[Block, ...]
+    further: tuple[tuple[int, str], ...] = ()
+    """For each line that starts with NEXT CHANGE between blocks: how many blocks come before it, and its summary."""
+    ideas: tuple[str, ...] = ()
 
 
 def read_edits(answer: str) -> Edits:
@@ -56,6 +61,7 @@ def read_edits(answer: str) -> Edits:
     lines = answer.split("\n")
     prose: list[str] = []
     blocks: list[Block] = []
+    starts: dict[int, str] = {}
     position = 0
     while position < len(lines):
         line = lines[position]
@@ -76,12 +82,18 @@ def read_edits(answer: str) -> Edits:
             )
         elif blocks and _END_OF_REASONING.search(line):
             raise EditError("The blocks before the end of the reasoning may be drafts. Put no fence round the reply.")
+        elif blocks and (start := _NEXT_CHANGE.match(line)):
+            starts[len(blocks)] = start[1].strip()[:_LONGEST_SUMMARY]
+        elif starts.get(len(blocks)) == "" and (said := _SUMMARY.match(line)):
+            starts[len(blocks)] = said[1][:_LONGEST_SUMMARY]
         elif line.strip() and not find_fences([line]):
             prose.append(line.strip())
         position += 1
     if blocks and any(_DIFF.match(line) for line in prose):
         raise EditError("The reply has a diff beside its blocks, and no diff is applied. Give every edit as a block.")
-    return Edits(_summary(prose)[:_LONGEST_SUMMARY], tuple(blocks))
+    rest, ideas = split_ideas("\n".join(prose))
+    further = tuple(start for start in starts.items() if start[0] < len(blocks))
+    return Edits(_summary(rest.split("\n"))[:_LONGEST_SUMMARY], tuple(blocks), further, tuple(ideas))
 
 
 def _summary(prose: Sequence[str]) -> str:

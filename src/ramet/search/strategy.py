@@ -53,6 +53,8 @@ class Population:
     """How many candidates came from the user or from earlier work."""
     plateau: int
     """How many proposals have ended since the lead last changed."""
+    further: int = 0
+    """How many candidates came from calls that had handed in another change before."""
 
     @property
     def is_stalled(self) -> bool:

@@ -1,7 +1,7 @@
 """Which target gets the next ticket, and which kind of restructuring it asks for."""
 
 import random
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import get_args
 
@@ -12,6 +12,7 @@ BOOSTED_TICKETS = 8
 _FADE = 0.7
 _CURIOSITY = 0.1
 _BOOSTED_ODDS = 4
+_WHILE_BUSY = 0.25
 
 
 @dataclass
@@ -32,8 +33,13 @@ class Standing:
         self.misses = 0 if gain > 0 else self.misses + 1
 
 
-def choose_target(standings: Mapping[str, Standing], rng: random.Random, *, by_gain: bool) -> str:
-    """Choose a target. Each is tried once, and then those with recent gains are favoured. A boost overrides both."""
+def choose_target(
+    standings: Mapping[str, Standing], rng: random.Random, *, by_gain: bool, busy: Sequence[str] = ()
+) -> str:
+    """Choose a target. Each is tried once, and then those with recent gains are favoured. A boost overrides both.
+
+    A target's chance is lower for each time that it is in `busy`, the targets that other workers have now.
+    """
     boosted = [id for id, standing in standings.items() if standing.boosted]
     if boosted and rng.random() < _BOOSTED_ODDS / (_BOOSTED_ODDS + 1):
         return rng.choice(boosted)
@@ -42,6 +48,7 @@ def choose_target(standings: Mapping[str, Standing], rng: random.Random, *, by_g
         return least_tried
     hottest = max(standing.heat for standing in standings.values()) or 1.0
     weights = [s.heat / hottest * _FADE**s.misses + _CURIOSITY / (1 + s.misses) for s in standings.values()]
+    weights = [weight * _WHILE_BUSY ** busy.count(id) for id, weight in zip(standings, weights, strict=True)]
     return rng.choices(list(standings), weights)[0]
 
 

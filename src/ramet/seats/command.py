@@ -1,5 +1,6 @@
 """The `command` seat: any program that edits the files in its folder."""
 
+import json
 import os
 import shutil
 from dataclasses import replace
@@ -12,13 +13,15 @@ from rich.ansi import AnsiDecoder
 from ramet.config.seat import Reach, SeatConfig, Text
 from ramet.records import limits
 from ramet.records.errors import SetupError
+from ramet.records.hand_in import HAND_IN_SCRIPT
 from ramet.records.json_object import as_object
 from ramet.records.process import TRY_AGAIN, Program
 from ramet.records.seat import Authored, Brief, SeatInfo, SeatWorkspace, Usage, amount
+from ramet.replies.ideas import split_ideas
 from ramet.seats.kind import SeatKind
 from ramet.workspace.processes.shell import first_program, words_of
 
-_CLOSING_LINE = r'(?m)^\{.*"(summary|cost_usd)".*\}\s*\Z'
+_CLOSING_LINE = r'(?m)^\{.*"(summary|cost_usd|ideas)".*\}\s*\Z'
 
 
 class CommandSettings(Reach):
@@ -53,7 +56,12 @@ class CommandSeat:
         program = Program(
             ("/bin/sh", "-c", self._settings.command),
             stdin=brief.text.encode(errors="replace"),
-            env={"RAMET_TICKET": str(brief.ticket), "RAMET_ATTEMPT": str(brief.attempt)},
+            env={
+                "RAMET_TICKET": str(brief.ticket),
+                "RAMET_ATTEMPT": str(brief.attempt),
+                "RAMET_DIRECTION": json.dumps(brief.teamwork.as_data()),
+                "RAMET_HAND_IN": str(workspace.scratch / HAND_IN_SCRIPT),
+            },
             passed=self._settings.env,
             network=self._settings.network,
             writable=[Path(folder) for folder in self._settings.writable],
@@ -63,7 +71,7 @@ class CommandSeat:
         finished = workspace.run(program)
         succeeded = finished.ok or finished.ending == "lingered"
         closing = read_report(finished.stdout, succeeded=succeeded)
-        authored = Authored(summary=closing["summary"], usage=_usage(closing))
+        authored = Authored(summary=closing["summary"], usage=_usage(closing), ideas=closing["ideas"])
         if succeeded:
             return authored
         authored = replace(authored, status="failed", error=finished.explain("the command"))
@@ -84,15 +92,22 @@ def _may_exist(project: Path, word: str) -> bool:
 
 
 def read_report(stdout: bytes, *, succeeded: bool = True) -> dict[str, Any]:
-    """Parse the JSON object that ends the output, if any. Its `summary` defaults to the last line of text."""
+    """Parse the JSON object that ends the output, if any. Its `summary` defaults to the last line of text.
+
+    Its `ideas` also get the lines that start with "Idea:".
+    """
     tail = stdout.rstrip()[-limits.OUTPUT_TAIL_BYTES :].decode("utf-8-sig", errors="replace")
-    lines = [line for line in map(_as_shown, tail.split("\n")) if line.strip()]
+    rest, ideas = split_ideas("\n".join(map(_as_shown, tail.split("\n"))))
+    lines = [line for line in rest.split("\n") if line.strip()]
     start = max((number for number, line in enumerate(lines) if line.startswith("{")), default=0)
     report: dict[str, Any] = {}
     for first in (len(lines) - 1, start):
         if report := as_object("\n".join(lines[first:])):
             del lines[first:]
             break
+    listed = report.get("ideas")
+    listed = listed if isinstance(listed, list) else [listed]
+    report["ideas"] = tuple(idea for idea in (*listed, *ideas) if isinstance(idea, str))
     if isinstance(report.get("summary"), str):
         return report
     last = next((line.strip() for line in reversed(lines) if any(map(str.isalnum, line))), "")

@@ -24,6 +24,7 @@ _POLL_SECONDS = 0.1
 
 class _Reply(Table):
     summary: str = ""
+    ideas: list[str] = Field(default_factory=list)
     cost_usd: Annotated[float, Field(ge=0)] | None = None
     retry_after: Annotated[float, Field(ge=0)] | None = None
 
@@ -68,6 +69,8 @@ class FunctionSeat:
             seed=brief.seed,
             cancel=loan.over,
             check=loan.check,
+            direction=brief.teamwork.as_data(),
+            hand_in=loan.hand_in,
         )
         call = in_background(lambda: self._function(task, **self._settings), f"seat-{task.ticket}")
         while not wait([call], _POLL_SECONDS).done:
@@ -98,7 +101,7 @@ def _authored(returned: object) -> Authored:
     usage = Usage(usd=reply.cost_usd)
     if reply.retry_after is not None:
         return Authored("limited", error="the function asked for a pause", usage=usage, retry_after=reply.retry_after)
-    return Authored(summary=reply.summary, usage=usage)
+    return Authored(summary=reply.summary, usage=usage, ideas=tuple(reply.ideas))
 
 
 KIND = hosted_kind("Call ramet.run() or ramet.resume() from Python, and pass that function in `seats`.")

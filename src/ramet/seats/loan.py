@@ -5,7 +5,7 @@ from typing import Any
 
 from ramet.records.errors import Cancelled, SetupError
 from ramet.records.measurement import WHOLE
-from ramet.records.seat import Lends, SeatWorkspace
+from ramet.records.seat import Lends, SeatWorkspace, TakesChanges
 
 
 class Loan:
@@ -42,6 +42,13 @@ class Loan:
         cases = {id: {"metrics": row.metrics, "feedback": row.feedback} for id, row in measured.cases.items()}
         feedback = cases.pop(WHOLE)["feedback"] if WHOLE in cases else measured.feedback
         return answer | {"passed": True, "metrics": measured.metrics, "feedback": feedback, "cases": cases}
+
+    def hand_in(self, summary: str) -> str | None:
+        """Save the edits since the last such call as a change of their own. Returns the reason if that is refused."""
+        with self._lock:
+            if self.over.is_set() or not isinstance(self._workspace, TakesChanges):
+                return "This call has ended."
+            return self._workspace.hand_in(summary)
 
     def end(self, *, still_at_work: bool) -> None:
         """Wait for any check in progress, then end the seat's access to the workspace, keeping the edits so far."""

@@ -16,6 +16,7 @@ if TYPE_CHECKING:  # `ramet status` must not wait for these to load
 Document = Mapping[str, Any]
 
 _MOST_LISTED = 12
+_MOST_IDEAS = 5
 _ENDINGS = {
     "patience": "on a plateau, as `search.patience` asks",
     "targets": "with no target left",
@@ -44,6 +45,7 @@ def describe_status(summary: Document, story: Document, where: str = "") -> Iter
     elif summary["state"] == "finished":
         yield text(f"Best of the search, not proven: {story['best']}", "bold")
     yield from _changes(story["changes"])
+    yield from _ideas(summary["ideas"])
     yield from (text(f"\n{line}") for line in story["offered_tests"])
     yield text("")
     yield from _spending_and_tables(summary, story)
@@ -105,6 +107,14 @@ def _changes(changes: Document) -> Iterator[RenderableType]:
     yield from (text(f"  {line}", "dim") for line in (changes["more"], changes["note"]) if line)
 
 
+def _ideas(ideas: Sequence[Document]) -> Iterator[RenderableType]:
+    if ideas:
+        yield text("\nIdeas that authors left untried:", "bold")
+    yield from (text(f"  {idea['from']:<5} {first_line(idea['text'], 110)}") for idea in ideas[:_MOST_IDEAS])
+    if len(ideas) > _MOST_IDEAS:
+        yield text(f"  and {len(ideas) - _MOST_IDEAS} more, in `ramet status --json`", "dim")
+
+
 def spending(state: "RunState", seconds: float) -> str:
     """What a run has spent of its budget, in one line."""
     total = state.spend.total
@@ -156,6 +166,8 @@ def _progress(summary: Document, story: Document) -> Iterator[RenderableType]:
     for activity in summary["activities"]:
         seat = f" ({activity['seat']})" if activity["seat"] else ""
         yield text(f"  {activity['job']}{seat}: {activity['phase']} for {duration(activity['seconds'])}")
+        if activity["direction"]:
+            yield text(f"    Direction: {first_line(activity['direction'], 100)}")
         yield from (text(f"    {line}", "dim") for line in (activity["log_tail"] or "").splitlines()[-3:])
     for name, seat in summary["seats"].items():
         if seat["held_until"]:

@@ -70,8 +70,13 @@ def _describe_candidate(detail: Document) -> Iterator[RenderableType]:
     yield text(f"{detail['id']}  ", "bold") + outcome(detail["outcome"]) + text(f"  {detail['reason']}")
     if detail["operator"]:
         by = f" by {detail['seat']}, {dollars(detail['usd'])}" if detail["seat"] else ""
+        if detail["call"] not in (None, detail["id"]):
+            by = f" by {detail['seat']}, in the call of {detail['call']}"
         move = f" ({detail['move']})" if detail["move"] else ""
         yield text(f"{detail['label']}{move} from {' and '.join(detail['parents'])}{by}")
+    if detail["direction"]:
+        yield text(f"Direction: {detail['direction']}")
+    yield from (text(f"Untried idea: {idea}") for idea in detail["ideas"])
     if synergy := detail["synergy"]:
         yield text(f"Combined gain {figure(synergy['combined'])}; best parent's {figure(synergy['best_single'])}")
     if detail["changes"]:

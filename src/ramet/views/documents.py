@@ -21,6 +21,7 @@ from ramet.views.caveats import caveats
 from ramet.views.changes import credit, credits, effects_note, search_values, shown_metrics, trim_of
 from ramet.views.dimensions import describe_parts, unfinished_parts
 from ramet.views.outlook import outlook
+from ramet.views.wording import counted
 
 Document = dict[str, Any]
 
@@ -51,7 +52,7 @@ def summary(run: RunFolder, state: RunState, *, live: bool) -> Document:
         seconds = state.seconds_at(time.time())
     activities = []
     if phase in ("running", "waiting", "paused", "crashed"):
-        activities = _activities(run, live)
+        activities = _activities(run, state, live)
     return {
         "run": state.started.run,
         "state": phase,
@@ -84,6 +85,7 @@ def summary(run: RunFolder, state: RunState, *, live: bool) -> Document:
         "seats": _seats(state),
         "targets": targets(state),
         "hints": state.steering.hints,
+        "ideas": [{"text": idea.text, "from": idea.source} for idea in state.backlog.waiting],
         "first_candidate": state.seeded and {"summary": state.seeded.summary},
         **describe_parts(state, parts),
         "sandbox": {"enabled": not state.not_enforced, "not_enforced": list(state.not_enforced)},
@@ -108,13 +110,21 @@ def fixed_seed(state: RunState) -> Document | None:
 
 def _warnings(state: RunState) -> list[str]:
     of_preflight = state.calibration.warnings if state.calibration else ()
-    return [*of_preflight, *state.notices, *_faults(state), *caveats(state, state.result)]
+    return [*of_preflight, *state.notices, *_faults(state), *_unjudged(state), *caveats(state, state.result)]
 
 
 def _faults(state: RunState) -> list[str]:
     if not state.faulted:
         return []
     return [f"A fault in Ramet cut short the work on {', '.join(state.faulted)}. `ramet resume` tries it again."]
+
+
+def _unjudged(state: RunState) -> list[str]:
+    if not (state.search_end and state.hand_ins.unjudged):
+        return []
+    count = counted(sum(state.hand_ins.unjudged.values()), "further change")
+    calls = ", ".join(state.hand_ins.unjudged)
+    return [f"The budget had no room to measure {count} of {calls}. `ramet resume` with a larger one does that first."]
 
 
 def _state_name(state: RunState, live: bool) -> str:
@@ -223,17 +233,21 @@ def targets(state: RunState) -> Document:
     return rows
 
 
-def _activities(run: RunFolder, live: bool) -> list[Document]:
+def _activities(run: RunFolder, state: RunState, live: bool) -> list[Document]:
     record = run.last_activity()
     now = time.time() if live else record.get("time", 0.0)
     rows = []
     for row in record.get("activities", ()):
         seconds = max(0.0, now - row["since"])
         tail = _read(Path(row["log"]), _LOG_TAIL_BYTES) if row["log"] else None
-        rows.append(
-            {"job": row["job"], "seat": row["seat"], "phase": row["phase"], "seconds": seconds, "log_tail": tail}
-        )
+        doing = {"job": row["job"], "seat": row["seat"], "phase": row["phase"], "seconds": seconds, "log_tail": tail}
+        rows.append(doing | {"direction": _direction(state, row["job"])})
     return rows
+
+
+def _direction(state: RunState, id: str) -> str | None:
+    direction = state.directions.of(id)
+    return direction.text if direction and direction.source != "free" else None
 
 
 def listed(state: RunState) -> list[Candidate]:
@@ -275,7 +289,15 @@ def candidate_row(state: RunState, candidate: Candidate) -> Document:
         "target": candidate.target,
         "move": candidate.move,
         "synergy": _synergy(state, candidate),
+        "direction": _direction(state, candidate.id),
+        "call": _call_of(candidate),
     }
+
+
+def _call_of(candidate: Candidate) -> str | None:
+    """If the candidate is one of a call's several changes: the proposal that made and paid for that call."""
+    attempts = candidate.outcome.attempts
+    return attempts[-1].call.proposal if attempts and attempts[-1].call else None
 
 
 def _reason(state: RunState, candidate: Candidate) -> str:
@@ -314,6 +336,7 @@ def candidate_detail(run: RunFolder, state: RunState, candidate: Candidate) -> D
         "changes": [_change(state, id) for id in own],
         "effects_note": effects_note(state),
         "usd": candidate.usage.usd,
+        "ideas": [idea for attempt in candidate.outcome.attempts for idea in attempt.ideas],
         "prompt": attempts[-1]["prompt"] if attempts else None,
         "transcript": attempts[-1]["transcript"] if attempts else None,
         "attempts": attempts,
@@ -345,8 +368,8 @@ def _measurement(run: RunFolder, candidate: Candidate, key: str, step: Measureme
 
 
 def _attempt(run: RunFolder, attempt: Attempt) -> Document:
-    def read(name: str) -> str | None:
-        return _read(run.path / attempt.folder / name) if attempt.folder else None
+    def read(name: str, folder: str = attempt.call.folder if attempt.call else attempt.folder) -> str | None:
+        return _read(run.path / folder / name) if folder else None
 
     rejection = attempt.rejection
     return {
@@ -355,7 +378,7 @@ def _attempt(run: RunFolder, attempt: Attempt) -> Document:
         "stage": rejection.stage if rejection else None,
         "reason": rejection.reason if rejection else None,
         "patch_hash": attempt.patch_hash,
-        "patch": read("change.patch"),
+        "patch": read("change.patch", attempt.folder),
         "prompt": read("prompt.md"),
         "transcript": "\n".join(filter(None, (read("transcript.txt"), read("stderr.txt")))),
     }

@@ -1,7 +1,7 @@
 """The temporary store and workspaces in which a comparison runs its steps."""
 
 import tempfile
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 from threading import Event
@@ -18,6 +18,7 @@ from ramet.engine.steps.runner import StepRunner
 from ramet.evaluation.lease import divide_machine
 from ramet.journal.home import Home, RunFolder
 from ramet.records.baseline import Baseline
+from ramet.records.direction import Direction, Teamwork
 from ramet.records.events import RunStarted
 from ramet.records.measurement import CaseResult, Cases, Split
 from ramet.records.sandbox import Sandbox
@@ -106,6 +107,9 @@ class _Unjournalled:
 
     def announce(self, phase: str, log: Path | None = None) -> None:
         """Show nothing, since printing during a measurement would disturb it."""
+
+    def direct(self, leads: Sequence[Direction]) -> Teamwork:
+        return Teamwork()
 
     def earlier(self, tree: str) -> tuple[str, Tried] | None:
         return None

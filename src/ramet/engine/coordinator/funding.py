@@ -62,7 +62,15 @@ class Funding:
             calls = int(max(1, min(self._config.seat(ticket.seat).attempts, usd_for_calls / call_usd)))
         return replace(sized, call_usd=call_usd, calls=calls, usd=calls * call_usd + sized.evaluations * price), limit
 
+    def evaluations_for(self, ticket: Ticket) -> int:
+        """What a ticket needs if the budget is ample."""
+        sized = self._sized(ticket, math.inf)
+        assert sized is not None
+        return sized.evaluations
+
     def _prefilter_cases(self, ticket: Ticket) -> int:
+        if ticket.further:
+            return bool(self._calibration.smoke_case)
         if ticket.seat is None:
             return 0
         seat = self._config.seat(ticket.seat)
@@ -82,7 +90,7 @@ class Funding:
             can_be_perfect = goals.is_perfect(self._lineage.candidates[ticket.parents[0]].metrics)
         return replace(
             ticket,
-            rechecks=_RECHECKS if can_be_perfect else 0,
+            rechecks=_RECHECKS if can_be_perfect and ticket.seat else 0,
             retests=retesting.MOST_RETESTS if self.can_fall_short else 0,
         )
 
@@ -114,8 +122,9 @@ class Funding:
         if math.isinf(room):
             return replace(ticket, evaluations=needed)
         # The first proposal may go without spare runs, so that the smallest budgets still pay for one.
-        # The last merge and confirmation are paid from the spare runs that the last proposal left.
-        needs_spare = self._lineage.proposals and not ticket.sides and ticket.kind not in ("merge", "confirm")
+        # A call's further changes, the last merge and the confirmation are paid from what the last proposal left.
+        is_closing = ticket.kind in ("further", "merge", "confirm")
+        needs_spare = self._lineage.proposals and not ticket.sides and not is_closing
         spare = SPARE_RUNS * run if needs_spare else 0
         if ticket.yardsticks and ticket.seat:  # a change is of no use unless it can be measured later
             spare += 2 * sample * max(0, FEWEST_COMPARISONS - ticket.pairs)
@@ -125,4 +134,6 @@ class Funding:
         for_seat = int(min(trials * (len(ticket.minibatch) or 1) * repeats, room - needed - spare))
         for_retries = int(min((_PROBES if ticket.sides else SPARE_RUNS) * run, room - needed - for_seat))
         evaluations = needed + for_seat + for_retries
+        if room - needed - for_seat < run:  # nothing would be left to measure a second change with
+            ticket = replace(ticket, takes_several=False)
         return replace(ticket, evaluations=evaluations, seat_evaluations=for_seat, retry_evaluations=for_retries)

@@ -29,7 +29,7 @@ class MemoryUpdater:
 
     def brief(self, ticket: Ticket) -> Ticket:
         """Save the memory text that a new ticket will see, and set its `condense` flag if the notes are long."""
-        if not (self._on and ticket.number is not None):
+        if not (self._on and ticket.seat and ticket.number is not None):
             return ticket
         self._recalled(ticket).parent.mkdir(parents=True, exist_ok=True)
         write_atomically(self._recalled(ticket), json.dumps(asdict(self._memory.recall(_aim(ticket)))).encode())
@@ -53,7 +53,7 @@ class MemoryUpdater:
             return
         if outcome.lessons:
             self._memory.condense(_aim(ticket), outcome.lessons)
-        if ticket.seat and outcome.attempts:
+        if ticket.author and outcome.attempts:
             candidate = self._state.lineage.candidates[ticket.candidate]
             for told in (*(attempt.as_told() for attempt in outcome.attempts[:-1]), as_told(candidate)):
                 self._note(candidate, told)

@@ -8,11 +8,14 @@ from itertools import chain
 from typing import Literal
 
 from ramet.config.model import DEFAULT_PROPOSALS
+from ramet.config.seat import SeatConfig
 from ramet.engine.coordinator.assembly import assembly_need
 from ramet.engine.coordinator.budget import Allowance
-from ramet.engine.coordinator.costs import sample_cost, sample_size
+from ramet.engine.coordinator.costs import run_cost, sample_cost, sample_size
+from ramet.engine.coordinator.directions import next_idea
 from ramet.engine.coordinator.funding import Funding
 from ramet.engine.coordinator.proposals import Proposal, Proposer
+from ramet.journal.hand_ins import CallInProgress
 from ramet.journal.state import RunState
 from ramet.records.change import Stack
 from ramet.records.proof import Calibration
@@ -33,6 +36,7 @@ _PREFIXES = {
 }
 _MOST_PAIRS_PER_BUILD = 8
 _MOST_FAULTS = 2
+_IDEAS_SHOWN = 8
 CLOSING_SHARE = 0.25
 """Under noise, this share of the search's evaluations is kept for measuring the changes that have been made."""
 
@@ -61,12 +65,18 @@ class Planner:
     def draw(self, seats: Sequence[str], *, has_time: bool = True, seats_are_held: bool = False) -> Ticket | None:
         """Return the first ticket that the budget can cover, or None.
 
-        Rematches, releases and imports come first, then the strategy's measurements, then a proposal for `seats`.
+        The changes that calls have handed in come first, then rematches, releases and imports, then the strategy's
+        measurements, then a proposal for `seats`.
         If no more proposals will come, the strategy is asked once more, so that it can finish its measuring.
         """
         exhausted = self._exhausted()
         self.obstacle = exhausted or ("targets" if has_time else "minutes")
         room = self._room(has_time=has_time)
+        for ticket in self._further_changes(room, has_time=has_time):
+            if ticket and (funded := self._funded(self._with_pairs(ticket, room))):
+                return funded
+            if self._state.open:  # what they have reserved and do not spend goes to this change first
+                return None
         for ticket in self._wanted(seats if has_time and not exhausted else (), room):
             if funded := self._funded(ticket):
                 return funded
@@ -119,17 +129,56 @@ class Planner:
         return "patience" if patience and self._lineage.plateau >= patience else None
 
     def _wanted(self, seats: Sequence[str], room: Room) -> Iterator[Ticket]:
-        for ticket in self._in_order_of_need(seats, room):
-            if ticket.yardsticks and not ticket.sides:
-                # A candidate gets at least one pair if no seat wrote it, or if `max_cost_ratio` must be checked.
-                fewest = int(not ticket.seat or self._config.evaluator.max_cost_ratio is not None)
-                pairs = max(fewest, self._strategy.pairs(self._state.population(), room))
-                counts: tuple[float | None, ...] = ()
-                if ticket.kind in ("proposal", "import", "release"):
-                    counts = self._known_counts(self._lineage.changes.stack_of(ticket.rival), None)
-                yield replace(ticket, pairs=pairs, counts=counts)
-            else:
+        return (self._with_pairs(ticket, room) for ticket in self._in_order_of_need(seats, room))
+
+    def _with_pairs(self, ticket: Ticket, room: Room) -> Ticket:
+        """Under noise, add how a ticket's new candidate is compared with its rival."""
+        if not ticket.yardsticks or ticket.sides:
+            return ticket
+        # A candidate gets at least one pair if no seat wrote it, or if `max_cost_ratio` must be checked.
+        fewest = int(not ticket.author or self._config.evaluator.max_cost_ratio is not None)
+        pairs = max(fewest, self._strategy.pairs(self._state.population(), room))
+        counts: tuple[float | None, ...] = ()
+        if ticket.kind in ("proposal", "further", "import", "release"):
+            counts = self._known_counts(self._lineage.changes.stack_of(ticket.rival), None)
+        return replace(ticket, pairs=pairs, counts=counts)
+
+    def _further_changes(self, room: Room, *, has_time: bool) -> Iterator[Ticket | None]:
+        """Yield the next ticket of each call that has changes left to judge, or None if it should wait for budget.
+
+        If the budget would not last for another such ticket, this one takes all the call's remaining changes.
+        """
+        state = self._state
+        for progress in state.hand_ins.calls.values():
+            is_busy = any(ticket.id in state.open for ticket in progress.further)
+            if is_busy or not (ticket := self._further(progress, together=False)):
+                continue
+            left = room.pairs * 2 * sample_cost(self._config, self._cases)
+            needed = 2 * self._funding.evaluations_for(ticket) + run_cost(self._config, self._cases)
+            if left >= needed or not progress.waiting:
                 yield ticket
+            elif has_time and state.open:
+                yield None
+            else:
+                yield self._further(progress, together=True)
+
+    def _further(self, progress: CallInProgress, *, together: bool) -> Ticket | None:
+        found = progress.next_work(self._lineage, self._state.goals, together=together)
+        if found is None:
+            return None
+        parent, work = found
+        proposal = progress.proposal
+        aim = proposal.target.id if proposal.target else None
+        return replace(
+            self._ticket("further", proposal.operator, (parent,), aim=aim, id=progress.next_id),
+            number=proposal.number,
+            further=work,
+            tree=work.call.changes[work.done - 1].tree,
+            target=proposal.target,
+            move=proposal.move,
+            minibatch=proposal.minibatch,
+            first_slice=proposal.first_slice,
+        )
 
     def _in_order_of_need(self, seats: Sequence[str], room: Room) -> Iterator[Ticket]:
         lineage = self._lineage
@@ -175,7 +224,7 @@ class Planner:
         val = self._cases.val
         is_exact = self._calibration.deterministic
         aim = proposal.target.id if proposal.target else None
-        return replace(
+        ticket = replace(
             self._ticket("proposal", proposal.operator, proposal.parents, aim=aim),
             number=number,
             seat=proposal.seat,
@@ -187,6 +236,22 @@ class Planner:
             minibatch=self._minibatch(number),
             first_slice=val[: search.val_slice] if search.val_slice < len(val) and is_exact else (),
         )
+        return self._with_teamwork(ticket, self._config.seat(proposal.seat))
+
+    def _with_teamwork(self, ticket: Ticket, seat: SeatConfig) -> Ticket:
+        """Add a direction, the backlog and leave to hand in several changes, if the task and the seat allow that."""
+        state = self._state
+        if not ticket.varies_one_parent or state.seat_info[seat.name].works_on != "anything":
+            return ticket
+        ticket = replace(ticket, takes_several=not seat.activation)  # a call has only one sign of activation
+        if seat.role != "author":
+            return ticket
+        if not self._config.search.memory:
+            return replace(ticket, is_directed=True)
+        has_approach = ticket.move is not None or ticket.angle is not None
+        idea = None if has_approach else next_idea(state, ticket.target)
+        backlog = [each.text for each in state.backlog.waiting if idea is None or each.text != idea.text]
+        return replace(ticket, is_directed=True, idea=idea, backlog=tuple(backlog[:_IDEAS_SHOWN]))
 
     def _minibatch(self, number: int) -> tuple[str, ...]:
         """The train cases for proposal `number`: a minibatch, plus every case for a suite that failed to load."""
@@ -290,11 +355,17 @@ class Planner:
         return replace(self._ticket(kind, kind, candidate.parents, rival), candidate=id, tree=candidate.tree)
 
     def _ticket(
-        self, kind: Kind, operator: Operator, parents: Sequence[str], rival: str | None = None, aim: str | None = None
+        self,
+        kind: Kind,
+        operator: Operator,
+        parents: Sequence[str],
+        rival: str | None = None,
+        aim: str | None = None,
+        id: str | None = None,
     ) -> Ticket:
         lineage = self._lineage
         goals = self._state.goals
-        id = f"{_PREFIXES[kind]}{lineage.drawn[kind]}"
+        id = id or f"{_PREFIXES[kind]}{lineage.drawn[kind]}"
         generation = 1 + max(lineage.candidates[parent].generation for parent in parents)
         label = f"gen-{generation}/{aim or 'all'}/{operator}"
         best_first = sorted(

@@ -115,7 +115,7 @@ class Proposer:
         if len(aims.targets) > len(aims.removed) and works_on != "its-own-choice":
             if not aims.active:
                 return
-            id = targeting.choose_target(aims.active, self._rng("target"), by_gain=search.aim)
+            id = targeting.choose_target(aims.active, self._rng("target"), by_gain=search.aim, busy=self._busy())
             target = aims.targets[id]
             misses = max(misses, aims.standings[id].misses)
         # A ticket without a target may restructure anyway, so it gets a named move only on a plateau.
@@ -127,6 +127,12 @@ class Proposer:
         else:
             angle = self._lineage.proposals if self._in_first_population() else None
             yield Proposal(seat, "mutate", (parent,), target, None, self._plateau(), angle)
+
+    def _busy(self) -> list[str]:
+        """The target of each proposal that another worker has."""
+        if self._config.search.workers == 1:
+            return []
+        return [ticket.target.id for ticket in self._state.open.values() if ticket.seat and ticket.target]
 
     def _combination(self, seat: str, group: tuple[str, ...]) -> Proposal:
         targets = {self._lineage.population[id].target for id in group}

@@ -17,7 +17,7 @@ from ramet.workspace.git.merge import Version, merge_file, merge_trees
 from ramet.workspace.git.repository import Repository
 from ramet.workspace.git.store import Store
 
-_CANDIDATE = re.compile(r"(?:(?P<run>\d{8}-\d{6}-\w+):?)?(?P<id>[cmp]\d{1,5}|gen-\d+/.+)?")
+_CANDIDATE = re.compile(r"(?:(?P<run>\d{8}-\d{6}-\w+):?)?(?P<id>[cmp]\d{1,5}(?:\.\d+)?|gen-\d+/.+)?")
 _NO_BLOB = "0" * 40
 _MOST_NAMED = 10
 

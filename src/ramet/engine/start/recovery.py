@@ -99,8 +99,11 @@ def _trees_of(state: RunState, candidate: Candidate) -> Iterator[str]:
 
 def _edits_of(state: RunState, ticket: Ticket) -> Iterator[str]:
     """The trees that a ticket would replay, oldest first."""
+    if ticket.further and ticket.further.alone:
+        yield ticket.further.alone.before
     if ticket.tree:
         yield ticket.tree
     for step in state.steps[ticket.id].values():
         if isinstance(step, Call) and step.tree:
             yield step.tree
+            yield from (change.tree for change in step.changes)

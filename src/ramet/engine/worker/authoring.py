@@ -8,21 +8,28 @@ from functools import cached_property, partial
 from itertools import count
 
 from ramet.briefing.brief import Facts, write_brief
+from ramet.briefing.templating import one_line
 from ramet.config.seat import SeatConfig
 from ramet.engine.behaviour.guard import Guard
 from ramet.engine.steps.runner import StepRunner
 from ramet.engine.worker.context import Context
 from ramet.engine.worker.evidence import INDEX
+from ramet.engine.worker.hand_ins import on_parent
 from ramet.engine.worker.screening import Screening
 from ramet.engine.worker.seat_call import call_seat, evidence_folder
-from ramet.engine.worker.self_check import self_check_command
-from ramet.records.seat import Tried
+from ramet.engine.worker.self_check import hand_in_command, self_check_command
+from ramet.records.direction import Direction
+from ramet.records.hand_in import FurtherChange, SharedCall, can_join, joined
+from ramet.records.seat import Authored, Tried
 from ramet.records.steps import Call
 from ramet.records.target import Place
 from ramet.records.ticket import Assignment, Attempt, Candidate, Deferred, Rejection
+from ramet.search import directions
 from ramet.search.seeds import derive
 from ramet.workspace.processes import clock
 from ramet.workspace.processes.environment import blank_bytes
+
+_LONGEST_DIRECTION = 500
 
 
 class Authoring:
@@ -53,9 +60,19 @@ class Authoring:
             call = self._runner.reporter.recall(key)
             assert isinstance(call, Call)
             attempts.append(self._judged(call, key, place, attempts))
-            if attempts[-1].rejection is None:
+            if attempts[-1].is_final:
                 break
         return attempts
+
+    def screen_further(self, work: FurtherChange) -> Attempt:
+        """Screen a later change of an earlier proposal's call."""
+        change = on_parent(self._files.store, work, self._parent.tree)
+        if change is None:
+            assert work.alone
+            rejection = Rejection("vetoed", "veto", "it cannot be parted from a change of the same call that is vetoed")
+            return Attempt(work.alone.summary, rejection=rejection, call=work.call)
+        call = Call(work.call.seat, Authored(summary=change.summary), change.tree)
+        return replace(self._screened(call, "attempt-0", work.call.place, ()), call=work.call)
 
     def run(self, facts: Facts) -> list[Attempt] | Deferred:
         """Return the attempts made, or Deferred if the seat's service failed and the ticket should be tried later.
@@ -71,7 +88,7 @@ class Authoring:
             if attempt is None:
                 break
             attempts.append(attempt)
-            if attempt.rejection is None or attempt.rejection.status in ("failed-agent", "quarantined"):
+            if attempt.is_final or (attempt.rejection and attempt.rejection.status in ("failed-agent", "quarantined")):
                 break
             patch = ""
             if attempt.patch_hash:
@@ -92,7 +109,7 @@ class Authoring:
             call = self._runner.once(key, partial(self._call, key, facts, told, timeout))
             if call.tree or not call.authored.service_fault:
                 attempt = self._judged(call, key, facts.place, earlier)
-                if attempt.rejection is None or not call.authored.service_fault:
+                if attempt.is_final or not call.authored.service_fault:
                     return attempt
             if not replayed:
                 return Deferred(call.authored)
@@ -108,13 +125,48 @@ class Authoring:
             folder = evidence_folder(scratch)
             evidence = context.evidence.laid_out(ticket.id, self._recent, folder)
             facts = replace(facts, self_check=self_check_command(scratch), evidence_index=str(folder / INDEX))
+            if ticket.takes_several:
+                facts = replace(facts, hand_in=hand_in_command(scratch))
+        if ticket.is_directed:
+            facts = replace(facts, teamwork=self._runner.reporter.direct(self._leads(facts)))
         brief = write_brief(context.templates, context.config, ticket, facts, told, derive(ticket.seed, len(told)))
         with evidence:
-            return call_seat(context, self._runner, ticket, self._parent, brief, key, timeout, self._guard)
+            call = call_seat(context, self._runner, ticket, self._parent, brief, key, timeout, self._guard)
+        return self._with_first_change(call)
+
+    def _leads(self, facts: Facts) -> list[Direction]:
+        """The directions that the profile and the findings suggest, as far as the seat is shown those."""
+        leads = []
+        if facts.profile and self._seat.slice in ("all", "mechanics"):
+            leads = directions.from_profile(
+                facts.profile.hotspots, coarse=self._context.config.search.order == "ticket"
+            )
+        for finding in facts.findings:
+            if self._seat.slice in ("all", finding.area) and not finding.evidence.startswith("profile:"):
+                text = one_line(f"{finding.claim} {finding.action} Evidence: {finding.evidence}", _LONGEST_DIRECTION)
+                leads.append(Direction("finding", text, finding.evidence, weight=finding.confidence))
+        return leads
+
+    def _with_first_change(self, call: Call) -> Call:
+        """Make the call's first change its result. Those that there is no time to measure alone become one."""
+        calibration = self._context.calibration
+        changes = call.changes
+        each = (calibration.gate_seconds + 2 * calibration.evaluator_seconds) * self._context.config.search.workers
+        seconds_left = max(0.0, self._deadline - clock.now())
+        if seconds_left < each * (len(changes) - 1):
+            alone = int(seconds_left / each)
+            if can_join(changes[alone:]):
+                changes = (*changes[:alone], joined(changes[alone:]))
+        if not changes:
+            return call
+        authored = replace(call.authored, summary=changes[0].summary)
+        return replace(call, authored=authored, tree=changes[0].tree, changes=changes if len(changes) > 1 else ())
 
     def _judged(self, call: Call, key: str, place: Place | None, earlier: Sequence[Attempt]) -> Attempt:
         """Screen a call's edit, and return it as an Attempt. A rejection also names the call's `left_out` files."""
-        attempt = replace(self._screened(call, key, place, earlier), left_out=call.left_out)
+        attempt = replace(self._screened(call, key, place, earlier), left_out=call.left_out, ideas=call.authored.ideas)
+        if call.changes:
+            attempt = replace(attempt, call=SharedCall(self._ticket.id, call.seat, attempt.folder, place, call.changes))
         return attempt.rejected(attempt.rejection) if attempt.rejection else attempt
 
     def _screened(self, call: Call, key: str, place: Place | None, earlier: Sequence[Attempt]) -> Attempt:

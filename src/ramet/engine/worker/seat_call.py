@@ -6,6 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 from threading import Event
 
+from ramet.briefing.templating import one_line
 from ramet.engine.behaviour.guard import Guard
 from ramet.engine.machine_faults import machine_fault
 from ramet.engine.steps.retries import RetryPolicy
@@ -13,6 +14,7 @@ from ramet.engine.steps.runner import StepRunner
 from ramet.engine.steps.saved_edits import claimed, collect, left_out, rescued
 from ramet.engine.worker.call_faults import excused
 from ramet.engine.worker.context import Context
+from ramet.engine.worker.hand_ins import HandedIn, HandInRefused
 from ramet.engine.worker.self_check import answering
 from ramet.records.baseline import LINK
 from ramet.records.measurement import Hotspot, Measurement, Metrics
@@ -21,6 +23,7 @@ from ramet.records.seat import Authored, Brief, Seat
 from ramet.records.step_names import StepKey
 from ramet.records.steps import Call, Profile
 from ramet.records.ticket import Candidate, Ticket, left_out_note
+from ramet.replies.ideas import split_ideas
 from ramet.search.seeds import derive
 from ramet.tracing import traced
 from ramet.workspace.pools.handover import hand_over, take_back
@@ -29,6 +32,8 @@ from ramet.workspace.processes import clock
 from ramet.workspace.processes.environment import blank
 
 _LONGEST_REPORT = 2000
+_LONGEST_IDEA = 300
+_MOST_IDEAS = 5
 
 
 class LocalSeatWorkspace:
@@ -66,6 +71,7 @@ class LocalSeatWorkspace:
         self.train = context.cases.train
         self.finished: list[Finished] = []
         """How each of the seat's programs ended."""
+        self.handed_in = HandedIn(self._files.store, parent.tree, self.folder)
 
     def editable(self) -> Sequence[str]:
         changes = self._files.store.changes(self._files.baseline.tree, self._parent.tree)
@@ -80,10 +86,19 @@ class LocalSeatWorkspace:
         evidence = evidence_folder(self.scratch)
         if evidence.is_dir():
             program = replace(program, readable=[*program.readable, evidence])
-        with answering(self.scratch, lambda: self._self_check(runner), over):
+        with answering(self.scratch, lambda: self._self_check(runner), over, self.hand_in):
             finished = self._launcher.run(program, self._spec, self.cancel)
         self.finished.append(finished)
         return finished
+
+    def hand_in(self, summary: str) -> str | None:
+        if self._ticket is None or not self._ticket.takes_several:
+            return "This call makes one change. Leave all your edits in the files."
+        try:
+            self.handed_in.add(self._workspace, _report(self._context, summary))
+        except HandInRefused as refusal:
+            return str(refusal)
+        return None
 
     def lend(self) -> Path:
         return hand_over(self._workspace) / self._files.baseline.project
@@ -227,24 +242,48 @@ def call_seat(
         seat_workspace.folder.mkdir(exist_ok=True)
         (seat_workspace.folder / "prompt.md").write_text(brief.text, errors="replace")
         earlier = rescued(runner.receipt(key))
-        if not earlier:
+        handed_in = seat_workspace.handed_in
+        if earlier:
+            handed_in.recover()
+        else:
+            handed_in.discard()
             stack.enter_context(claimed(workspace, runner.receipt(key)))
         seat_workspace.announce()
         began = clock.now()
         authored = _author(context.seats[name], brief, seat_workspace, ticket)
         seconds = clock.now() - began
-        summary = blank(authored.summary, machine.secrets)[-_LONGEST_REPORT:].strip()
-        error = blank(authored.error, machine.secrets)[-_LONGEST_REPORT:].strip()
-        call = Call(name, replace(authored, summary=summary, error=error), seconds=seconds)
+        call = Call(name, _cleaned(context, authored), seconds=seconds)
         if authored.service_fault and not authored.keep_edits:
-            return call
+            return replace(call, changes=tuple(handed_in.changes))
         edits = earlier or collect(context.files, machine, workspace, runner.receipt(key))
     came_to_nothing = authored.status != "done" or edits.tree in (None, parent.tree)
     if came_to_nothing and (fault := machine_fault(context.files.run, machine.scratch)):
         runner.receipt(key).unlink(missing_ok=True)
         raise fault
+    if handed_in.changes:
+        call = replace(call, changes=tuple(handed_in.with_the_rest(call.authored.summary, edits.tree)))
     call = replace(call, left_out=tuple(edits.left_out))
     return replace(call, tree=edits.tree, unstorable=edits.unstorable or "", activation=edits.activation)
+
+
+def _cleaned(context: Context, authored: Authored) -> Authored:
+    """Separate the seat's ideas from its summary, and bound and redact all its text."""
+    summary, named = split_ideas(authored.summary)
+    ideas = []
+    for idea in [*authored.ideas, *named][:_MOST_IDEAS]:
+        text = _printable(blank(idea, context.machine.secrets))
+        if text.strip() and context.redactor.feedback(text) == text:
+            ideas.append(one_line(text, _LONGEST_IDEA))
+    error = _report(context, authored.error)
+    return replace(authored, summary=_report(context, summary), error=error, ideas=tuple(ideas))
+
+
+def _report(context: Context, text: str) -> str:
+    return blank(text, context.machine.secrets)[-_LONGEST_REPORT:].strip()
+
+
+def _printable(text: str) -> str:
+    return "".join(character if character.isprintable() else " " for character in text)
 
 
 def _identity(_: Seat, __: Brief, seat_workspace: LocalSeatWorkspace, ticket: Ticket) -> dict[str, object]:

@@ -41,9 +41,11 @@ def _work(assignment: Assignment, context: Context, reporter: Reporter, cancel: 
         return Combinations(context, runner, assignment).experiment()
     if ticket.kind == "confirm":
         return confirm(context, runner, assignment)
-    found = (
-        find_target.locate(context, runner, ticket.target, parent.tree) if ticket.target else find_target.Location(None)
-    )
+    found = find_target.Location(None)
+    if ticket.further:
+        found = find_target.Location(ticket.further.call.place)
+    elif ticket.target:
+        found = find_target.locate(context, runner, ticket.target, parent.tree)
     remaps = [found.remap] if found.remap else []
     if ticket.target and found.place is None:
         return Outcome("needs-remap", f"{ticket.target.place} was not found in {parent.id}", remaps=tuple(remaps))
@@ -85,6 +87,8 @@ def _propose(assignment: Assignment, context: Context, runner: StepRunner, place
     ticket = assignment.ticket
     parent = assignment.parents[0]
     before = run_parent(context, runner, ticket, parent) if ticket.varies_one_parent else ParentRun(ticket)
+    if before.is_perfect and ticket.further:  # it is paid for, and may still gain on other cases
+        before = ParentRun(ticket)
     if before.is_perfect:
         where = " on its minibatch" if ticket.minibatch else ""
         return Outcome("skipped-perfect", f"{parent.id} is already perfect{where}")
@@ -97,6 +101,8 @@ def _propose(assignment: Assignment, context: Context, runner: StepRunner, place
             attempts: list[Attempt] | Deferred = authoring.screen_saved(assignment.saved_calls, place)
         else:
             attempts = authoring.run(gather_facts(context, runner, assignment, place, before.run))
+    elif ticket.further:
+        attempts = [Authoring(context, runner, assignment, parent).screen_further(ticket.further)]
     else:
         attempts = _ready_made(context, runner, assignment)
     if isinstance(attempts, Deferred):

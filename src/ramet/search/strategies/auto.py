@@ -50,7 +50,7 @@ class Auto:
 
 def _merge(population: Population, room: Room) -> Merge | None:
     merges = len(population.merged)
-    if not population.settings.merge or merges >= population.proposals + population.imports:
+    if not population.settings.merge or merges >= population.proposals + population.imports + population.further:
         return None
     frontier = population.frontier().members
     taken = set(frontier).union(*(group for group in population.merged if len(group) == 2))

@@ -18,6 +18,11 @@ _NOT_IN_A_WORD = r"(?!(?<=\w)\w|(?<=\d)\.\d|(?<=\d\.)\d)"
 
 def apply_blocks(blocks: Sequence[Block], root: Path, editable: Collection[str]) -> None:
     """Apply the blocks to the files under `root`. If any fails, write nothing and raise EditError with every fault."""
+    write_sources(root, edited_files(blocks, root, editable))
+
+
+def edited_files(blocks: Sequence[Block], root: Path, editable: Collection[str]) -> list[Source]:
+    """The files as the blocks would leave them. Raises EditError with every fault."""
     before: dict[str, Source | None] = {}
     after: dict[str, Source] = {}
     faults = []
@@ -45,7 +50,7 @@ def apply_blocks(blocks: Sequence[Block], root: Path, editable: Collection[str])
         raise EditError("\n".join(faults))
     if all(source == before[path] for path, source in after.items()):
         raise EditError("The blocks leave every file as it was.")
-    write_sources(root, after.values())
+    return list(after.values())
 
 
 def _existing(root: Path, path: str, editable: Collection[str]) -> Source | None:

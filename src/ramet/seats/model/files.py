@@ -44,12 +44,17 @@ def read_sources(root: Path, names: Iterable[str]) -> list[Source]:
     return [source for name in sorted(names) if (source := read_source(root, name))]
 
 
-def write_sources(root: Path, sources: Iterable[Source]) -> None:
-    """Write all of the files, or raise EditError and write none."""
+def writable(root: Path, sources: Iterable[Source]) -> dict[Path, bytes]:
+    """The content of each file by its path. Raises EditError unless all of them can be written."""
     ready = {safe_path(root, source.path): source.encode() for source in sources}
     for path in ready:
         if clash := next((parent for parent in path.parents if parent in ready), None):
             raise EditError(f"{clash.relative_to(root)} cannot be both a file and a folder.")
-    for path, content in ready.items():
+    return ready
+
+
+def write_sources(root: Path, sources: Iterable[Source]) -> None:
+    """Write all of the files, or raise EditError and write none."""
+    for path, content in writable(root, sources).items():
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_bytes(content)

@@ -1,6 +1,7 @@
 """The `model` seat, which asks a model API for edits and applies them to the workspace."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
 from importlib.metadata import version
@@ -10,13 +11,14 @@ from typing import Any
 
 from ramet.config.seat import SeatConfig
 from ramet.records.errors import SetupError
-from ramet.records.seat import Authored, Brief, SeatInfo, SeatWorkspace, Usage
+from ramet.records.seat import Authored, Brief, SeatInfo, SeatWorkspace, TakesChanges, Usage
 from ramet.replies.blocks import read_edits
 from ramet.replies.reasoning import read_answer
 from ramet.seats.kind import SeatKind
 from ramet.seats.model.completion import Completion, ModelFault
 from ramet.seats.model.context import gather
-from ramet.seats.model.edits import apply_blocks
+from ramet.seats.model.edits import edited_files
+from ramet.seats.model.files import writable, write_sources
 from ramet.seats.model.one_function.choice import choose
 from ramet.seats.model.one_function.outcome import finished, nothing_to_choose, take_if_sound
 from ramet.seats.model.one_function.prompt import prompt_for
@@ -73,7 +75,8 @@ class ModelSeat:
 
     def _edit_files(self, brief: Brief, workspace: SeatWorkspace) -> Authored:
         context = gather(brief, workspace, self._settings.context_chars)
-        turns = [self._service.blank(render(_TEMPLATES, "task.md.j2", brief=brief.text, context=context))]
+        task = render(_TEMPLATES, "task.md.j2", brief=brief.text, context=context, several=brief.takes_several)
+        turns = [self._service.blank(task)]
         deadline = clock.now() + workspace.timeout
         saved = saved_replies(workspace.folder)
         used = Usage()
@@ -87,7 +90,7 @@ class ModelSeat:
             used += reply.usage
             note(workspace.folder, f"{self._settings.model}, turn {turn} ({describe(reply.usage)})", reply.text)
             try:
-                return Authored(summary=_apply(reply, turns[0], workspace), usage=used)
+                return replace(_apply(reply, turns[0], workspace), usage=used)
             except EditError as error:
                 reason = self._service.blank(str(error))
             turns += [_as_turn(reply, turns[0]), render(_TEMPLATES, "retry.md.j2", reason=reason)]
@@ -136,13 +139,29 @@ class ModelSeat:
         return fault.ends_call(used + fault.usage)
 
 
-def _apply(reply: Completion, prompt: str, workspace: SeatWorkspace) -> str:
-    """Apply the reply's edit blocks to the workspace, and return the reply's summary. Raises EditError."""
+def _apply(reply: Completion, prompt: str, workspace: SeatWorkspace) -> Authored:
+    """Apply the reply's edit blocks to the workspace, and hand in each change but the last. Raises EditError."""
     edits = read_edits(reply.answer(prompt))
     if not edits.blocks:
         raise EditError(_NO_BLOCK)
-    apply_blocks(edits.blocks, workspace.root, set(workspace.editable()))
-    return edits.summary
+    root = workspace.root
+    editable = set(workspace.editable())
+    whole = edited_files(edits.blocks, root, editable)
+    writable(root, whole)
+    # Every stage is worked out from the files as they were, before any of them is written.
+    stages = {}
+    for end, _ in edits.further:
+        with suppress(EditError):  # blocks that do not stand alone stay with the next change
+            stages[end] = edited_files(edits.blocks[:end], root, editable)
+    summary = edits.summary
+    for end, next_summary in edits.further:
+        is_handed_in = False
+        if end in stages and isinstance(workspace, TakesChanges):
+            write_sources(root, stages[end])
+            is_handed_in = workspace.hand_in(summary or "(no summary)") is None
+        summary = next_summary if is_handed_in else f"{summary}; {next_summary}"
+    write_sources(root, whole)
+    return Authored(summary=summary, ideas=edits.ideas)
 
 
 def _as_turn(reply: Completion, prompt: str) -> str:

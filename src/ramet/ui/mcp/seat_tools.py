@@ -18,6 +18,7 @@ _HOW = (
     "Use `check` to test your edit: programs that you run yourself may import the checkout's code instead. "
     "Then call `hand_back`."
 )
+_SEVERAL = " If you make several independent changes, call `hand_in` after each."
 
 
 class SeatTools:
@@ -52,6 +53,13 @@ class SeatTools:
         """Have the workspace, as it stands, screened, checked and measured on train cases. You keep the ticket."""
         return self._hosted_run().board.find(ticket).loan.check()
 
+    def hand_in(
+        self, ticket: TicketId, summary: Annotated[str, Field(description="One sentence on this change.")]
+    ) -> Document:
+        """Save the edits so far as a change of their own, which is measured by itself. You keep the ticket."""
+        refusal = self._hosted_run().board.find(ticket).loan.hand_in(summary)
+        return {"handed_in": refusal is None, "reason": refusal}
+
     async def hand_back(
         self, ticket: TicketId, summary: Annotated[str, Field(description="One sentence on what you changed.")]
     ) -> Document:
@@ -82,5 +90,5 @@ def _described(offer: Offer) -> Document:
         "files": list(offer.files[:200]),
         "seconds_left": round(max(0.0, offer.deadline - clock.now())),
         "prompt": offer.brief.text,
-        "how": _HOW,
+        "how": _HOW + (_SEVERAL if offer.brief.takes_several else ""),
     }

@@ -14,6 +14,7 @@ from ramet.views.wording import HUNK_ROLES, counted, figure
 from ramet.workspace.git.store import Store
 
 _LONGEST_PATCH = 30_000  # GitHub allows a body of at most 65,536 characters
+_MOST_IDEAS = 8
 
 
 def as_markdown(run: RunFolder, state: RunState, summary: Document) -> str:
@@ -25,6 +26,7 @@ def as_markdown(run: RunFolder, state: RunState, summary: Document) -> str:
         *_benchmarks(wording),
         *_behaviour(wording),
         *_changes(summary, wording),
+        *_ideas(summary),
         *_dimensions(summary),
         *_search(summary),
         *_patch(run, state, summary),
@@ -108,6 +110,12 @@ def _hunks(proof: Document) -> str:
         share = HUNK_ROLES.get(hunk["role"]) or f"{hunk['share'] or 0:.0%}"
         rows.append((code(place).replace("|", "\\|"), f"+{hunk['added']} -{hunk['removed']}", share))
     return table(("Hunk", "Lines", "Share of the search's gain"), rows)
+
+
+def _ideas(summary: Document) -> Iterator[str]:
+    if ideas := summary["ideas"]:
+        yield "### Ideas that authors left untried"
+        yield "\n".join(f"- {plain(idea['text'])} ({idea['from']})" for idea in ideas[:_MOST_IDEAS])
 
 
 def _dimensions(summary: Document) -> Iterator[str]:

@@ -44,15 +44,21 @@ def _contents(run: RunFolder, state: RunState, summary: Document) -> Document:
     store = Store(run.store)
     found = {}
     changes = {}
+    # The candidates of one proposal's number share its transcript.
+    leaked = {candidate.ticket for candidate in state.lineage.candidates.values() if _wrote_a_key(candidate)}
     for candidate in _most_interesting(state, summary):
         detail = details.detail(run, state, candidate, _LONGEST_TEXT)
         found[candidate.id] = detail
-        if any(attempt["stage"] == "secret" for attempt in detail["attempts"]):
+        if candidate.ticket in leaked:
             detail["attempts"] = [a | {"transcript": _WITHHELD} for a in detail["attempts"]]
         if candidate.outcome.tree and candidate.id != BASELINE and not _holds_a_key(candidate):
             for old in dict.fromkeys([*candidate.parents, BASELINE]):
                 changes[f"{old} {candidate.id}"] = diffs.compare(store, *details.trees(state, old, candidate.id))
     return {"board": board(state, summary | {"activities": []}), "details": found, "diffs": changes}
+
+
+def _wrote_a_key(candidate: Candidate) -> bool:
+    return any(a.rejection and a.rejection.stage == "secret" for a in candidate.outcome.attempts)
 
 
 def _holds_a_key(candidate: Candidate) -> bool:

@@ -18,6 +18,7 @@ from ramet.engine.live_state import LocalReporter
 from ramet.engine.steps.job import Job
 from ramet.engine.steps.measurer import MeasuringStep, S, trees_of
 from ramet.journal.home import RunFolder
+from ramet.records.direction import Direction, Teamwork
 from ramet.records.measurement import CaseResult, Split
 from ramet.records.seat import Tried
 from ramet.records.steps import Call, Step
@@ -50,7 +51,7 @@ class RemoteReporter:
         if key not in self._steps:
             self._send_files()
             if isinstance(step, Call):
-                self._store.push(self._channel, [step.tree])
+                self._store.push(self._channel, [step.tree, *(change.tree for change in step.changes)])
             self._channel.call(LocalReporter.record, key, step)
             self._steps[key] = step
 
@@ -62,6 +63,9 @@ class RemoteReporter:
 
     def announce(self, phase: str, log: Path | None = None) -> None:
         self._channel.send(LocalReporter.announce, phase)
+
+    def direct(self, leads: Sequence[Direction]) -> Teamwork:
+        return self._channel.call(LocalReporter.direct, leads)
 
     def earlier(self, tree: str) -> tuple[str, Tried] | None:
         return self._channel.call(LocalReporter.earlier, tree)

@@ -47,6 +47,7 @@ function candidateHead(row) {
       [row.parents.length > 1 ? "Parents" : "Parent", row.parents.length > 0 && spaced(row.parents.map(candidateLink))],
       ["Changes", row.stack?.length > 0 && spaced(row.stack.map(candidateLink))],
       ["Generation", row.generation], ["Seat", row.seat], ["Operator", row.move ? `${row.operator} (${row.move})` : row.operator],
+      ["Direction", row.direction], ["From the call of", row.call && row.call !== row.id && candidateLink(row.call)],
       ["Target", row.target], ["Cost", row.usd != null && dollars(row.usd)], ["Synergy ratio", row.synergy && ratio(row.synergy.ratio)],
     ]),
     actions.length > 0 && h("div.row", actions),

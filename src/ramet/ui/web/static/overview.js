@@ -10,7 +10,7 @@ function overview() {
   function update() {
     const { summary } = run;
     fill(top, [summary, run.halt], () => [h("h1.goal", run.goal), verdictCard(), notices(), benchmarksCard(), behaviourCard(), spendTiles()]);
-    fill(bottom, [run.seq, summary.activities, summary.state], () => [activityCard(), changesCard(), latestCard()]);
+    fill(bottom, [run.seq, summary.activities, summary.state], () => [activityCard(), changesCard(), ideasCard(), latestCard()]);
     progress.hidden = !objectiveNames().length;
     if (progress.hidden) return;
     progressChoice.objective ??= objectiveNames()[0];
@@ -148,7 +148,7 @@ function activityCard() {
   const tail = (log) => (log ?? "").replace(/\x1b\[[0-9;]*m/g, "").trim().split("\n").at(-1).slice(0, 160);
   const columns = [
     ["Job", (row) => row.job], ["Seat", (row) => row.seat ?? "–"],
-    ["Doing", (row) => [row.phase, h("div.soft.mono", tail(row.log_tail))], "prose.fill"],
+    ["Doing", (row) => [row.phase, row.direction && h("div.soft.small", row.direction), h("div.soft.mono", tail(row.log_tail))], "prose.fill"],
     ["For", (row) => duration(row.seconds), "number"],
   ];
   return card(isLive() ? "Now" : "When it ended", null, activities.length > 0 && table(columns, activities), held.map(([name]) => holdNotice(name)));
@@ -177,6 +177,14 @@ function hunkTable(proof) {
   ];
   const hunks = [...proof.hunks].sort((a, b) => (b.share ?? -1) - (a.share ?? -1));
   return [table(columns, hunks.slice(0, 8)), hunks.length > 8 && note(`${whole(hunks.length - 8)} more not listed.`)];
+}
+
+function ideasCard() {
+  const { ideas } = run.summary;
+  if (!ideas.length) return null;
+  const columns = [["From", (idea) => candidateLink(idea.from)], ["Idea", (idea) => idea.text, "prose.fill"]];
+  return card("Ideas that authors left untried", null, table(columns, ideas.slice(0, 8)),
+    ideas.length > 8 && note(`${whole(ideas.length - 8)} more not listed.`));
 }
 
 function latestCard() {
