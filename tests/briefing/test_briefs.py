@@ -133,7 +133,7 @@ def test_memory_is_kept_across_runs_and_the_user_can_edit_it(project):
 
     project.configure(seat, search={"memory": False}, budget={"proposals": 2})
     project.run()
-    assert "idea" not in project.prompt("c1")
+    assert not re.search(r"idea \d", project.prompt("c1"))
     project.ramet("clean")
     assert page.exists()
 

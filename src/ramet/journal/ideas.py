@@ -8,6 +8,8 @@ from ramet.records.ticket import Outcome, Ticket
 
 _MOST_KEPT = 30
 _MOST_REMEMBERED = 200
+_LONGEST_SUMMARY = 30
+"""A summary with more different words than this may have all those of an idea by chance."""
 _FILLERS = frozenset(("a", "an", "the", "also", "could", "might", "maybe", "try", "to", "of", "in", "for", "with"))
 
 
@@ -52,8 +54,8 @@ class Backlog:
         if not ticket.author:
             return
         for attempt in outcome.attempts:
-            if attempt.patch_hash:
-                said = _words(attempt.summary)
+            said = _words(attempt.summary)
+            if attempt.patch_hash and len(said) <= _LONGEST_SUMMARY:
                 self._tried.append(said)
                 self.waiting = [idea for idea in self.waiting if not _words(idea.text) <= said]
         target = ticket.target.id if ticket.target else None

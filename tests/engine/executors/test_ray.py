@@ -11,9 +11,14 @@ pytestmark = [needs_ray, pytest.mark.xdist_group("ray")]
 
 FILES = {f"src/{name}.txt": "1\n" for name in "abc"}
 # Ticket 4 is out of scope, ticket 5 fails `check`, and the rest gain or lose in one of three files.
+# Ticket 1 hands in two changes before that, and leaves an idea.
 SEAT = """
 file=src/$(echo abcabcabc | cut -c $((RAMET_TICKET + 1))).txt
 echo "ticket $RAMET_TICKET on $NODE"
+if [ $RAMET_TICKET = 1 ]; then
+    for gain in -3 3; do echo $gain > src/by$gain.txt; sh $RAMET_HAND_IN "Added $gain."; done
+    echo "Idea: Add more files."
+fi
 case $RAMET_TICKET in
 4) echo 9 > eval.sh ;;
 5) echo broken > $file ;;
@@ -59,6 +64,7 @@ def test_a_run_that_loses_a_node_gives_what_threads_give(cluster):
     assert result["verdict"] == "improved"
     assert any("was lost" in warning for warning in result["warnings"])
     assert there.log() == here.log()
+    assert there.outcomes()["c1.2"] == "accepted" and "Add more files." in [row["direction"] for row in there.log()]
     assert {"accepted", "rejected-scope", "rejected-check"} <= set(there.outcomes().values())
     for key in ("candidate", "objectives", "frontier"):
         assert result[key] == expected[key]

@@ -97,6 +97,8 @@ def test_the_calling_agent_drives_and_steers_a_run_to_improved(project):
             again = await agent.write({"src/a.txt": "2\n"})
             assert again["attempt"] == 1 and "eval.sh belongs to the evaluator" in again["prompt"]
             assert (await agent("check", ticket=again["ticket"]))["metrics"] == {"score": 2}
+            assert (await agent("hand_in", ticket=again["ticket"], summary="wrote src/a.txt"))["handed_in"]
+            assert "no edit" in (await agent("hand_in", ticket=again["ticket"], summary="again"))["reason"]
             await agent("pause")
             await agent.propose({"src/a.txt": "2\n"}, again)
             await agent.until(lambda status: status["state"] == "paused" and status["candidate"] == "c0")

@@ -75,7 +75,8 @@ def test_a_function_seat_fails_only_its_own_ticket_and_needs_no_main_thread(proj
                 (task.root / "src/b.txt").write_text("4\\n")
                 os.mkfifo(task.root / "src/pipe")
                 seen["passed"] = task.check()
-                return {{"summary": "swapped a file", "cost_usd": 0.25}}
+                assert task.hand_in("swapped a file") is None and task.direction["others"] == []
+                return {{"summary": "done", "cost_usd": 0.25, "ideas": ["Swap another"]}}
             elif task.ticket == 2:
                 sys.exit(9)
             elif task.ticket == 3:
@@ -116,6 +117,7 @@ def test_a_function_seat_fails_only_its_own_ticket_and_needs_no_main_thread(proj
     for row, word in zip(rows, ["no idea", "", "SystemExit", "`cost`", "", "timed out", ""], strict=True):
         assert word in row["reason"]
     assert "in mine" in detail["transcript"] and rows[1]["summary"] == "swapped a file"
+    assert rows[2]["direction"] == "Swap another"
     assert seen["refused"]["passed"] is False and "top.txt" in seen["refused"]["reason"] and "top.txt" in seen["told"]
     assert seen["passed"] == {"passed": True, "reason": None, "metrics": {"score": 5}, "feedback": "", "cases": {}}
     assert seen["files"] == ["src/a.txt", "src/old.txt"] and not Path(seen["root"]).is_relative_to(project.root)
