@@ -71,7 +71,7 @@ class CommandSeat:
         finished = workspace.run(program)
         succeeded = finished.ok or finished.ending == "lingered"
         closing = read_report(finished.stdout, succeeded=succeeded)
-        authored = Authored(summary=closing["summary"], usage=_usage(closing), ideas=closing["ideas"])
+        authored = Authored(summary=closing["summary"], usage=_usage(closing), ideas=tuple(closing.get("ideas", ())))
         if succeeded:
             return authored
         authored = replace(authored, status="failed", error=finished.explain("the command"))
@@ -105,9 +105,10 @@ def read_report(stdout: bytes, *, succeeded: bool = True) -> dict[str, Any]:
         if report := as_object("\n".join(lines[first:])):
             del lines[first:]
             break
-    listed = report.get("ideas")
+    listed = report.pop("ideas", [])
     listed = listed if isinstance(listed, list) else [listed]
-    report["ideas"] = tuple(idea for idea in (*listed, *ideas) if isinstance(idea, str))
+    if listed or ideas:
+        report["ideas"] = [idea for idea in (*listed, *ideas) if isinstance(idea, str)]
     if isinstance(report.get("summary"), str):
         return report
     last = next((line.strip() for line in reversed(lines) if any(map(str.isalnum, line))), "")

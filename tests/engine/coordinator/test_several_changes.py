@@ -99,7 +99,8 @@ def test_under_noise_each_change_of_a_call_is_kept_or_dropped_by_itself(project)
     set_up(project, "\n".join(changes), table="all 100\nnoise 2\n", budget=budget, sandbox=OFF)
     result = project.run()
     assert project.git("diff", "--name-only", "HEAD", result["branch"]).split() == ["src/x.txt", "src/z.txt"]
-    assert {change["summary"]: change["state"] for change in result["changes"]} == dict(x="kept", y="dropped", z="kept")
+    states = {change["summary"]: change["state"] for change in result["changes"]}
+    assert states == {"x": "kept", "y": "dropped", "z": "kept"}
     assert result["spent"]["evaluations"] <= 70 and result["seats"]["seat0"]["accepted"] == 2
 
 
