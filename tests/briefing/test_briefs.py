@@ -93,8 +93,9 @@ def test_findings_are_typed_fused_and_sliced(project):
     assert len(server.requests) == 2 and server.requests[0].turns == server.requests[1].turns
 
     everything, mechanics, prompts = (project.prompt(f"c{n}") for n in range(3))
-    assert "1 of 3 train cases (crash) ended in an error. (mechanics" in everything
-    assert "2 of 3 train cases (rude1, rude2) fell short in the same way. (prompts" in everything
+    assert "1 of 3 train cases (crash) ended in an error. (mechanics" in mechanics
+    assert everything.count("KeyError") == 1
+    assert "2 of 3 train cases (rude1, rude2) got feedback of the same form. (prompts" in everything
     assert everything.count("persona") == 1 and "confidence 0.8)" in everything and "Invented" not in everything
     assert "Retries leak stack text. (mechanics, confidence 0.5; a rival explanation" in everything
     assert "KeyError" in findings_in(mechanics) and "(prompts" not in mechanics
@@ -106,7 +107,8 @@ def test_a_timed_python_evaluator_is_profiled_for_the_brief(project):
     files = {"src/m.py": "def grind():\n    return sum(i for i in range(600_000))\n"}
     project.simple("true", files, evaluator={"format": "time", "command": "python3 -c 'import src.m as m; m.grind()'"})
     project.run()
-    assert "`grind` in src/m.py takes" in findings_in(project.prompt("c0"))
+    prompt = project.prompt("c0")
+    assert "% `grind` (src/m.py:1)" in prompt and "## Findings" not in prompt and "evaluation took" not in prompt
 
 
 def test_memory_is_kept_across_runs_and_the_user_can_edit_it(project):
@@ -115,7 +117,7 @@ def test_memory_is_kept_across_runs_and_the_user_can_edit_it(project):
     (project.notes / "go").touch()
     project.run()
     page = project.root / ".ramet/memory/general.md"
-    worked, _, failed = page.read_text().partition("## What failed")
+    worked, _, failed = page.read_text().partition("## What was worse")
     assert "idea 0" in worked and "score 1 -> 2" in worked and "idea 1" in failed and "score 2 -> 0" in failed
 
     for name in ("go", "started"):
@@ -178,7 +180,7 @@ def test_after_2000_proposals_memory_and_brief_are_bounded(tmp_path):
     memory, long = Memory(tmp_path), "word " * 2000
     for number in range(2000):
         memory.note(
-            "target", f"idea {number} {long[:400]}", long[:400], ("accepted", "undecided", "rejected-check")[number % 3]
+            "target", f"idea {number} {long[:400]}", long[:400], ("worked", "too small to tell", "wrong")[number % 3]
         )
     assert sum(path.stat().st_size for path in tmp_path.rglob("*.md")) < 25_000
     results = [TrainResult(f"case{n}", {"score": 1}, long) for n in range(50)]

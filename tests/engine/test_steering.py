@@ -57,7 +57,7 @@ def test_a_veto_takes_a_candidate_and_its_heirs_out_of_the_run(project):
     assert (result["verdict"], result["candidate"]) == ("improved", "c0") and "vetoed" in project.prompt("c4")
     assert "is vetoed" in project.refused("prove", "c2") + project.refused("continue", "c2")
 
-    worked, _, failed = project.read(".ramet/memory/general.md").partition("## What failed")
+    worked, _, failed = project.read(".ramet/memory/general.md").partition("## Set aside")
     assert "gen-2/all/mutate-1" in failed and "gen-2/all/mutate-1" not in worked
     project.ramet("veto", "c0")
     assert project.status()["verdict"] == "unchanged" and "no better change" in project.refused("apply")

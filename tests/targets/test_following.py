@@ -68,7 +68,8 @@ def test_a_target_is_followed_until_it_is_deleted(project, suffix):
     assert {row["state"] for row in result["targets"].values()} == {"lost"}
     assert f"`tokenise` in src/scan.{suffix}" in project.prompt("c1") and "`scan_all`" in project.prompt("c2")
     assert "Mind the quotes." in project.prompt("c3")
-    assert "score 1 -> 2" in project.prompt("c3").partition("## Memory of this target")[2].partition("## Tried")[0]
+    assert project.prompt("c3").count("score 1 -> 2") == 1
+    assert "score 1 -> 2" in project.read(".ramet/memory/targets/scan_all.md")
     assert len({row["move"] for row in rows}) == 6
 
 

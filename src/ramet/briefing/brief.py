@@ -10,14 +10,20 @@ from ramet.config.seat import SeatConfig
 from ramet.evaluation.formats import find_format
 from ramet.records.direction import Teamwork
 from ramet.records.errors import SetupError
-from ramet.records.measurement import Measurement
+from ramet.records.measurement import Measurement, Metrics
+from ramet.records.proof import Tools
 from ramet.records.seat import Brief, Tried
 from ramet.records.steps import Profile
 from ramet.records.target import Place
 from ramet.records.ticket import BASELINE, Recollection, Ticket
 
+OWN_PART = "\n# This proposal\n"
+"""The heading at which the text that all of a seat's briefs share ends."""
+
 _SCALES = (1, 0.6, 0.35, 0.2, 0.1, 0.05, 0.02, 0)
 _CUT = "\n[cut]\n"
+_ROOM_TO_EXPLAIN = 8000
+"""With fewer characters than this beside the goal and the lens, a brief has only the shortest explanations."""
 
 
 @dataclass(frozen=True)
@@ -27,6 +33,24 @@ class Exhibit:
     name: str
     text: str
     results: Sequence[TrainResult]
+
+
+@dataclass(frozen=True)
+class RunFacts:
+    """What preflight found, which is the same for every ticket. Figures from val cases are left out."""
+
+    is_exact: bool
+    baseline: Metrics
+    """Empty if the run has cases."""
+    baseline_seconds: float | None
+    noise: Metrics
+    """By objective: the standard deviation of the difference between two runs of the baseline."""
+    cases: int
+    """The number of train cases."""
+    has_held_out_cases: bool
+    tools: Tools | None
+    quarantined: Sequence[str]
+    """What new code may not touch."""
 
 
 @dataclass(frozen=True)
@@ -53,6 +77,15 @@ class Facts:
     teamwork: Teamwork = field(default_factory=Teamwork)
     hand_in: str = ""
     """The command that hands in one of several changes."""
+    run: RunFacts | None = None
+    """None before preflight, when the first candidate is still to be written."""
+    parent_seconds: float | None = None
+    """How long the evaluator took for `results`."""
+    search_seconds: float | None = None
+    """The time that the search has left, if the budget limits it."""
+    call_seconds: float | None = None
+    self_checks: int | None = None
+    """How many self-checks the budget allows, if it limits them."""
 
 
 def write_brief(
@@ -65,9 +98,8 @@ def write_brief(
         text = _render(templates, config, ticket, facts, rejected, scale)
         if len(text) <= seat.brief_chars:
             break
-    else:  # cut the middle, since the goal is at the start and the rules are at the end
-        half = (seat.brief_chars - len(_CUT)) // 2
-        text = text[:half] + _CUT + text[-half:]
+    else:
+        text = _shortened(text, seat.brief_chars - len(_CUT))
     return Brief(
         ticket.number,
         len(rejected),
@@ -81,6 +113,12 @@ def write_brief(
         facts.teamwork,
         ticket.takes_several,
     )
+
+
+def _shortened(text: str, room: int) -> str:
+    if OWN_PART in text:  # the goal, rules and task come first
+        return text[:room] + _CUT
+    return text[: room // 2] + _CUT + text[-(room // 2) :]  # a user's template may end with the rules
 
 
 def try_briefs(templates: Templates, config: Config) -> None:
@@ -111,6 +149,7 @@ def _render(
         ticket=ticket,
         task=_task(ticket, seat),
         confined=ticket.is_confined,
+        explains=seat.brief_chars - len(config.goal) - len(seat.lens) >= _ROOM_TO_EXPLAIN,
         facts=facts,
         findings=[finding for finding in facts.findings if seat.slice in ("all", finding.area)],
         rejected=rejected,

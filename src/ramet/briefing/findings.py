@@ -3,7 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from ramet.briefing.templating import figures
@@ -38,6 +38,8 @@ class Finding:
     confidence: float
     rival: bool = False
     """Whether several analyst models were asked, and only one of them reported this finding."""
+    repeats: Literal["", "feedback", "profile"] = ""
+    """The part of a brief that says all that this finding does. A seat that sees that part is spared the finding."""
 
 
 @dataclass(frozen=True)
@@ -68,12 +70,13 @@ def mechanical_findings(evidence: Evidence, goals: Goals, *, has_prose: bool) ->
 
 def _failures(evidence: Evidence, goals: Goals, area_of_answers: Area) -> Iterator[Finding]:
     if evidence.failure:
-        yield Finding("mechanics", "The evaluation itself fails.", _gist(evidence.failure), "Mend this first.", 1.0)
+        quote = _gist(evidence.failure)
+        yield Finding("mechanics", "The evaluation itself fails.", quote, "Mend this first.", 1.0, repeats="feedback")
     groups: defaultdict[tuple[bool, str], list[TrainResult]] = defaultdict(list)
     for row in evidence.results:
         if not goals.is_perfect(row.metrics) and (row.feedback or (goals.pass_fail and row.case)):
             is_error = bool(_ERROR.search(row.feedback))
-            groups[is_error, _without_literals(_gist(row.feedback))].append(row)
+            groups[is_error, _without_literals(_gist(row.feedback) if is_error else row.feedback)].append(row)
     for (is_error, _), rows in groups.items():
         cases = ", ".join(row.case for row in rows[:5])
         who = "The evaluation"
@@ -82,13 +85,19 @@ def _failures(evidence: Evidence, goals: Goals, area_of_answers: Area) -> Iterat
         quote = _gist(rows[0].feedback) or figures(rows[0].metrics)
         share = len(rows) / len(evidence.results)
         if is_error:
-            yield Finding("mechanics", f"{who} ended in an error.", quote, "Remove its cause.", 0.8 + 0.2 * share)
+            found = Finding("mechanics", f"{who} ended in an error.", quote, "Remove its cause.", 0.8 + 0.2 * share)
+        elif len(rows) > 1:
+            claim = f"{who} got feedback of the same form."
+            found = Finding(area_of_answers, claim, quote, "Look for one cause.", 0.4 + 0.4 * share)
         else:
-            claim = f"{who} fell short" + (" in the same way." if len(rows) > 1 else ".")
-            yield Finding(area_of_answers, claim, quote, "Mend the general cause, not the case.", 0.4 + 0.4 * share)
+            found = Finding(area_of_answers, f"{who} got this feedback.", quote, "Act on it.", 0.4 + 0.4 * share)
+        is_short = goals.perfect(goals.first) is None or goals.falls_short(rows[0].metrics)
+        is_a_pattern = len(rows) > 1 and rows[0].feedback and (is_error or is_short)
+        yield found if is_a_pattern else replace(found, repeats="feedback")
     if evidence.feedback:
         area: Area = "mechanics" if _ERROR.search(evidence.feedback) else area_of_answers
-        yield Finding(area, "The evaluator remarks on the whole run.", _gist(evidence.feedback), "Act on it.", 0.5)
+        claim = "The evaluator remarks on the whole run."
+        yield Finding(area, claim, _gist(evidence.feedback), "Act on it.", 0.5, repeats="feedback")
 
 
 def _hotspots(hotspots: Sequence[Hotspot]) -> Iterator[Finding]:
@@ -96,7 +105,7 @@ def _hotspots(hotspots: Sequence[Hotspot]) -> Iterator[Finding]:
         if spot.function and spot.share >= _MIN_HOTSPOT_SHARE:
             claim = f"`{spot.function}` in {spot.file} takes {spot.share:.0%} of the time."
             action = "Do less work there, or call it less often."
-            yield Finding("mechanics", claim, _profile_line(spot), action, 0.5 + spot.share / 2)
+            yield Finding("mechanics", claim, _profile_line(spot), action, 0.5 + spot.share / 2, repeats="profile")
 
 
 def _profile_line(spot: Hotspot) -> str:

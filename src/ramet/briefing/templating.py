@@ -51,7 +51,7 @@ class Templates:
             keep_trailing_newline=True,
             auto_reload=False,
         )
-        filters = (fenced, figures, one_line, cut, first_few, last_few)
+        filters = (fenced, figures, duration, one_line, cut, first_few, last_few)
         self._environment.filters |= {function.__name__: function for function in filters}
         for name in own:
             try:
@@ -89,8 +89,19 @@ def fenced(text: str, language: str = "") -> str:
     return f"{fence(text)}{language}\n{text.rstrip()}\n{fence(text)}"
 
 
+def exact(value: float) -> str:
+    """A number with every digit that is not a float's rounding error."""
+    return f"{value:.15g}"
+
+
 def figures(metrics: Metrics) -> str:
-    return ", ".join(f"{name} = {value:.6g}" for name, value in metrics.items())
+    return ", ".join(f"{name} = {exact(value)}" for name, value in metrics.items())
+
+
+def duration(seconds: float) -> str:
+    if seconds >= 120:
+        return f"{seconds / 60:.0f} minutes"
+    return f"{seconds:.0f} s" if seconds >= 10 else f"{seconds:.2g} s"
 
 
 def one_line(text: str, most: int = 240) -> str:

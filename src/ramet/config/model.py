@@ -223,6 +223,7 @@ class Briefing(Table):
 
     templates: Text | None = None
     analysts: list[Text] = Field(default_factory=list)
+    stored_solution: bool = False
 
 
 class ProofSettings(Table):

@@ -24,7 +24,7 @@ class Screens:
 
     secrets: Screen
     paths: Screen
-    tampering: Screen
+    tampering: TamperingScreen
     of_recipe: Sequence[Screen]
 
     @property

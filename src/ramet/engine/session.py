@@ -22,6 +22,7 @@ from ramet.engine.observer import Observer
 from ramet.engine.run_files import RunFiles
 from ramet.engine.services import Services
 from ramet.engine.shared import Shared
+from ramet.engine.start.find_tools import with_tools
 from ramet.engine.start.fixed_seeds import with_fixed_seed
 from ramet.engine.start.forecast import forecast
 from ramet.engine.start.from_nothing import SeedTickets
@@ -112,6 +113,7 @@ class Session:
         found = preflight(runner, self.state.cases, lambda: checkpoint(self._live, self.shared.cancel))
         found = with_fixed_seed(runner, found)
         found = with_behaviour(runner, found)
+        found = with_tools(runner, found)
         return replace(found, smoke_case=choose_smoke_case(runner, found))
 
     def search(self) -> str:

@@ -1,14 +1,18 @@
 """The history of attempts that briefs show, and the trees already tried, for detecting duplicates."""
 
 from collections.abc import Collection
+from dataclasses import replace
 
-from ramet.records.seat import Tried
-from ramet.records.ticket import BASELINE, UNCHANGED_SHAPE, Candidate
+from ramet.records.change import MADE_IT_WORSE, MAKES_RUNS_FAIL
+from ramet.records.seat import Tried, Verdict
+from ramet.records.ticket import BASELINE, UNCHANGED_SHAPE, Candidate, Outcome
 
 REASONS = {"accepted": "it is kept in the best stack", "undecided": "its effect is too small to tell so far"}
 """The reasons shown for a change whose status later measurements may revise. They quote no score."""
 
 _BEFORE_ANY_TICKET = -1
+_VERDICT_OF_DROP: dict[str, Verdict] = {MADE_IT_WORSE: "worse", MAKES_RUNS_FAIL: "wrong"}
+_STAGES_THAT_COMPARE = ("minibatch", "slice", "measure")
 
 
 class AttemptLog:
@@ -66,11 +70,18 @@ def as_told(candidate: Candidate) -> Tried:
     outcome = candidate.outcome
     attempt = outcome.attempts[-1]
     if attempt.rejection or (outcome.status == "accepted" and outcome.reason != REASONS["accepted"]):
-        return attempt.as_told()
+        return replace(attempt.as_told(), measured_as=_shortfall(outcome))
     if outcome.status == "failed-evaluation":
         reason = "it failed when measured"
     else:
         reason = REASONS.get(outcome.status, outcome.reason)
     if attempt.measured and not reason.startswith(outcome.count_note):
         reason = outcome.count_note + reason
-    return Tried(attempt.summary, outcome.status, reason, attempt.focus)
+    return Tried(attempt.summary, outcome.status, reason, attempt.focus, "", _VERDICT_OF_DROP.get(outcome.reason))
+
+
+def _shortfall(outcome: Outcome) -> Verdict | None:
+    """How a candidate fell short, if its own comparison with its rival is what decided its outcome."""
+    if rejection := outcome.attempts[-1].rejection:
+        return outcome.shortfall if rejection.stage in _STAGES_THAT_COMPARE else None
+    return None if outcome.rival_samples else outcome.shortfall  # under noise, the strategy has judged it a gain

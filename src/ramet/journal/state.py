@@ -20,7 +20,7 @@ from ramet.journal.spend import Spend
 from ramet.journal.steering import Steering
 from ramet.journal.timeline import Timeline
 from ramet.records import events
-from ramet.records.measurement import CaseResult, Cases, Measurement, Metrics, Split, mean_metrics
+from ramet.records.measurement import WHOLE, CaseResult, Cases, Measurement, Metrics, Split, mean_metrics
 from ramet.records.proof import Calibration, ExpectedCosts, ProofPlan, ProofResult, Trim
 from ramet.records.seat import SeatInfo
 from ramet.records.step_names import Phase
@@ -97,6 +97,8 @@ class RunState:
         """The first job in which a seat wrote each tree."""
         self.cache: dict[tuple[str, Split, int], tuple[int, dict[str, CaseResult]]] = {}
         """Deterministic results by tree, split and seed, each with the number of settled tickets when it was cached."""
+        self.run_seconds: dict[str, float] = {}
+        """In a run without cases: how long the evaluator took on each tree, the first time."""
         self.holds: dict[str, events.SeatHeld] = {}
         self.proofs: list[Proof] = []
         self.notices: list[str] = []
@@ -305,6 +307,10 @@ class RunState:
 
     def _close(self, job: str, *, cache: bool) -> None:
         steps = self.steps.pop(job, {})
+        for step in steps.values():
+            # A count of instructions for the guide takes far longer, and lacks the objectives.
+            if isinstance(step, Measurement) and WHOLE in step.cases and self.config.objectives[0].name in step.metrics:
+                self.run_seconds.setdefault(step.tree, step.seconds)
         if cache and self.calibration and self.calibration.deterministic:
             for step in steps.values():
                 if isinstance(step, Measurement) and step.cases:

@@ -10,6 +10,9 @@ Stack = frozenset[str]
 
 ChangeState = Literal["kept", "undecided", "dropped"]
 
+MADE_IT_WORSE = "it made the result worse when measured"
+MAKES_RUNS_FAIL = "it makes the evaluator fail in some runs"
+
 
 @dataclass(frozen=True)
 class Patch:

@@ -39,6 +39,18 @@ class FixedSeed:
 
 
 @dataclass(frozen=True)
+class Tools:
+    """What the evaluator's environment offers to a candidate."""
+
+    cores: int
+    programs: tuple[str, ...]
+    python: str
+    """The version of the evaluator's Python. Empty if no editable file is Python."""
+    packages: tuple[str, ...]
+    """That Python's packages, each as its name and version, those with the most files first."""
+
+
+@dataclass(frozen=True)
 class Calibration:
     """The baseline as preflight measured it."""
 
@@ -80,6 +92,7 @@ class Calibration:
     """What candidates can be compared with the baseline on. None if the run does not compare behaviour."""
     behaviour_seconds: float = 0.0
     """How long it took to find that out."""
+    tools: Tools | None = None
 
     @classmethod
     def unmeasured(cls, cases: Cases) -> "Calibration":

@@ -15,6 +15,18 @@ from ramet.records.target import Place
 WorksOn = Literal["anything", "one-function", "its-own-choice"]
 """What a seat can change: whatever the brief asks, one function at a time, or only what its own settings name."""
 
+Verdict = Literal["worked", "too small to tell", "no difference", "worse", "wrong", "set aside"]
+"""What an attempt teaches. One that is set aside broke a rule or lost a conflict, which says nothing of its idea."""
+
+_VERDICTS: dict[str, Verdict] = {
+    "accepted": "worked",
+    "undecided": "too small to tell",
+    "rejected-check": "wrong",
+    "rejected-behaviour": "wrong",
+    "rejected-smoke": "wrong",
+    "failed-evaluation": "wrong",
+}
+
 
 @dataclass(frozen=True)
 class Usage:
@@ -107,6 +119,12 @@ class Tried:
     reason: str = ""
     focus: str = ""
     patch: str = ""
+    measured_as: Verdict | None = None
+    """What measuring showed, where `outcome` does not tell."""
+
+    @property
+    def verdict(self) -> Verdict:
+        return self.measured_as or _VERDICTS.get(self.outcome, "set aside")
 
 
 @dataclass(frozen=True)

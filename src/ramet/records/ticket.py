@@ -10,7 +10,7 @@ from ramet.records.change import Constraint, Patch
 from ramet.records.direction import Direction, Teamwork
 from ramet.records.hand_in import FurtherChange, SharedCall
 from ramet.records.measurement import CaseResult, Metrics, Scores, Split
-from ramet.records.seat import Authored, Tried, Usage
+from ramet.records.seat import Authored, Tried, Usage, Verdict
 from ramet.records.steps import Step
 from ramet.records.target import Remap, Target
 
@@ -74,6 +74,15 @@ class NoiseScale:
 
 
 @dataclass(frozen=True)
+class BudgetLeft:
+    """What the search may still spend after one ticket. None where the budget sets no limit."""
+
+    proposals: int | None = None
+    evaluations: int | None = None
+    usd: float | None = None
+
+
+@dataclass(frozen=True)
 class Ticket:
     """One piece of work for a worker, with everything that is chosen before it starts."""
 
@@ -108,6 +117,7 @@ class Ticket:
     call_usd: float = 0.0
     calls: int = 1
     """How many seat calls, of `call_usd` each, the reservation `usd` covers."""
+    budget_left: BudgetLeft | None = None
     label: str = ""
     target: Target | None = None
     move: Move | None = None
@@ -275,6 +285,8 @@ class Outcome:
     """The evaluator's feedback on the candidate, from train cases only."""
     gained: bool = False
     """Whether the candidate beat its rival on some objective."""
+    shortfall: Verdict | None = None
+    """If measuring showed no clear gain: whether it showed a loss, a tie, or too little to tell."""
     ahead: bool = False
     """Unused. Runs stored by release 0.1.0 have it."""
     remaps: tuple[Remap, ...] = ()
@@ -375,6 +387,8 @@ class Assignment:
     attempts: tuple[Attempt, ...] = ()
     """If an earlier candidate is measured again: the attempts that made it."""
     seconds_left: float | None = None
+    parent_seconds: float | None = None
+    """How long the evaluator took on the first parent, if the run has no cases and that is known."""
     targets: tuple[Target, ...] = ()
     """The targets to look for again after a structural change."""
     memory: Recollection = field(default_factory=Recollection)

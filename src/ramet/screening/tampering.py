@@ -27,6 +27,10 @@ _TIMERS = (
     r"(_ns)?\b|\btime\.time(_ns)?\b|\b(performance|Date)\.now\b"
 )
 _TIMERS_REPLACED = rf"({_TIMERS})\s*=(?!=)|setattr\(\s*(time|timeit)\b"
+_AS_TOLD = {
+    "the result channel": "the evaluator's variables, `sys.modules`, stack inspection",
+    "an exit hook": "exit calls and exit hooks",
+}
 _SHORTEST_PRIVATE_NAME = 5
 _MOST_PRIVATE_NAMES = 2000
 
@@ -50,6 +54,10 @@ class TamperingScreen:
         if (names := _private_names(private)) and (not isolated or config.evaluator.check or not private_hidden):
             rules["a private path"] = rf"(?<![\w-])({'|'.join(map(re.escape, names))})(?![\w-])"
         self._rules = {what: re.compile(pattern) for what, pattern in rules.items()}
+        self.forbidden = [_AS_TOLD[what] for what in rules if what in _AS_TOLD]
+        """What it quarantines, in the words of a brief."""
+        if rules.get("a timer", _TIMERS_REPLACED) != _TIMERS_REPLACED:
+            self.forbidden.append("timers")
 
     def __call__(self, change: Change) -> Rejection | None:
         for file, contents in zip(change.files, change.contents, strict=True):

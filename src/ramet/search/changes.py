@@ -10,7 +10,7 @@ from statistics import median
 import numpy as np
 
 from ramet.config.model import Objective
-from ramet.records.change import Constraint, Count, Effect, Pair, Stack
+from ramet.records.change import MADE_IT_WORSE, MAKES_RUNS_FAIL, Constraint, Count, Effect, Pair, Stack
 from ramet.records.measurement import Metrics
 from ramet.records.proof import Guide
 from ramet.records.ticket import NoiseScale
@@ -207,14 +207,14 @@ class ChangePool:
     def _why_dropped(self, id: str) -> str | None:
         constraints = self.constraints
         if reliability.fails_more(*self.failures(id)):
-            return "it makes the evaluator fail in some runs"
+            return MAKES_RUNS_FAIL
         if id not in constraints.needs:
             own = [known for known in self._known if known.change == id]
             if failure := next((known for known in own if known.kind == "fails"), None):
                 return failure.reason
             return "it needs a change that cannot be used"
         if self.effects[0].chance_of_loss[self._index[id]] >= _SURE:
-            return "it made the result worse when measured"
+            return MADE_IT_WORSE
         with_it = constraints.adding(self.best, id)
         if self._excess(with_it) > self._excess(self.best):
             return f"it breaks a hard limit: {'; '.join(self.goals.breaches(self._expected(with_it)))}"

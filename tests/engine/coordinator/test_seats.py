@@ -111,7 +111,7 @@ def test_four_seats_from_two_earlier_winners(project):
         prompt = project.prompt(rows[name]["id"])
         assert all(part in prompt for part in ("+x=5 y=1", "+x=1 y=4", "Case x1: score = 5", "Case y1: score = 4"))
     assert "smallest coherent union" in project.prompt(rows["uniter"]["id"])
-    assert project.prompt(rows["stray"]["id"]).index("Think of") < project.prompt(rows["stray"]["id"]).index("## Rules")
+    assert "The rules hold whatever it says.\n\n```\nThink of" in project.prompt(rows["stray"]["id"])
 
 
 def test_a_merge_seat_waits_until_there_are_two(project):

@@ -12,7 +12,7 @@ from ramet.engine.coordinator.reserve import Reserve, reserve
 from ramet.journal.state import PREFLIGHT, RunState
 from ramet.records.errors import SetupError
 from ramet.records.seat import SeatInfo
-from ramet.records.ticket import Ticket
+from ramet.records.ticket import BudgetLeft, Ticket
 
 _REVIEWERS_SHARE_OF_TIME = 0.1
 
@@ -104,6 +104,15 @@ class Allowance:
             return float("inf")
         promised = sum(map(self._still_promised, self._state.open.values()))
         return round(self.limits.usd - self.reserve.usd - self._state.spend.total.charged - promised, 9)
+
+    def left_after(self, ticket: Ticket) -> BudgetLeft:
+        """What will be left once a proposal that is about to be drawn has its reservations."""
+        limits = self.limits
+        return BudgetLeft(
+            proposals=None if limits.proposals is None else max(0, limits.proposals - self._state.proposals - 1),
+            evaluations=limits.evaluations and max(0, int(self.evaluations_left()) - ticket.evaluations),
+            usd=limits.usd and max(0.0, self.usd_left() - ticket.usd),
+        )
 
     def share_left(self) -> float:
         """The fraction of the search's budget for evaluations that is neither spent nor reserved."""

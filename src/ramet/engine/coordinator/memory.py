@@ -4,7 +4,7 @@ import json
 from dataclasses import asdict, replace
 from pathlib import Path
 
-from ramet.briefing.memory import Memory
+from ramet.briefing.memory import NO_SUMMARY, Memory, why
 from ramet.journal.attempts import as_told
 from ramet.journal.home import RunFolder
 from ramet.journal.state import RunState
@@ -76,12 +76,11 @@ class MemoryUpdater:
             what = _what(candidate.summary, candidate.label)
             self._memory.retract(candidate.target, what, candidate.outcome.status)
             for page in dict.fromkeys([candidate.target, None]):
-                self._memory.note(page, what, "vetoed by the user", "vetoed")
+                self._memory.note(page, what, "vetoed by the user", "set aside")
 
     def _note(self, candidate: Candidate, told: Tried) -> None:
         if told.outcome not in _TEACH_NOTHING:
-            why = f"{told.outcome}: {told.reason}" if told.reason else told.outcome
-            self._memory.note(candidate.target, _what(told.summary, candidate.label), why, told.outcome)
+            self._memory.note(candidate.target, _what(told.summary, candidate.label), why(told), told.verdict)
 
     def _recalled(self, ticket: Ticket) -> Path:
         """The file with the memory text from when the ticket was drawn, so that a resumed ticket sees the same."""
@@ -89,7 +88,7 @@ class MemoryUpdater:
 
 
 def _what(summary: str, label: str) -> str:
-    return summary or f"{label}, with no summary"
+    return summary or f"{label}, {NO_SUMMARY}"
 
 
 def _aim(ticket: Ticket) -> str | None:

@@ -59,6 +59,8 @@ class SearchTickets:
 
     def draw(self, seats: list[str]) -> bool:
         if ticket := self._draw(seats):
+            if ticket.seat:
+                ticket = replace(ticket, budget_left=self._budget.left_after(ticket))
             costs = expected_costs(self._state, self._budget.reserve)
             self._live.record(events.TicketDrawn(self._memory.brief(ticket), costs))
         return ticket is not None

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import TypeVar
 
+from ramet.briefing.templating import exact
 from ramet.engine.worker.screening import as_duplicate
 from ramet.journal.lineage import new_candidate
 from ramet.journal.state import RunState
@@ -36,6 +37,7 @@ def assign(state: RunState, ticket: Ticket, memory: Recollection, seconds_left: 
         evidence=tuple(c for c in imports if c and ticket.varies_one_parent)[:MOST_EXHIBITS],
         attempts=again.outcome.attempts if again else (),
         seconds_left=seconds_left,
+        parent_seconds=state.run_seconds.get(lineage.candidates[ticket.parents[0]].tree),
         targets=tuple(target for id, target in lineage.aims.targets.items() if id not in lineage.aims.lost),
         memory=memory,
         hints=tuple(state.steering.hints[: ticket.hints][-_HINTS:]),
@@ -77,7 +79,7 @@ def settle(state: RunState, strategy: Strategy, ticket: Ticket, outcome: Outcome
             rejection = as_duplicate(twin[1], twin[2], exactly=identity == last.tree)
             return TicketSettled(ticket.id, _turned_down(outcome, rejection), leader)
     if not state.cases.val:
-        outcome = replace(outcome, attempts=(*earlier, replace(last, measured=outcome.reason)))
+        outcome = replace(outcome, attempts=(*earlier, replace(last, measured=_in_figures(state, ticket, outcome))))
     candidate = replace(new_candidate(ticket, outcome), metrics=mean_metrics(outcome.samples) or ticket.estimate)
     decision = decide(strategy, state.population(), candidate, lineage.candidates[ticket.rival])
     if decision.is_undecided:
@@ -85,6 +87,15 @@ def settle(state: RunState, strategy: Strategy, ticket: Ticket, outcome: Outcome
     if decision.rejection:
         return TicketSettled(ticket.id, _turned_down(outcome, decision.rejection), leader)
     return TicketSettled(ticket.id, outcome, ticket.candidate if decision.leads else leader, decision.rematch)
+
+
+def _in_figures(state: RunState, ticket: Ticket, outcome: Outcome) -> str:
+    """A result as seats are told it. An exact one has all its digits, so that it compares with any other."""
+    if ticket.yardsticks or not outcome.samples:
+        return outcome.reason
+    before = state.lineage.candidates[ticket.rival].metrics
+    changes = (f"{name} {exact(before[name])} -> {exact(value)}" for name, value in outcome.samples[0].items())
+    return f"{', '.join(changes)} against {ticket.rival}"
 
 
 def _turned_down(outcome: Outcome, rejection: Rejection) -> Outcome:

@@ -16,7 +16,7 @@ from ramet.engine.worker.context import Context
 from ramet.engine.worker.evidence import INDEX
 from ramet.engine.worker.hand_ins import on_parent
 from ramet.engine.worker.screening import Screening
-from ramet.engine.worker.seat_call import call_seat, evidence_folder
+from ramet.engine.worker.seat_call import call_seat, evidence_folder, runs_left
 from ramet.engine.worker.self_check import hand_in_command, self_check_command
 from ramet.records.direction import Direction
 from ramet.records.hand_in import FurtherChange, SharedCall, can_join, joined
@@ -124,7 +124,10 @@ class Authoring:
         if context.seat_info[self._seat.name].runs_programs:
             folder = evidence_folder(scratch)
             evidence = context.evidence.laid_out(ticket.id, self._recent, folder)
-            facts = replace(facts, self_check=self_check_command(scratch), evidence_index=str(folder / INDEX))
+            checks = runs_left(self._runner, ticket, context.train_cases(ticket))
+            command = "" if checks == 0 else self_check_command(scratch)
+            facts = replace(facts, self_check=command, self_checks=checks, evidence_index=str(folder / INDEX))
+            facts = replace(facts, call_seconds=timeout)
             if ticket.takes_several:
                 facts = replace(facts, hand_in=hand_in_command(scratch))
         if ticket.is_directed:
@@ -142,7 +145,7 @@ class Authoring:
                 facts.profile.hotspots, coarse=self._context.config.search.order == "ticket"
             )
         for finding in facts.findings:
-            if self._seat.slice in ("all", finding.area) and not finding.evidence.startswith("profile:"):
+            if self._seat.slice in ("all", finding.area) and finding.repeats != "profile":
                 text = one_line(f"{finding.claim} {finding.action} Evidence: {finding.evidence}", _LONGEST_DIRECTION)
                 leads.append(Direction("finding", text, finding.evidence, weight=finding.confidence))
         return leads

@@ -1,25 +1,28 @@
 """Gathering the facts for a ticket's brief."""
 
 import json
+import math
 from collections.abc import Sequence
 from dataclasses import replace
 
 from ramet.briefing.analysts import fuse, read_findings
-from ramet.briefing.brief import Exhibit, Facts
+from ramet.briefing.brief import Exhibit, Facts, RunFacts
 from ramet.briefing.findings import Evidence, Finding, TrainResult, mechanical_findings
+from ramet.briefing.memory import without_repeats
 from ramet.engine.steps.runner import StepRunner
 from ramet.engine.worker.advice import consult
 from ramet.engine.worker.context import Context
 from ramet.engine.worker.minibatch import measure_on_minibatch
 from ramet.engine.worker.seat_call import profile_parent
-from ramet.records.measurement import WHOLE, Measurement
+from ramet.records.measurement import WHOLE, Measurement, Metrics
 from ramet.records.target import Place
-from ramet.records.ticket import Assignment, Candidate, Recollection
+from ramet.records.ticket import BASELINE, Assignment, Candidate, Recollection, Ticket
 from ramet.targets.locate import function_in
 
 _MOST_PROTECTED_NAMED = 20
 _EVIDENCE_CHARACTERS = 20_000
 _EXAMPLES = 3
+_DIGITS_BEYOND_NOISE = 2
 
 
 def gather_facts(
@@ -53,10 +56,14 @@ def gather_facts(
         else:
             text = files.store.patch(files.baseline.tree, candidate.tree).decode(errors="replace")
         batch = measure_on_minibatch(context, runner, ticket, candidate)
-        return Exhibit(candidate.origin or candidate.id, text, _evidence(context, candidate, batch).results)
+        return Exhibit(candidate.origin or candidate.id, text, _evidence(context, ticket, candidate, batch).results)
 
-    evidence = _evidence(context, parents[0], parent_run or measure_on_minibatch(context, runner, ticket, parents[0]))
-    memory = assignment.memory
+    parent_run = parent_run or measure_on_minibatch(context, runner, ticket, parents[0])
+    evidence = _evidence(context, ticket, parents[0], parent_run)
+    parent_seconds = assignment.parent_seconds
+    if parent_run and ticket.minibatch:
+        parent_seconds = parent_run.seconds / context.config.cases.repeats
+    memory = without_repeats(assignment.memory, assignment.history)
     findings: Sequence[Finding] = ()
     profile = None
     if ticket.varies_one_parent and context.seat_info[ticket.seat].works_on == "anything":
@@ -81,15 +88,55 @@ def gather_facts(
         failure=failure,
         keeps_behaviour=context.calibration.behaviour is not None,
         protected=[*context.config.scope.protect, *files.edit_exceptions[:_MOST_PROTECTED_NAMED]],
+        run=_run_facts(context, ticket),
+        parent_seconds=parent_seconds,
+        search_seconds=assignment.seconds_left,
     )
 
 
-def _evidence(context: Context, candidate: Candidate, batch: Measurement | None) -> Evidence:
+def _run_facts(context: Context, ticket: Ticket) -> RunFacts:
+    calibration = context.calibration
+    cases = context.cases
+    noise = {name: scale.noise for name, scale in ticket.yardsticks.items() if scale.noise}
+    return RunFacts(
+        is_exact=context.is_exact(ticket),
+        baseline={} if cases else _rounded(context, ticket, context.goals.baseline),
+        baseline_seconds=None if cases else calibration.evaluator_seconds / context.config.cases.repeats,
+        noise={} if cases.val else noise,
+        cases=len(cases.train),
+        has_held_out_cases=bool(cases.held_out),
+        tools=calibration.tools,
+        quarantined=context.screens.tampering.forbidden,
+    )
+
+
+def _rounded(context: Context, ticket: Ticket, metrics: Metrics) -> Metrics:
+    """Drop the digits that are only noise. An exact result keeps all."""
+    rounded = dict(metrics)
+    for name, scale in ticket.yardsticks.items():
+        if scale.noise and name in metrics:
+            known = math.ceil(math.log10(1 + abs(context.goals.baseline[name]) / scale.noise))
+            rounded[name] = float(f"{metrics[name]:.{known + _DIGITS_BEYOND_NOISE}g}")
+    return rounded
+
+
+def _standing(context: Context, ticket: Ticket, candidate: Candidate) -> Metrics:
+    """A candidate's results on the baseline's scale. Its own mean would drift with the machine, from brief to brief."""
+    if candidate.id == BASELINE:
+        return context.goals.baseline
+    return ticket.estimate if ticket.estimate and candidate.id == ticket.rival else candidate.metrics
+
+
+def _evidence(context: Context, ticket: Ticket, candidate: Candidate, batch: Measurement | None) -> Evidence:
     """A candidate's train results and feedback, redacted for a seat to read."""
     clean = context.redactor.feedback
     if batch is None:
-        return Evidence([TrainResult(WHOLE, candidate.metrics, clean(candidate.outcome.feedback))])
-    rows = [TrainResult(case, row.metrics, clean(row.feedback)) for case, row in batch.cases.items()]
+        metrics = _rounded(context, ticket, _standing(context, ticket, candidate))
+        return Evidence([TrainResult(WHOLE, metrics, clean(candidate.outcome.feedback))])
+    rows = [
+        TrainResult(case, _rounded(context, ticket, row.metrics), clean(row.feedback))
+        for case, row in batch.cases.items()
+    ]
     return Evidence(rows, clean(batch.feedback), context.redactor.output(batch.reason))
 
 

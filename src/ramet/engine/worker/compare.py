@@ -1,5 +1,6 @@
 """Measuring a screened change against its rival, in stages that can each reject it."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -8,16 +9,20 @@ from ramet.engine.worker.context import Context
 from ramet.engine.worker.counting import count_sides
 from ramet.engine.worker.pairs import Pairs, run_pairs, sample_request, suspected_slowdowns
 from ramet.records.measurement import WHOLE, Measurement, Metrics, Split, mean_metrics
+from ramet.records.seat import Verdict
 from ramet.records.ticket import Assignment, Outcome, Rejection
 from ramet.search import reliability, retesting, slowdowns
 from ramet.views.wording import counted, from_to
+
+_ERRORS_OF_A_CLEAR_LOSS = 2
 
 
 class Lost(Exception):
     """The candidate is rejected before its measurement is complete."""
 
-    def __init__(self, rejection: Rejection) -> None:
+    def __init__(self, rejection: Rejection, shortfall: Verdict | None = None) -> None:
         self.rejection = rejection
+        self.shortfall = shortfall
 
 
 def confirm(context: Context, runner: StepRunner, assignment: Assignment) -> Outcome:
@@ -66,7 +71,9 @@ class Comparison:
         is_nearer_the_limits = self._goals.excess(after.metrics) < self._goals.excess(before.metrics)
         if self._deterministic and not is_nearer_the_limits and not self._gains(before.metrics, after.metrics):
             reason = f"no better on the train minibatch: {self._compared(before.metrics, after.metrics)}"
-            raise Lost(Rejection("rejected-no-gain", "minibatch", reason))
+            raise Lost(
+                Rejection("rejected-no-gain", "minibatch", reason), self._shortfall(before.metrics, after.metrics)
+            )
         return before.metrics, after.metrics
 
     def _to_retest(self, before: Measurement) -> list[str]:
@@ -103,7 +110,7 @@ class Comparison:
         after = self._measure("slice", self._split, cases, self._context.seed(self._ticket, "slice"))
         if all(gain < 0 for gain in self._goals.gains(before, after.metrics).values()):
             reason = f"worse on the first {len(cases)} {self._split} cases: {self._compared(before, after.metrics)}"
-            raise Lost(Rejection("rejected-no-gain", "slice", reason, "it showed no gain when measured"))
+            raise Lost(Rejection("rejected-no-gain", "slice", reason, "it showed no gain when measured"), "worse")
 
     def _once(self) -> Outcome:
         guarded = self._context.config.evaluator.max_cost_ratio is not None
@@ -117,6 +124,7 @@ class Comparison:
             samples=(run.metrics,),
             feedback=whole.feedback if whole else "",
             gained=self._gains(self._rival.metrics, run.metrics),
+            shortfall=self._shortfall(self._rival.metrics, run.metrics),
         )
 
     def _in_pairs(self) -> Outcome:
@@ -132,7 +140,17 @@ class Comparison:
         before = mean_metrics(outcome.rival_samples)
         after = mean_metrics(outcome.samples)
         reason = f"{self._compared(before, after)} in {counted(len(outcome.samples), 'pair')} against {self._rival.id}"
-        return replace(outcome, reason=reason, gained=self._gains(before, after))
+        first = self._goals.first.name
+        error = self._ticket.yardsticks[first].noise / math.sqrt(len(outcome.samples))
+        is_worse = self._goals.gains(before, after)[first] < -_ERRORS_OF_A_CLEAR_LOSS * error
+        shortfall: Verdict = "worse" if is_worse else "too small to tell"
+        return replace(outcome, reason=reason, gained=self._gains(before, after), shortfall=shortfall)
+
+    def _shortfall(self, before: Metrics, after: Metrics) -> Verdict | None:
+        """Without noise: whether results that gain nothing are equal or worse."""
+        if self._gains(before, after) or self._goals.excess(after) < self._goals.excess(before):
+            return None
+        return "worse" if self._gains(after, before) else "no difference"
 
     def _gains(self, before: Metrics, after: Metrics) -> bool:
         return any(gain > 0 for gain in self._goals.gains(before, after).values())

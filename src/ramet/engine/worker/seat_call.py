@@ -209,13 +209,18 @@ def profile_parent(context: Context, runner: StepRunner, ticket: Ticket, parent:
 
 def _affordable(runner: StepRunner, ticket: Ticket, cases: Sequence[str]) -> bool:
     """Whether the evaluations that the ticket allows its seat can still pay for a run on these cases."""
+    return runs_left(runner, ticket, cases) != 0
+
+
+def runs_left(runner: StepRunner, ticket: Ticket, cases: Sequence[str]) -> int | None:
+    """For how many more runs on these cases the ticket's seat can pay. None if there is no limit."""
     if ticket.seat_evaluations is None:
-        return True
+        return None
     spent = 0
     for key, step in runner.reporter.steps().items():
         if isinstance(step, Measurement | Profile) and StepKey.parse(key).for_seat:
             spent += step.evaluations
-    return spent + len(cases) * runner.config.cases.repeats <= ticket.seat_evaluations
+    return max(0, ticket.seat_evaluations - spent) // (len(cases) * runner.config.cases.repeats)
 
 
 def call_seat(

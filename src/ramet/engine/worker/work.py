@@ -120,7 +120,7 @@ def _propose(assignment: Assignment, context: Context, runner: StepRunner, place
     try:
         outcome = Comparison(context, runner, assignment, last.tree).run(before.run)
     except Lost as lost:
-        return _rejected([*earlier, last.rejected(lost.rejection)])
+        return replace(_rejected([*earlier, last.rejected(lost.rejection)]), shortfall=lost.shortfall)
     if outcome.counts:
         edited = context.files.store.changes(assignment.rival.tree, last.tree)
         outcome = replace(outcome, paths=tuple(change.path for change in edited))

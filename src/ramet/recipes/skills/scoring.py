@@ -9,11 +9,14 @@ from typing import TypeVar
 
 from pydantic import TypeAdapter
 
+from ramet.briefing.templating import one_line
 from ramet.evaluation.formats.reading import clip
 from ramet.recipes.skills.challenges import Challenge, Workdir
 from ramet.recipes.skills.competitor import Competitor, Opinion, Solution, read_transcript
 from ramet.recipes.skills.folder import Skill
 from ramet.recipes.skills.referee import Referee
+from ramet.recipes.skills.transcripts import steps_in
+from ramet.records import limits
 from ramet.records.measurement import CaseResult, Metrics
 from ramet.records.seat import Usage
 from ramet.workspace.files import write_atomically
@@ -34,6 +37,9 @@ _RESULT = "result.json"
 _PAYER = "payer.txt"
 _TASK_SHOWN = 800
 _REPLY_SHOWN = 400
+_STEP_SHOWN = 160
+_DOINGS_SHOWN = 1200
+_CUT = " [cut]"
 
 
 def saved(kind: type[Paid], folder: Path) -> Paid | None:
@@ -156,4 +162,21 @@ class Scoring:
             lines.append(f"It passed {passes} of {self.repeats} times.")
         if solution.passed:
             lines.append("The tests passed.")
-        return "\n".join(filter(None, [*lines, solution.trouble, *self._notes]))
+        task, *results = filter(None, [*lines, solution.trouble, *self._notes])
+        room = limits.FEEDBACK_CHARACTERS - len("\n".join([task, *results]))
+        return "\n".join([task, *self._doings(solution, room), *results])
+
+    def _doings(self, solution: Solution, room: int) -> list[str]:
+        """The competitor's tool calls and the files that it wrote, in less than `room` characters."""
+        caller = self.competitor.caller
+        transcript = "" if caller.is_model else read_transcript(self.records / f"solve-{self._aided.index(solution)}")
+        steps = [f"- {one_line(caller.blank(step), _STEP_SHOWN)}" for step in steps_in(transcript)]
+        parts = []
+        if steps:
+            parts.append("\n".join(["The competitor's tool calls:", *steps]))
+        if solution.work:
+            parts.append(f"The files that it wrote:\n{solution.work.strip()}")
+        elif not caller.is_model:
+            parts.append("It wrote no file.")
+        each = min(_DOINGS_SHOWN, room // 2 - len(f"\n{_CUT}"))
+        return [part if len(part) <= each else part[:each] + _CUT for part in parts if each > 0]

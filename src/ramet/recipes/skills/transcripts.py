@@ -1,8 +1,9 @@
-"""Detecting from an agent's transcript whether the agent loaded a skill."""
+"""Reading from an agent's transcript which tools it called, and whether it loaded a skill."""
 
 import json
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 
 _TOOL_NAMES = ("name", "tool", "tool_name", "title")
 _TOOL_INPUTS = ("input", "parameters", "command", "rawInput", "args")
@@ -19,6 +20,17 @@ def shows_loading(transcript: str, skill: str) -> bool:
         if any(path.search(given) or ("skill" in tool and f'"{skill}"' in given) for tool, given in calls):
             return True
     return False
+
+
+def steps_in(transcript: str) -> list[str]:
+    """The transcript's tool calls in order, each as its tool's name and input. A repeat is left out."""
+    steps = []
+    for line in transcript.split("\n"):
+        with suppress(ValueError, RecursionError):
+            # Token counts are also named "input", and a call may be announced before it has one.
+            calls = [call for call in _tool_calls(json.loads(line), "") if re.match(r'[\[{]*"', call[1])]
+            steps += [f"{tool} {given}".strip() for tool, given in calls]
+    return list(dict.fromkeys(steps))
 
 
 def _tool_calls(value: object, tool: str) -> Iterator[tuple[str, str]]:

@@ -28,14 +28,15 @@ class AgentProfile:
     resources: tuple[Path, ...] = ()
 
     def prompt(self, brief: str, folder: Path) -> str:
-        """Copy the resources to `folder`, and return the brief preceded by the instructions and the copies' paths."""
+        """Copy the resources to `folder`, and return the instructions, the brief and the copies' paths."""
         parts = []
         if self.instructions.strip():
             parts.append(f"# Standing instructions\n\n{self.instructions.strip()}")
-        if self.resources:
+        parts.append(brief)
+        if self.resources:  # last, since these paths differ in every call and would defeat a prompt cache
             copies = (shutil.copyfile(resource, folder / resource.name) for resource in self.resources)
             parts.append("# Files to consult\n\n" + "\n".join(f"- {copy}" for copy in copies))
-        return "\n\n".join([*parts, brief])
+        return "\n\n".join(parts)
 
 
 def load_profile(path: Path, seat: str) -> AgentProfile:

@@ -9,6 +9,7 @@ from pathlib import Path
 from threading import Event
 from typing import Any
 
+from ramet.briefing.brief import OWN_PART
 from ramet.config.seat import SeatConfig
 from ramet.records.errors import SetupError
 from ramet.records.seat import Authored, Brief, SeatInfo, SeatWorkspace, TakesChanges, Usage
@@ -75,7 +76,10 @@ class ModelSeat:
 
     def _edit_files(self, brief: Brief, workspace: SeatWorkspace) -> Authored:
         context = gather(brief, workspace, self._settings.context_chars)
-        task = render(_TEMPLATES, "task.md.j2", brief=brief.text, context=context, several=brief.takes_several)
+        shared, heading, own = brief.text.partition(OWN_PART)  # tickets with one parent also share its files
+        task = render(
+            _TEMPLATES, "task.md.j2", brief=shared, own=heading + own, context=context, several=brief.takes_several
+        )
         turns = [self._service.blank(task)]
         deadline = clock.now() + workspace.timeout
         saved = saved_replies(workspace.folder)

@@ -23,6 +23,7 @@ from ramet.records.sandbox import Sandbox
 from ramet.records.screen import Screen
 from ramet.records.seat import SeatInfo
 from ramet.records.ticket import Assignment, Reporter
+from ramet.screening.tampering import TamperingScreen
 from ramet.search.goals import Goals
 from ramet.workspace.files import walk_files, write_files
 from ramet.workspace.git import bundles
@@ -52,7 +53,7 @@ class SearchSpec:
     goals: Goals
     seat_info: Mapping[str, SeatInfo]
     paths: Screen
-    tampering: Screen
+    tampering: TamperingScreen
 
 
 class RunService:
