@@ -4,6 +4,7 @@ import json
 import os
 import re
 import sys
+from venv import EnvBuilder
 
 from compatibility.templates import RELEASED
 from support.model_server import ModelServer
@@ -39,9 +40,7 @@ def test_an_exact_run(project):
     venv = project.folder / "venv"
     packages = venv / f"lib/python{sys.version_info[0]}.{sys.version_info[1]}/site-packages"
     (packages / "solver-1.2.dist-info").mkdir(parents=True)
-    (venv / "bin").mkdir()
-    (venv / "bin/python").symlink_to(os.path.realpath(sys.executable))
-    (venv / "pyvenv.cfg").write_text(f"home = {os.path.dirname(os.path.realpath(sys.executable))}\n")
+    EnvBuilder(symlinks=True).create(venv)
     seat = by_ticket(
         write(2.63598301, "Gain.", pause=1),
         write(2.63598299, "Lose a little."),
@@ -54,7 +53,6 @@ def test_an_exact_run(project):
         {"score.py": EXACT, "src/m.py": "SCORE = 2.5\nPAUSE = 0\n"},
         evaluator={"command": f"{venv}/bin/python score.py", "timeout": 45},
         scope={"edit": ["src/m.py"]},
-        search={"strategy": "auto"},
         budget={"proposals": 6, "evaluations": 90, "minutes": 60},
     )
     project.run("--no-proof")
@@ -132,7 +130,7 @@ def test_briefs_share_their_start_whatever_the_target_and_however_they_shrink(pr
         seats=[{"command": seat, "attempts": 2, "brief_chars": 8100, "activation": True, "lens": "Be odd."}],
         scope={"edit": ["src/**"], "protect": [f"src/{'long' * 20}{n}" for n in range(15)]},
         cases={"train": [f"case{n}" for n in range(5)], "val": ["held-out"]},
-        targets=[{"id": name, "file": f"src/{name}.txt", "hint": name * 3000} for name in "abc"],
+        targets=[{"id": name, "file": f"src/{name}.txt", "hint": name * 3000, "description": name * 3000} for name in "abc"],
         budget={"proposals": 6},
         search={"structural": 0.3},
         sandbox={"mode": "off"},
