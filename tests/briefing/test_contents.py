@@ -130,7 +130,9 @@ def test_briefs_share_their_start_whatever_the_target_and_however_they_shrink(pr
         seats=[{"command": seat, "attempts": 2, "brief_chars": 8100, "activation": True, "lens": "Be odd."}],
         scope={"edit": ["src/**"], "protect": [f"src/{'long' * 20}{n}" for n in range(15)]},
         cases={"train": [f"case{n}" for n in range(5)], "val": ["held-out"]},
-        targets=[{"id": name, "file": f"src/{name}.txt", "hint": name * 3000, "description": name * 3000} for name in "abc"],
+        targets=[
+            {"id": name, "file": f"src/{name}.txt", "hint": name * 3000, "description": name * 3000} for name in "abc"
+        ],
         budget={"proposals": 6},
         search={"structural": 0.3},
         sandbox={"mode": "off"},

@@ -40,6 +40,7 @@ class Finding:
     """Whether several analyst models were asked, and only one of them reported this finding."""
     repeats: Literal["", "feedback", "profile"] = ""
     """The part of a brief that says all that this finding does. A seat that sees that part is spared the finding."""
+    is_about_cases: bool = False
 
 
 @dataclass(frozen=True)
@@ -93,7 +94,7 @@ def _failures(evidence: Evidence, goals: Goals, area_of_answers: Area) -> Iterat
             found = Finding(area_of_answers, f"{who} got this feedback.", quote, "Act on it.", 0.4 + 0.4 * share)
         is_short = goals.perfect(goals.first) is None or goals.falls_short(rows[0].metrics)
         is_a_pattern = len(rows) > 1 and rows[0].feedback and (is_error or is_short)
-        yield found if is_a_pattern else replace(found, repeats="feedback")
+        yield found if is_a_pattern else replace(found, repeats="feedback", is_about_cases=bool(cases))
     if evidence.feedback:
         area: Area = "mechanics" if _ERROR.search(evidence.feedback) else area_of_answers
         claim = "The evaluator remarks on the whole run."

@@ -145,7 +145,9 @@ class Authoring:
                 facts.profile.hotspots, coarse=self._context.config.search.order == "ticket"
             )
         for finding in facts.findings:
-            if self._seat.slice in ("all", finding.area) and finding.repeats != "profile":
+            # Pointing at one case's feedback says nothing new, except to keep several workers apart.
+            is_a_lead = not finding.repeats or (finding.is_about_cases and self._context.config.search.workers > 1)
+            if is_a_lead and self._seat.slice in ("all", finding.area):
                 text = one_line(f"{finding.claim} {finding.action} Evidence: {finding.evidence}", _LONGEST_DIRECTION)
                 leads.append(Direction("finding", text, finding.evidence, weight=finding.confidence))
         return leads
