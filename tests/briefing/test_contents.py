@@ -1,12 +1,12 @@
 """What a brief tells an author about the run, in which order, and what it leaves out."""
 
 import json
-import os
 import re
 import sys
 from venv import EnvBuilder
 
 from compatibility.templates import RELEASED
+
 from support.model_server import ModelServer
 from support.project import by_ticket
 from support.scoring import add, set_up
@@ -30,10 +30,9 @@ def section(text, heading):
 
 
 def shared_part(prompts):
-    """What the prompts all begin with, which must reach to the part that is the ticket's own."""
-    common = os.path.commonprefix(prompts)
-    assert OWN_PART in common
-    return common.partition(OWN_PART)[0]
+    """The text before the ticket's own part, which must be the same in all the prompts."""
+    (shared,) = {prompt[: prompt.index(OWN_PART)] for prompt in prompts}
+    return shared
 
 
 def test_an_exact_run(project):
@@ -122,11 +121,11 @@ def test_a_noisy_run_and_the_memory_of_an_earlier_release(project):
 
 def test_briefs_share_their_start_whatever_the_target_and_however_they_shrink(project):
     """The summaries are long, so that later briefs shrink. No figure of the noisy val case may show."""
-    seat = f'echo "all $RAMET_TICKET" >> src/a.txt; echo "$RAMET_TICKET $(seq -s \' \' 400)"'
+    seat = 'echo "all $RAMET_TICKET" >> src/a.txt; echo "$RAMET_TICKET $(seq -s \' \' 400)"'
     set_up(
         project,
-        table="all 1\nnoise 1\nheld-out 7000\n",
-        files={"src/b.txt": "", "src/c.txt": ""},
+        table="all 1\nnoise 1\n",
+        files={"src/b.txt": "", "src/c.txt": "", "src/z.txt": "held-out 7000\n"},
         seats=[{"command": seat, "attempts": 2, "brief_chars": 8100, "activation": True, "lens": "Be odd."}],
         scope={"edit": ["src/**"], "protect": [f"src/{'long' * 20}{n}" for n in range(15)]},
         cases={"train": [f"case{n}" for n in range(5)], "val": ["held-out"]},
