@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
 from ramet.records.direction import Direction
-from ramet.records.ticket import Ticket
+from ramet.records.ticket import Outcome, Ticket
 
 _REMEMBERED = 64
 
@@ -18,6 +18,9 @@ class Directed:
     """None until it is chosen, which may have to wait for the parent's profile and findings."""
     settled: int | None = None
     """How many tickets had been settled before it. None while it is open."""
+    is_admitted: bool = False
+    said: str = ""
+    """The summaries of the changes that its last call made."""
 
     def is_open_at(self, horizon: int) -> bool:
         return self.settled is None or self.settled >= horizon
@@ -41,11 +44,15 @@ class DirectionLog:
         for id, direction in directions.items():
             self._entries[self._places[id]].direction = direction
 
-    def settle(self, id: str, settled: int) -> None:
-        if id in self._places:
-            entry = self._entries[self._places[id]]
-            entry.settled = settled
-            self.has_leads |= entry.direction is not None and entry.direction.source in ("profile", "finding")
+    def settle(self, id: str, outcome: Outcome, settled: int) -> None:
+        if id not in self._places:
+            return
+        entry = self._entries[self._places[id]]
+        entry.settled = settled
+        entry.is_admitted = outcome.status in ("accepted", "undecided")
+        for last in outcome.attempts[-1:]:
+            entry.said = " ".join(each.summary for each in (last.call.changes if last.call else [last]))
+        self.has_leads |= entry.direction is not None and entry.direction.source in ("profile", "finding")
 
     def of(self, id: str) -> Direction | None:
         return self._entries[self._places[id]].direction if id in self._places else None

@@ -3,8 +3,11 @@
 import re
 from collections import deque
 from dataclasses import dataclass
+from functools import lru_cache
 
+from ramet.journal.directions import Directed, DirectionLog
 from ramet.records.ticket import Outcome, Ticket
+from ramet.search.directions import names_function_of
 
 _MOST_KEPT = 30
 _MOST_REMEMBERED = 200
@@ -31,7 +34,8 @@ class Idea:
 class Backlog:
     """The part of a run's state that is about ideas."""
 
-    def __init__(self) -> None:
+    def __init__(self, directions: DirectionLog) -> None:
+        self._directions = directions
         self.waiting: list[Idea] = []
         """Every author's first idea, the newest first, then every author's second, and so on."""
         self._taken: dict[str, Idea] = {}
@@ -62,7 +66,10 @@ class Backlog:
         named = [text for attempt in outcome.attempts for text in attempt.ideas]
         for rank, text in enumerate(filter(self._is_new, named)):
             self.waiting.insert(0, Idea(text, ticket.id, target, ticket.horizon, rank))
-        self.waiting = sorted(self.waiting, key=lambda idea: idea.rank)[:_MOST_KEPT]
+        if self.waiting:
+            improved = [entry for entry in self._directions.latest() if entry.is_admitted]
+            current = [idea for idea in self.waiting if not any(_overtakes(entry, idea) for entry in improved)]
+            self.waiting = sorted(current, key=lambda idea: idea.rank)[:_MOST_KEPT]
 
     def _is_new(self, text: str) -> bool:
         """Whether it has a word that no single known idea or summary has, so that rewording alone adds nothing."""
@@ -71,5 +78,12 @@ class Backlog:
         return bool(words) and not any(words <= other for other in known)
 
 
+def _overtakes(entry: Directed, idea: Idea) -> bool:
+    """Whether a proposal worked on a function that the idea names, unknown to the idea's author."""
+    is_unseen = entry.is_open_at(idea.horizon) and entry.ticket.id != idea.source
+    return is_unseen and names_function_of(idea.text, entry.direction)
+
+
+@lru_cache(maxsize=256)
 def _words(text: str) -> frozenset[str]:
     return frozenset(re.findall(r"\w+", text.casefold())) - _FILLERS

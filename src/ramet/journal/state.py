@@ -84,7 +84,7 @@ class RunState:
         self.lineage = Lineage()
         self.behaviour = BehaviourLog(self.lineage)
         self.directions = DirectionLog()
-        self.backlog = Backlog()
+        self.backlog = Backlog(self.directions)
         self.hand_ins = HandIns(self.lineage)
         self.spend = Spend()
         self.open: dict[str, Ticket] = {}
@@ -199,7 +199,7 @@ class RunState:
         job = settled.job
         outcome = settled.outcome
         ticket = self.open.pop(job)
-        self.directions.settle(job, self.lineage.settled)
+        self.directions.settle(job, outcome, self.lineage.settled)
         if outcome.status == "failed-internal":
             self.faulted[job] = ticket
             self.lineage.set_aside(ticket, outcome, self.spend.by_job[job])

@@ -157,6 +157,8 @@ class Ticket:
     """Its direction, if that is an idea from the backlog. Any other is chosen once its parent has been studied."""
     backlog: tuple[str, ...] = ()
     """Some of the ideas that are kept for later tickets."""
+    being_judged: tuple[str, ...] = ()
+    """The summaries of the changes that other calls had handed in, and that had no outcome yet."""
     takes_several: bool = False
     """Whether its seat may hand in several changes."""
     further: FurtherChange | None = None

@@ -38,6 +38,13 @@ class Given:
     is_open: bool
     is_in_parent: bool
     """Whether the files that the new proposal starts from have that proposal's change."""
+    said: str = ""
+    """The summaries of its changes, if it has ended. Its author may have left the direction, or gone beyond it."""
+
+    def covers(self, option: Direction) -> bool:
+        """Whether that proposal works on what `option` suggests."""
+        text = f"{self.direction.text} {self.said}" if self.direction.source == "idea" else self.said
+        return self.direction.key == option.key or names_function_of(text, option)
 
 
 def from_profile(hotspots: Sequence[Hotspot], *, coarse: bool) -> list[Direction]:
@@ -66,7 +73,7 @@ def choose(ticket: Ticket, leads: Sequence[Direction], given: Sequence[Given], *
     """
 
     def rank(option: Direction) -> tuple[int, bool, float]:
-        same = [other for other in given if covers(other.direction, option)]
+        same = [other for other in given if other.covers(option)]
         misses = 0
         for other in same:
             misses = 0 if other.is_in_parent else misses + 1
@@ -76,13 +83,12 @@ def choose(ticket: Ticket, leads: Sequence[Direction], given: Sequence[Given], *
     return min([*usable, *_general(ticket, is_alone=is_alone)], key=rank)
 
 
-def covers(direction: Direction, option: Direction) -> bool:
-    """Whether a seat that follows `direction` works on what `option` suggests."""
-    if direction.source == "idea" and option.source == "profile":
-        assert option.place and option.place.function
-        name = re.split(r"\.|::", option.place.function)[-1]
-        return name in re.findall(r"\w+", direction.text)
-    return direction.key == option.key
+def names_function_of(text: str, direction: Direction | None) -> bool:
+    """Whether the direction comes from the profile, and the text has its function's name."""
+    if not (direction and direction.source == "profile" and direction.place and direction.place.function):
+        return False
+    name = re.split(r"\.|::", direction.place.function)[-1]
+    return name in text and name in re.findall(r"\w+", text)
 
 
 def _general(ticket: Ticket, *, is_alone: bool) -> list[Direction]:

@@ -25,11 +25,13 @@ row="{\\"score\\": $(cat src/* | wc -l)}"
 echo "{\\"cases\\": {\\"$(tr -d '[]"' < $RAMET_CASES)\\": $row}}" > $RAMET_RESULT
 """
 # It mends the first function that its brief names. Without a direction, that is the hottest one.
+# The first ticket also names, as ideas, what the others are doing already.
 FOLLOWER = r"""
 name=$(grep -o '`step[0-9]*`' | head -1 | tr -d '`')
 echo "$name" >> $NOTES/chosen
 sed -i 's/[0-9]\{4,\}/1/' src/$name.py
 echo "Mend $name"
+[ $RAMET_TICKET != 0 ] || printf %s "$RAMET_DIRECTION" | grep -o '`step[0-9]*`' | sed '1d; s/^/Idea: Mend /'
 """
 
 

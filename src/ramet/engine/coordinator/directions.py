@@ -18,16 +18,20 @@ def next_idea(state: RunState, target: Target | None) -> Direction | None:
     """The idea that a proposal drawn now is to follow, if any."""
     if not state.backlog.waiting or (state.directions.has_leads and state.lineage.proposals % _TURNS == 0):
         return None
-    in_order = state.config.search.order == "ticket"
-    known = [entry for entry in state.directions.latest() if not (in_order and entry.settled is None)]
+    at_work = [] if state.config.search.order == "ticket" else state.directions.entries(state.open)
     for idea in state.backlog.waiting:
-        direction = Direction("idea", idea.text, idea.text, target.place if target else None)
-        # Another seat may have worked on the function that the idea names, unknown to the idea's author.
-        unseen = [each.direction for each in known if each.ticket.id != idea.source and each.is_open_at(idea.horizon)]
-        is_overtaken = any(other and directions.covers(direction, other) for other in unseen)
-        if idea.target == (target.id if target else None) and not is_overtaken:
-            return direction
+        is_taken = any(directions.names_function_of(idea.text, entry.direction) for entry in at_work)
+        if idea.target == (target.id if target else None) and not is_taken:
+            return Direction("idea", idea.text, idea.text, target.place if target else None)
     return None
+
+
+def being_judged(state: RunState) -> tuple[str, ...]:
+    """The summaries of the changes that calls have handed in and that have no outcome yet."""
+    further = [ticket.further for ticket in state.open.values() if ticket.further]
+    changes = [work.alone or work.as_written for work in further]
+    changes += [change for id in state.hand_ins.unjudged for change in state.hand_ins.calls[id].waiting]
+    return tuple(change.summary for change in changes if change and change.summary)
 
 
 def direct(state: RunState, ticket: Ticket, leads: Sequence[Direction]) -> tuple[dict[str, Direction], Teamwork]:
@@ -37,20 +41,19 @@ def direct(state: RunState, ticket: Ticket, leads: Sequence[Direction]) -> tuple
     """
     if state.config.search.order == "ticket":
         return _in_ticket_order(state, ticket, leads)
-    log = state.directions
-    open = log.entries(state.open)
-    ended = [entry for entry in log.latest() if entry.ticket.id not in state.open]
-    known = {entry.ticket.id: entry.direction for entry in (*ended, *open) if entry.direction}
+    at_work = state.directions.entries(state.open)
+    ended = [entry for entry in state.directions.latest() if entry.ticket.id not in state.open]
+    known = [(entry, entry.direction) for entry in (*ended, *at_work) if entry.direction]
     chosen = {}
-    for entry in open:
+    for entry in at_work:
         # Proposals with the same evidence are directed together, so that even the first can be told of the others.
         other = entry.ticket
-        if other.id not in known and other.parents == ticket.parents and _sees_alike(state, other, ticket):
-            given = [_given(state, other, id, direction, id in state.open) for id, direction in known.items()]
-            chosen[other.id] = directions.choose(other, leads, given, is_alone=state.config.search.workers == 1)
-            known[other.id] = chosen[other.id]
-    others = tuple(known[id].text for id in state.open if id in known and id != ticket.id)
-    return chosen, Teamwork(known[ticket.id], others)
+        if entry.direction is None and other.parents == ticket.parents and _sees_alike(state, other, ticket):
+            chosen[other.id] = _choose(state, other, leads, known, state.lineage.settled)
+            known.append((entry, chosen[other.id]))
+    current = {entry.ticket.id: direction for entry, direction in known if entry.ticket.id in state.open}
+    own = current.pop(ticket.id)
+    return chosen, Teamwork(own, (*(direction.text for direction in current.values()), *ticket.being_judged))
 
 
 def _in_ticket_order(
@@ -65,9 +68,8 @@ def _in_ticket_order(
         is_hidden = entry.is_open_at(ticket.horizon) and other.id != ticket.id
         direction = other.idea if is_hidden else entry.direction
         if direction is None and (is_hidden or other.id == ticket.id):
-            given = [_given(state, other, each.ticket.id, own, each.is_open_at(other.horizon)) for each, own in known]
             shared = [lead for lead in leads if lead.source == "profile" or _sees_alike(state, other, ticket)]
-            direction = directions.choose(other, shared, given, is_alone=state.config.search.workers == 1)
+            direction = _choose(state, other, shared, known, other.horizon)
         if direction is None:  # it ended before its seat was called
             continue
         known.append((entry, direction))
@@ -76,11 +78,21 @@ def _in_ticket_order(
         elif is_hidden and (direction.source == "profile" or _sees_alike(state, other, ticket)):
             others.append(f"Probably: {direction.text}")
     own = known[-1][1]
-    return {} if entries[-1].direction else {ticket.id: own}, Teamwork(own, tuple(others))
+    return {} if entries[-1].direction else {ticket.id: own}, Teamwork(own, (*others, *ticket.being_judged))
 
 
-def _given(state: RunState, ticket: Ticket, other: str, direction: Direction, is_open: bool) -> Given:
-    return Given(direction, is_open, state.lineage.holds(ticket.parents[0], other))
+def _choose(
+    state: RunState, ticket: Ticket, leads: Sequence[Direction], known: list[tuple[Directed, Direction]], horizon: int
+) -> Direction:
+    """Choose a ticket's direction, as things stood when `horizon` tickets had been settled."""
+    given = []
+    for entry, direction in known:
+        if entry.is_open_at(horizon):
+            given.append(Given(direction, is_open=True, is_in_parent=False))
+        else:
+            is_in_parent = state.lineage.holds(ticket.parents[0], entry.ticket.id)
+            given.append(Given(direction, is_open=False, is_in_parent=is_in_parent, said=entry.said))
+    return directions.choose(ticket, leads, given, is_alone=state.config.search.workers == 1)
 
 
 def _sees_alike(state: RunState, one: Ticket, other: Ticket) -> bool:

@@ -12,7 +12,7 @@ from ramet.config.seat import SeatConfig
 from ramet.engine.coordinator.assembly import assembly_need
 from ramet.engine.coordinator.budget import Allowance
 from ramet.engine.coordinator.costs import run_cost, sample_cost, sample_size
-from ramet.engine.coordinator.directions import next_idea
+from ramet.engine.coordinator.directions import being_judged, next_idea
 from ramet.engine.coordinator.funding import Funding
 from ramet.engine.coordinator.proposals import Proposal, Proposer
 from ramet.journal.hand_ins import CallInProgress
@@ -246,12 +246,13 @@ class Planner:
         ticket = replace(ticket, takes_several=not seat.activation)  # a call has only one sign of activation
         if seat.role != "author":
             return ticket
+        ticket = replace(ticket, is_directed=True, being_judged=being_judged(state))
         if not self._config.search.memory:
-            return replace(ticket, is_directed=True)
+            return ticket
         has_approach = ticket.move is not None or ticket.angle is not None
         idea = None if has_approach else next_idea(state, ticket.target)
         backlog = [each.text for each in state.backlog.waiting if idea is None or each.text != idea.text]
-        return replace(ticket, is_directed=True, idea=idea, backlog=tuple(backlog[:_IDEAS_SHOWN]))
+        return replace(ticket, idea=idea, backlog=tuple(backlog[:_IDEAS_SHOWN]))
 
     def _minibatch(self, number: int) -> tuple[str, ...]:
         """The train cases for proposal `number`: a minibatch, plus every case for a suite that failed to load."""
