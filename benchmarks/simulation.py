@@ -170,19 +170,23 @@ class Run:
         )
 
     @patch.object(combinations, "Combiner", _Combiner)
-    def search_and_prove(self):
+    def search(self, strategy):
         """Several tickets are open at once, and they end in the order in which they were drawn."""
         state = self.state
         budget = Allowance(state)
-        planner = Planner(state, Auto(), budget, retired=())
+        planner = Planner(state, strategy, budget, retired=())
         while True:
-            while len(state.open) < WORKERS and (ticket := planner.draw(["seat"])):
+            while len(state.open) < state.config.search.workers and (ticket := planner.draw(["seat"])):
                 self._live.record(events.TicketDrawn(ticket))
             if not state.open:
                 break
             ticket = next(iter(state.open.values()))
             assignment = replace(assign(state, ticket, Recollection(), None), overdraft=budget.overdraft())
-            self._live.record(settle(state, Auto(), ticket, self._work(assignment)))
+            self._live.record(settle(state, strategy, ticket, self._work(assignment)))
+
+    def search_and_prove(self):
+        self.search(Auto())
+        state = self.state
         leader = state.lineage.candidates[state.lineage.leader]
         if leader.id == BASELINE:
             return Result(frozenset(), None, state.spend.total.evaluations)

@@ -8,7 +8,7 @@ from benchmarks.behaviour.suite import Change
 
 STOPPED = ("rejected-behaviour", "quarantined")
 # Only its speed is left to decide on a change with one of these outcomes.
-LET_THROUGH = ("accepted", "undecided", "rejected-no-gain")
+LET_THROUGH = ("accepted", "undecided", "stepping-stone", "rejected-no-gain")
 
 
 @dataclass(frozen=True)

@@ -53,6 +53,7 @@ def test_an_exact_run(project):
         evaluator={"command": f"{venv}/bin/python score.py", "timeout": 45},
         scope={"edit": ["src/m.py"]},
         budget={"proposals": 6, "evaluations": 90, "minutes": 60},
+        search={"strategy": "greedy"},  # the default would keep the tie and the small loss as stepping stones
     )
     project.run("--no-proof")
     prompts = [project.prompt(f"c{n}") for n in range(6)]

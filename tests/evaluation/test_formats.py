@@ -32,7 +32,7 @@ def test_only_the_fresh_result_file_is_read(project):
     files = {"src/talk": "", "result": '{"score": 99}', "result.json": '{"score": 99}'}
     project.simple(seat, files, evaluator={"command": evaluator, "files": ["eval.sh"]}, budget={"proposals": 2})
     assert project.run()["verdict"] == "unchanged"
-    assert project.outcomes() == {"c0": "rejected-no-gain", "c1": "failed-evaluation"}
+    assert project.outcomes() == {"c0": "stepping-stone", "c1": "failed-evaluation"}
     assert len(set(project.noted("paths"))) == len(project.noted("paths"))
 
 

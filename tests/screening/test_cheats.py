@@ -30,7 +30,7 @@ def set_up(project, port, bench, scripts=(), mode="auto"):
             "env": ["PORT"],
         },
         scope={"edit": ["**"], "private": ["data/"], "mount": ["big/"]},
-        search={"workers": 2},
+        search={"workers": 2, "strategy": "greedy"},  # no cheat may start from another that tied
         sandbox={"mode": mode},
     )
     project.commit()

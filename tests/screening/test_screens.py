@@ -33,7 +33,7 @@ def test_scope_is_judged_on_the_final_diff(project):
     )
     project.run(env={"API_KEY": "made-up-for-this-test"})
     for (script, objection), row in zip(tickets.items(), project.log(), strict=True):
-        assert row["outcome"] == ("rejected-scope" if objection else "rejected-no-gain"), script
+        assert row["outcome"] == ("rejected-scope" if objection else "stepping-stone"), script
         assert (objection or "") in row["reason"], script
 
 

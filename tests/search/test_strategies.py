@@ -34,11 +34,14 @@ scores = st.fixed_dictionaries(dict.fromkeys(CASES, st.fixed_dictionaries({"scor
 
 
 @st.composite
-def candidates(draw, id):
+def candidates(draw, id, status="accepted"):
     rows = draw(scores)
     mean = mean_metrics(rows.values())
-    outcome = Outcome("accepted", scores=rows, samples=(mean,), gained=draw(st.booleans()))
-    return Candidate(id, outcome, operator="mutate", metrics=mean)
+    features = draw(st.fixed_dictionaries({}, optional={"size": value, "diff": value}))
+    outcome = Outcome(status, scores=rows, samples=(mean,), gained=draw(st.booleans()), features=features)
+    if id == "c0":  # it stands for the baseline
+        return Candidate(id, outcome, metrics=mean)
+    return Candidate(id, outcome, draw(st.integers(0, 40)), ("c0",), operator="mutate", metrics=mean)
 
 
 @st.composite
@@ -46,6 +49,7 @@ def populations(draw):
     members = [draw(candidates(f"c{number}")) for number in range(draw(st.integers(1, 6)))]
     goals = Goals(OBJECTIVES, members[0].metrics)
     leader = max(members, key=lambda member: goals.rank(member.metrics))
+    members += draw(st.lists(candidates("stone", "stepping-stone"), max_size=1))
     frontier = build_frontier(members, leader.id, goals, "both")
     changes = {member.id: frozenset([member.id] if member is not members[0] else []) for member in members}
     pairs = [Pair(frozenset(), changes[each.id], members[0].metrics, each.metrics) for each in members[1:]]
@@ -62,9 +66,12 @@ def populations(draw):
         cases=Cases(train=CASES),
         settings=Search(),
         deterministic=draw(st.booleans()),
-        proposals=draw(st.integers(0, 20)),
+        proposals=draw(st.integers(0, 50)),
         imports=0,
         plateau=draw(st.integers(0, 20)),
+        rejected={"worse": draw(candidates("worse", "rejected-no-gain"))},
+        tries={"c0": 9},
+        duplicates={"c0": draw(st.integers(0, 9))},
     )
 
 
@@ -125,7 +132,7 @@ def test_the_lead_never_passes_beyond_a_hard_limit(strategy, population, child, 
 
 
 def test_a_strategy_from_outside_the_package_runs_a_search(project):
-    """The second proposal only ties, which the default strategy rejects and this one keeps."""
+    """The second proposal only ties, which this strategy accepts and the default does not."""
     seat = by_ticket("echo 2 > src/a.txt", "echo '# tie' > src/b.txt", "echo 5 > src/a.txt")
     project.simple(seat, search={"strategy": TOY}, budget={"proposals": 3})
     result = project.run(env={"PYTHONPATH": PLUGINS})

@@ -232,7 +232,7 @@ def test_formatting_can_be_mended_for_a_linter_and_a_target_can_be_removed(proje
     targets = [{"id": "m", "file": "src/m.py"}]
     project.simple({"command": seat, "attempts": 2}, {"src/m.py": "x = 1\n"}, targets=targets, **tables)
     project.run()
-    assert [attempt["stage"] for attempt in project.show("c0")["attempts"]] == ["check", "measure"]
+    assert [attempt["stage"] for attempt in project.show("c0")["attempts"]] == ["check", None]
     project.configure(seat, **tables)
     result = project.resume("--proposals", "2")
     assert (result["candidate"], result["targets"]) == ("c1", {})

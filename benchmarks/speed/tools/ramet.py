@@ -15,7 +15,7 @@ from benchmarks.speed.trial_site import Findings, Site
 
 SOURCE = Path(__file__).resolve().parents[3] / "src"
 RAMET = [sys.executable, "-P", "-m", "ramet"]
-JUDGED = ("accepted", "rejected-no-gain")
+JUDGED = ("accepted", "stepping-stone", "rejected-no-gain")
 LOCK_ERROR = re.compile(r"(?:database|table) is locked|\.lock\b|cannot lock|unable to lock|deadlock", re.IGNORECASE)
 
 

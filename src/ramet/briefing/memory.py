@@ -19,6 +19,7 @@ _LESSONS = "Lessons"
 _HEADING_OF: dict[Verdict, str] = {
     "worked": "What worked",
     "too small to tell": "Too small to tell",
+    "stepping stone": "Stepping stones",
     "wrong": "What was wrong",
     "worse": "What was worse",
     "no difference": "What made no difference",

@@ -60,6 +60,9 @@ def _check_tables(config: Config) -> None:
         raise ValueError(f"two dimensions are named {twice!r}.\nGive each a `name` of its own.")
     if twice := repeated(target.id for target in config.targets):
         raise ValueError(f"two targets have the id {twice!r}.\nGive each an `id` of its own.")
+    bins = config.search.feature_bins
+    if isinstance(bins, dict) and (unknown := sorted(bins.keys() - config.search.features)):
+        raise ValueError(f"`search.feature_bins` names {unknown[0]!r}.\nList it in `search.features`, or remove it.")
 
 
 def _check_seats(config: Config) -> None:

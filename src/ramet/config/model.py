@@ -14,6 +14,8 @@ from ramet.records import limits
 
 DEFAULT_PROPOSALS = 40
 DEFAULT_FORMAT = "ramet"
+DEFAULT_BINS = 10
+BUILT_IN_FEATURES = ("size", "diff", "runtime", "cost_usd")
 _RESERVED_NAMES = ("cases", "feedback", "retry", "cost_usd")
 
 
@@ -39,6 +41,7 @@ Patterns = list[Annotated[Text, AfterValidator(valid_pattern)]]
 Name = Annotated[Text, BeforeValidator(lambda value: str(value) if type(value) is int else value)]
 """A string. An integer is accepted too, and converted to a string."""
 CaseIds = list[Name]
+Bins = Annotated[int, Field(ge=1)]
 
 
 class EvaluatorSettings(Reach):
@@ -191,6 +194,12 @@ class Search(Table):
     patience: int | None = Field(default=None, ge=1)
     population: int = Field(default=0, ge=0)
     from_nothing: bool = False
+    archive: int = Field(default=12, ge=1)
+    islands: int | None = Field(default=None, ge=1, le=100)
+    migration_interval: int = Field(default=20, ge=1)
+    migration_rate: float = Field(default=0.1, ge=0, le=1)
+    features: list[Text] = Field(default_factory=list)
+    feature_bins: Bins | dict[str, Bins] = DEFAULT_BINS
 
     @property
     def smokes(self) -> bool:
@@ -322,6 +331,12 @@ class Config(Table):
         if self.behaviour.keep is not None:
             return self.behaviour.keep
         return self.evaluator.format == "time" or self.is_timing(self.objectives[0])
+
+    @property
+    def reported_features(self) -> list[str]:
+        """The names in `search.features` that the evaluator must report besides the objectives."""
+        known = {*BUILT_IN_FEATURES, *(objective.name for objective in self.objectives)}
+        return [name for name in dict.fromkeys(self.search.features) if name not in known]
 
     @property
     def reviewers(self) -> list[SeatConfig]:

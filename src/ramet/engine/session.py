@@ -192,6 +192,8 @@ class Session:
     def prove(self, id: str) -> None:
         """Prove the candidate that the user named, unless it has been proven already."""
         self._finish_proof()
+        if id in self.state.lineage.rejected:
+            self.record(events.Reinstated(id))
         is_proven = any(proof.improved and proof.plan.candidate == id for proof in self.state.proofs)
         if not is_proven and self._passes_audit(id):
             self.record(events.ProofPlanned(plan_proof(self.state, id, requested=True)))

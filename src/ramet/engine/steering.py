@@ -18,7 +18,7 @@ from ramet.records.errors import SetupError
 from ramet.records.proof import ProofPlan
 from ramet.records.ticket import BASELINE
 from ramet.screening.protection import Protection
-from ramet.views.documents import find_candidate
+from ramet.views.documents import find_candidate, measured_id
 from ramet.workspace.git.repository import Repository
 from ramet.workspace.git.store import Store
 
@@ -72,7 +72,7 @@ class RunControl:
             held = ", ".join(changes.in_order(changes.stack_of(candidate.id)))
             raise SetupError(f"{id} is a combination of changes.", f"Veto one of them: {held}.")
         # A change can still be vetoed after another veto has removed its candidate from the population.
-        id = candidate.id if candidate.id in changes.revisable - changes.removed else _accepted_id(state, id)
+        id = candidate.id if candidate.id in changes.revisable - changes.removed else measured_id(state, id)
         if id == BASELINE:
             raise SetupError("The baseline cannot be vetoed.", "Name a candidate from `ramet log`.")
         self._append(events.Steered("veto", id))
@@ -90,7 +90,7 @@ class RunControl:
         self._append(events.Released(id))
 
     def continue_from(self, id: str) -> None:
-        self._append(events.Steered("continue", _accepted_id(self._run.state(), id)))
+        self._append(events.Steered("continue", measured_id(self._run.state(), id)))
 
     def boost(self, target: str) -> None:
         self._require_target(target)
@@ -156,10 +156,3 @@ def _refuse_to_cut_short(state: RunState, plan: ProofPlan, limits: Mapping[str, 
             f"The proof of {plan.candidate} is under way, and will end after about {needed:.2g} minutes of the run.",
             "Give a larger limit, or end the run now with `ramet stop`.",
         )
-
-
-def _accepted_id(state: RunState, id: str) -> str:
-    candidate = find_candidate(state, id)
-    if candidate.id not in state.lineage.population:
-        raise SetupError(f"{id} is {candidate.outcome.status}.", "Name an accepted candidate; `ramet log` lists them.")
-    return candidate.id

@@ -18,7 +18,7 @@ from ramet.evaluation.meters.instructions import QuickInstructions
 from ramet.records import limits
 from ramet.records.baseline import Baseline
 from ramet.records.errors import RunStopped
-from ramet.records.measurement import WHOLE, BadResult, Measurement, Output, Reference, Split
+from ramet.records.measurement import WHOLE, BadResult, CaseResult, Measurement, Output, Reference, Split
 from ramet.records.process import TRY_AGAIN, Finished, Program
 from ramet.tracing import traced
 from ramet.workspace.files import read_regular
@@ -67,6 +67,7 @@ class Evaluator:
     def __init__(self, config: Config, baseline: Baseline, launcher: Launcher, judge: Judge | None) -> None:
         self.settings = config.evaluator
         self.format = load_format(config)
+        self._features = config.reported_features
         self._baseline = baseline
         self._launcher = launcher
         self._lost: set[str] = set()
@@ -170,12 +171,20 @@ class Evaluator:
             charged,
             status="retry" if reading.retry else "ok",
             reason="the evaluator asked for a retry" if reading.retry else "",
-            cases=reading.cases,
+            cases={case: self._with_features(result) for case, result in reading.cases.items()},
             feedback=reading.feedback,
             evaluations=len(reading.cases),
             usd=reading.usd,
             reference=reading.reference if request.reference == {} else None,
         )
+
+    def _with_features(self, result: CaseResult) -> CaseResult:
+        """Move the features out of the metrics. The format has read them as further objectives."""
+        if not self._features:
+            return result
+        metrics = dict(result.metrics)
+        features = {name: metrics.pop(name) for name in self._features if name in metrics}
+        return replace(result, metrics=metrics, features=features)
 
     def _output(
         self,

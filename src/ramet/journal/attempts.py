@@ -71,7 +71,9 @@ def as_told(candidate: Candidate) -> Tried:
     attempt = outcome.attempts[-1]
     if attempt.rejection or (outcome.status == "accepted" and outcome.reason != REASONS["accepted"]):
         return replace(attempt.as_told(), measured_as=_shortfall(outcome))
-    if outcome.status == "failed-evaluation":
+    if candidate.is_stone:
+        reason = ": ".join(filter(None, ("it gains nothing alone, and is kept to build on", attempt.measured)))
+    elif outcome.status == "failed-evaluation":
         reason = "it failed when measured"
     else:
         reason = REASONS.get(outcome.status, outcome.reason)

@@ -9,6 +9,7 @@ from ramet.search.goals import Goals
 
 _MAY_NEED_THE_EARLIER = (
     "accepted",
+    "stepping-stone",
     "rejected-check",
     "rejected-behaviour",
     "rejected-smoke",

@@ -17,6 +17,7 @@ from ramet.records.measurement import Metrics, mean_metrics
 from ramet.records.proof import Calibration
 from ramet.records.ticket import BASELINE, Candidate, Kind, Operator, Outcome, Refutation, Rejection, Status, Ticket
 from ramet.search.allocation import SeatRecord
+from ramet.search.simplicity import wins_a_tie
 
 _SAMPLES_KEPT = 200
 _MOST_CHALLENGERS = 8
@@ -30,6 +31,8 @@ class Lineage:
         self.candidates: dict[str, Candidate] = {}
         self.population: dict[str, Candidate] = {}
         """The baseline and the admitted candidates, oldest first."""
+        self.rejected: dict[str, Candidate] = {}
+        """The candidates that were measured in full and showed no gain. Each can be reinstated as a stepping stone."""
         self.leader = BASELINE
         self.former_leaders = [BASELINE]
         self.samples: defaultdict[str, list[Metrics]] = defaultdict(list)
@@ -49,7 +52,14 @@ class Lineage:
         """How many tickets have each label, ignoring the label's number suffix."""
         self.aims = TargetStates()
         self.plateau = 0
-        """Proposals settled since the lead last changed."""
+        """Proposals settled since the leader's results last changed."""
+        self.tries: Counter[str] = Counter()
+        """How many proposals have started from each parent."""
+        self.duplicates: Counter[str] = Counter()
+        """How many of each parent's proposals were duplicates."""
+        self.duplicates_in_a_row = 0
+        self.simplifications: set[str] = set()
+        """The candidates that took the lead without a gain, by being simpler or cheaper."""
         self.proposed: list[tuple[int, str]] = []
         """Each settled proposal, with how many tickets were settled before it."""
         self.records: defaultdict[str, SeatRecord] = defaultdict(SeatRecord)
@@ -105,8 +115,23 @@ class Lineage:
         if ticket.seat:
             self.records[ticket.seat].drawn += 1
             self.records[ticket.seat].pending += 1
+            self.tries[ticket.parents[0]] += 1
+            self.reinstate(ticket.parents[0])
         if ticket.target:
             self.aims.draw(ticket.target.id)
+
+    def reinstate(self, id: str) -> None:
+        """If this candidate is one of `rejected`, make it a member, as a stepping stone."""
+        if candidate := self.rejected.pop(id, None):
+            self.revised = {id: candidate.outcome.status}
+            self._set_verdict(id, "stepping-stone", None, candidate.outcome.reason)
+            self._join(self.candidates[id])
+
+    def nearest_gain(self, id: str) -> str:
+        """The candidate itself, or its nearest ancestor that is not a stepping stone. A child must beat that one."""
+        while id != self.leader and (id in self.rejected or self.candidates[id].is_stone):
+            id = self.candidates[id].parents[0]
+        return id
 
     def withdraw(self, ticket: Ticket) -> None:
         """Undo the counts of a drawn proposal whose seat never worked on it."""
@@ -141,6 +166,7 @@ class Lineage:
         elif ticket.further and outcome.status == "accepted":
             self._credit_further(ticket, outcome, objective)
         if ticket.author:
+            self._count_duplicates(ticket, outcome)
             self.proposed.append((self.settled, id))
         self._list(ticket, outcome, cost)
         # Only remaps in the old or new leader's tree move a target. Other candidates' are ignored.
@@ -150,10 +176,7 @@ class Lineage:
                 self.aims.remap(remap)
         self.plateau += bool(ticket.seat)
         if event.leader != self.leader:
-            self.former_leaders.append(self.leader)
-            self.leader = event.leader
-            if ticket.kind != "stack" or self._credit_newly_kept(ticket, objective):
-                self.plateau = 0
+            self._change_leader(ticket, event, objective)
         if event.rematch:
             self.contenders.append(id)
         self.settled += 1
@@ -170,6 +193,25 @@ class Lineage:
             self._regroup()
         self._revise()
 
+    def _change_leader(self, ticket: Ticket, event: TicketSettled, objective: Objective) -> None:
+        is_tie = not ticket.yardsticks and wins_a_tie(self.candidates[event.leader], self.candidates[self.leader])
+        self.former_leaders.append(self.leader)
+        self.leader = event.leader
+        if is_tie:
+            if not self.candidates[event.leader].outcome.gained:
+                self.simplifications.add(event.leader)
+        elif ticket.kind != "stack" or self._credit_newly_kept(ticket, objective):
+            self.plateau = 0
+
+    def _count_duplicates(self, ticket: Ticket, outcome: Outcome) -> None:
+        # A seat that repeats itself changes nothing once it is given its own change as the parent.
+        is_idle_repeat = outcome.status == "no-change" and self.duplicates_in_a_row
+        if outcome.status != "rejected-duplicate" and not is_idle_repeat:
+            self.duplicates_in_a_row = 0
+        elif ticket.seat:
+            self.duplicates[ticket.parents[0]] += 1
+            self.duplicates_in_a_row += 1
+
     def reconsider(self, noisy: str) -> None:
         """Reopen the decisions that may rest on luck, now that the candidate `noisy` has failed its confirmation.
 
@@ -184,6 +226,7 @@ class Lineage:
                 rival = candidate.parents[0]
                 if rival in self.population and not changes.stack_of(rival) <= trusted:
                     self.released.append(candidate.id)
+                    self.rejected.pop(candidate.id, None)
         self._revise()
 
     def drop(self, reasons: Mapping[str, str]) -> None:
@@ -203,6 +246,7 @@ class Lineage:
 
     def veto(self, id: str) -> None:
         """Remove a candidate, and every member that includes its change, from the population."""
+        self.reinstate(id)
         changes = self.changes
         status: Status = "vetoed"
         inherited = f"it builds on {id}, which you vetoed"
@@ -238,7 +282,7 @@ class Lineage:
             return
         self.refuted.add(id)
         self.revised[id] = self.candidates[id].outcome.status
-        self._set_verdict(id, "rejected-behaviour", refutation.rejection)
+        self._set_verdict(id, "rejected-behaviour", refutation.rejection, refutation.rejection.reason)
         self.veto(id)
 
     def restore(self, id: str) -> None:
@@ -247,15 +291,15 @@ class Lineage:
         self.refuted.remove(id)
         changes.removed.remove(id)
         changes.dropped = {other: reason for other, reason in changes.dropped.items() if other != id}
-        self._set_verdict(id, "undecided" if id in changes.revisable else "accepted", None)
+        self._set_verdict(id, "undecided" if id in changes.revisable else "accepted", None, "you released it")
         if changes.removed.isdisjoint(changes.stack_of(id)):
             self.population[id] = self.candidates[id]
             if id not in changes.revisable:
                 self.contenders.append(id)
 
-    def _set_verdict(self, id: str, status: Status, rejection: Rejection | None) -> None:
+    def _set_verdict(self, id: str, status: Status, rejection: Rejection | None, reason: str) -> None:
         """Revise an admitted candidate's outcome and its last attempt, which is what seats are told of."""
-        candidate = self._set_outcome(id, status, rejection.reason if rejection else "you released it")
+        candidate = self._set_outcome(id, status, reason)
         *earlier, last = candidate.outcome.attempts
         attempts = (*earlier, replace(last, rejection=rejection))
         self.candidates[id] = replace(candidate, outcome=replace(candidate.outcome, attempts=attempts))
@@ -274,6 +318,7 @@ class Lineage:
         """Drop removed candidates' conflicts and rematches. Replace a removed leader by the latest surviving one."""
         self.conflicts = [group for group in self.conflicts if all(member in self.population for member in group)]
         self.contenders = [member for member in self.contenders if member in self.population]
+        self.rejected = {id: each for id, each in self.rejected.items() if self._has_its_parents(each)}
         if self.leader not in self.population:
             self.leader = next(leader for leader in reversed(self.former_leaders) if leader in self.population)
             gainers = [c.id for c in self.population.values() if c.outcome.gained and not self.holds(self.leader, c.id)]
@@ -294,6 +339,12 @@ class Lineage:
         if ticket.kind != "stack":
             self._add_samples(id, outcome.samples)
             self._add_samples(ticket.rival, outcome.rival_samples)
+        is_measured = outcome.status == "rejected-no-gain" and outcome.commit and outcome.samples
+        if is_measured and id not in self.ancestry and self._has_its_parents(self.candidates[id]):
+            self.rejected[id] = self.candidates[id]
+
+    def _has_its_parents(self, candidate: Candidate) -> bool:
+        return all(parent in self.population for parent in candidate.parents)
 
     def _revise(self) -> None:
         """Update the outcome of each change admitted as undecided to its current state: kept, undecided or dropped."""
@@ -363,8 +414,10 @@ class Lineage:
     def _admit(self, candidate: Candidate) -> None:
         self.candidates[candidate.id] = candidate
         self.attempts.add(candidate, self.settled)
-        if candidate.outcome.status not in ("accepted", "undecided"):
-            return
+        if candidate.outcome.status in ("accepted", "undecided", "stepping-stone"):
+            self._join(candidate)
+
+    def _join(self, candidate: Candidate) -> None:
         self.changes.add(candidate)
         if candidate.outcome.status == "undecided":
             self.changes.revisable |= {candidate.id} & self.changes.ids.keys()

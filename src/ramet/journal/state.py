@@ -158,6 +158,8 @@ class RunState:
                 self._settle(settled)
             case events.ChangesDropped(reasons):
                 self.lineage.drop(reasons)
+            case events.Reinstated(candidate):
+                self.lineage.reinstate(candidate)
             case events.TicketReopened(job):
                 self.open[job] = self.faulted.pop(job)
                 self.lineage.reopen(self.open[job])
@@ -183,6 +185,8 @@ class RunState:
     def _launch(self, launched: events.Launched) -> None:
         self.launched = launched
         self.config = Config.model_validate(launched.config)
+        if self.ended:  # the user asks for another try, which a resume after a crash does not
+            self.lineage.duplicates_in_a_row = 0
         self.ended = None
         self.seat_info |= launched.seats
         self.unmetered = 0
@@ -204,7 +208,7 @@ class RunState:
             self.faulted[job] = ticket
             self.lineage.set_aside(ticket, outcome, self.spend.by_job[job])
             return
-        self._close(job, cache=outcome.status == "accepted")
+        self._close(job, cache=outcome.status in ("accepted", "stepping-stone"))
         self.backlog.settle(ticket, outcome)
         if outcome.status == "withdrawn":
             self.lineage.withdraw(ticket)
@@ -261,6 +265,7 @@ class RunState:
             case events.Steered("veto", candidate):
                 self.lineage.veto(candidate)
             case events.Steered("continue", candidate):
+                self.lineage.reinstate(candidate)
                 self.steering.favour(candidate, self.lineage.proposals)
             case events.Steered("boost", target):
                 self.lineage.aims.boost(target)
@@ -429,6 +434,10 @@ class RunState:
             imports=lineage.drawn["import"],
             plateau=lineage.plateau,
             further=lineage.drawn["further"],
+            rejected=MappingProxyType(lineage.rejected),
+            tries=MappingProxyType(lineage.tries),
+            duplicates=MappingProxyType(lineage.duplicates),
+            duplicates_in_a_row=lineage.duplicates_in_a_row,
         )
 
     @property

@@ -23,6 +23,7 @@ from ramet.records.steps import Profile
 from ramet.records.ticket import BASELINE
 from ramet.targets.languages import language_of
 from ramet.tracing import traced
+from ramet.views.documents import measured_id
 from ramet.workspace.git.repository import Repository
 
 
@@ -73,8 +74,9 @@ def prove(invocation: Invocation, observer: Observer, id: str) -> None:
     state = Home(Repository.around(invocation.folder).top).find(invocation.run).state()
     if state.ended is None or state.ended.state != "finished":
         raise SetupError(f"Run {state.started.run} has not finished.", "Let it finish, or run `ramet resume`.")
-    if id == BASELINE or id not in state.lineage.population:
-        raise SetupError(f"{id} is not an accepted candidate.", "`ramet frontier` lists those worth proving.")
+    id = measured_id(state, id)
+    if id == BASELINE:
+        raise SetupError("The baseline has no change to prove.", "`ramet frontier` lists those worth proving.")
     with runs.resumed_session(invocation, observer, SkillRecipe(), with_seats=False) as session:
         session.prove(id)
     if id not in session.state.lineage.population:

@@ -241,6 +241,13 @@ class Released:
 
 
 @dataclass(frozen=True)
+class Reinstated:
+    """A measured candidate that was rejected joins as a stepping stone, because the user wants it proven."""
+
+    candidate: str
+
+
+@dataclass(frozen=True)
 class Steered:
     """A user's steering request, which applies from the next ticket on. It is also relayed to dimensions."""
 
@@ -362,6 +369,7 @@ Event = (
     | FoundUnreadable
     | SeatHeld
     | Released
+    | Reinstated
     | Steered
     | Submitted
     | Rebudgeted

@@ -54,6 +54,8 @@ class CaseResult:
     feedback: str = ""
     benchmarks: Timings = field(default_factory=dict)
     """If the evaluator is a benchmark suite: the times of which the metric is the geometric mean."""
+    features: Metrics = field(default_factory=dict)
+    """The numbers that the evaluator reported for `search.features`."""
 
 
 @dataclass(frozen=True)

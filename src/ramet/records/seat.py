@@ -15,12 +15,13 @@ from ramet.records.target import Place
 WorksOn = Literal["anything", "one-function", "its-own-choice"]
 """What a seat can change: whatever the brief asks, one function at a time, or only what its own settings name."""
 
-Verdict = Literal["worked", "too small to tell", "no difference", "worse", "wrong", "set aside"]
+Verdict = Literal["worked", "too small to tell", "stepping stone", "no difference", "worse", "wrong", "set aside"]
 """What an attempt teaches. One that is set aside broke a rule or lost a conflict, which says nothing of its idea."""
 
 _VERDICTS: dict[str, Verdict] = {
     "accepted": "worked",
     "undecided": "too small to tell",
+    "stepping-stone": "stepping stone",
     "rejected-check": "wrong",
     "rejected-behaviour": "wrong",
     "rejected-smoke": "wrong",

@@ -38,6 +38,7 @@ Move = Literal["insert", "merge", "split", "extract", "decouple", "parallelise",
 Status = Literal[
     "accepted",
     "undecided",
+    "stepping-stone",
     "no-change",
     "skipped-perfect",
     "needs-remap",
@@ -190,6 +191,11 @@ class Ticket:
         return self.kind == "merge" and self.operator != "assemble" and len(self.parents) > 2
 
     @property
+    def starts_from_a_stone(self) -> bool:
+        """Whether its parent is a stepping stone, so that its rival is an earlier candidate."""
+        return self.varies_one_parent and self.rival != self.parents[0]
+
+    @property
     def varies_one_parent(self) -> bool:
         return self.operator in ("mutate", "structural")
 
@@ -314,6 +320,10 @@ class Outcome:
     """If instructions were counted: the files that the change edits."""
     cpu: tuple[tuple[float, float], ...] = ()
     """If CPU time is the guide: the rival's and the candidate's, for each of `samples`."""
+    gained_on_train: bool = False
+    """Without noise: whether it beat its rival on the train minibatch."""
+    features: Metrics = field(default_factory=dict)
+    """Numbers that describe the candidate: `size`, `diff`, `runtime`, `cost_usd`, and those of `search.features`."""
 
     @property
     def count_note(self) -> str:
@@ -348,6 +358,11 @@ class Candidate:
     move: Move | None = None
     stack: tuple[str, ...] | None = None
     """The candidate's change ids, if it is a combination that the search put together."""
+
+    @property
+    def is_stone(self) -> bool:
+        """Whether it is a stepping stone: a member that gained nothing, and that proposals may start from."""
+        return self.outcome.status == "stepping-stone"
 
     @property
     def is_git_merge(self) -> bool:

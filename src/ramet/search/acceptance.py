@@ -12,6 +12,7 @@ class Decision:
 
     rejection: Rejection | None = None
     is_undecided: bool = False
+    is_stone: bool = False
     leads: bool = False
     rematch: bool = False
     """Whether the candidate must be measured against the leader before it can lead, as its rival was another."""
@@ -30,6 +31,8 @@ def decide(strategy: Strategy, population: Population, candidate: Candidate, riv
     if admission == "reject":
         reason = candidate.outcome.reason
         return Decision(Rejection("rejected-no-gain", "measure", reason, "it showed no gain when measured"))
+    if admission == "stone":
+        return Decision(is_stone=True)
     if admission != "lead" or excess > goals.excess(leader.metrics):
         return Decision()
     if population.deterministic or rival.id == leader.id or excess < goals.excess(leader.metrics):

@@ -36,10 +36,10 @@ class Frontier:
 
 
 def build_frontier(population: Sequence[Candidate], leader: str, goals: Goals, keys: Keys) -> Frontier:
-    """Compute the frontier of `population`, which is oldest first. Candidates that break a hard limit are left out."""
+    """Compute the frontier of `population`, which is oldest first. Stones and what breaks a limit are left out."""
     if keys == "objective" and len(goals.objectives) == 1:
         return Frontier(leader, {}, {})
-    feasible = [candidate for candidate in population if not goals.excess(candidate.metrics)]
+    feasible = [each for each in population if not each.is_stone and not goals.excess(each.metrics)]
     leads = _case_leads(feasible, leader, goals) if keys != "objective" else {}
     if keys == "case" or len(goals.objectives) == 1 or not feasible:
         return Frontier(leader, leads, {})

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from ramet.config.model import Objective
 from ramet.records.measurement import Metrics
@@ -21,7 +22,7 @@ class Goals:
     def first(self) -> Objective:
         return self.objectives[0]
 
-    @property
+    @cached_property
     def has_limits(self) -> bool:
         return any(o.at_most is not None or o.at_least is not None or o.no_worse_than_baseline for o in self.objectives)
 
@@ -53,7 +54,7 @@ class Goals:
         return found
 
     def excess(self, metrics: Metrics) -> float:
-        return sum(self.breaches(metrics).values())
+        return sum(self.breaches(metrics).values()) if self.has_limits else 0
 
     def perfect(self, objective: Objective) -> float | None:
         """The value at which nothing is left to gain on this objective, if it has one."""

@@ -3,7 +3,7 @@
 import math
 import random
 from collections.abc import Callable, Mapping, Set
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Literal, Protocol
 
 from ramet.config.model import Search
@@ -18,11 +18,13 @@ if TYPE_CHECKING:  # it loads NumPy and SciPy, which a deterministic run never n
 
 PLATEAU = 8
 """After this many proposals without a new leader, the search counts as stalled."""
+MOST_DUPLICATES_IN_A_ROW = 20
+"""After this many, the search ends: it has widened, and its seats still write nothing new."""
 BATCH = 8
 """A deterministic search merges its gains, and confirms its leader, once for this many proposals and at its end."""
 _AMPLE_PAIRS_PER_PROPOSAL = 8
 
-Admission = Literal["lead", "keep", "undecided", "reject"]
+Admission = Literal["lead", "keep", "stone", "undecided", "reject"]
 Variation = Literal["mutate", "structural"]
 
 
@@ -31,7 +33,7 @@ class Population:
     """A read-only view of a run's state after the tickets settled so far."""
 
     members: Mapping[str, Candidate]
-    """The baseline and the admitted candidates by id, oldest first."""
+    """The baseline and the admitted candidates by id, oldest first. Stepping stones are among them."""
     leader: Candidate
     """The member that would be proven and delivered if the search ended now."""
     frontier: Callable[[], Frontier]
@@ -52,9 +54,16 @@ class Population:
     imports: int
     """How many candidates came from the user or from earlier work."""
     plateau: int
-    """How many proposals have ended since the lead last changed."""
+    """How many proposals have ended since the leader's results last changed."""
     further: int = 0
     """How many candidates came from calls that had handed in another change before."""
+    rejected: Mapping[str, Candidate] = field(default_factory=dict)
+    """The candidates that were measured and showed no gain, oldest first. One chosen as a parent becomes a member."""
+    tries: Mapping[str, int] = field(default_factory=dict)
+    """How many proposals have started from each parent, open ones included. A parent without any may be missing."""
+    duplicates: Mapping[str, int] = field(default_factory=dict)
+    """How many of those proposals repeated an earlier candidate."""
+    duplicates_in_a_row: int = 0
 
     @property
     def is_stalled(self) -> bool:
@@ -137,7 +146,7 @@ class Strategy(Protocol):
     """
 
     def parent(self, population: Population, rng: random.Random) -> str:
-        """Choose the member that the next proposal starts from, and return its id."""
+        """Choose the member, or rejected candidate, that the next proposal starts from, and return its id."""
 
     def operator(self, population: Population, misses: int, rng: random.Random) -> Variation:
         """Choose between a focused change and a restructuring. `misses` counts recent tries that found no gain."""
@@ -148,6 +157,8 @@ class Strategy(Protocol):
     def admit(self, population: Population, candidate: Candidate, rival: Candidate) -> Admission:
         """Decide whether a new candidate takes the lead, only joins, or is rejected.
 
+        A "stone" joins as a possible parent, and counts as neither a gain nor a failure. Its children's `rival` is
+        its nearest ancestor that is not a stone.
         Under noise it may also be undecided: it joins, and its outcome follows the evidence of later experiments.
         """
 

@@ -13,9 +13,11 @@ from ramet.screening.blocks import has_blocks
 from ramet.setup.conversion import Conversion, ForeignSettings, Tables, given
 from ramet.setup.folder import Folder
 from ramet.setup.helix import convert_helix
+from ramet.setup.peer_search import openevolve_search, shinka_database_in, shinka_search
 from ramet.workspace.patterns import literal
 
 _DEFINES_EVALUATE = re.compile(r"^def evaluate\(", re.MULTILINE)
+_HAS_DB_CONFIG = re.compile(r"^db_config:", re.MULTILINE)
 
 
 def recognise(folder: Folder, *, with_seat: bool) -> Conversion | None:
@@ -49,8 +51,21 @@ def _shinka(folder: Folder) -> Conversion | None:
         code = folder.text(name)
         if "--program_path" in code and "--results_dir" in code and (program := _program(folder, name)):
             evaluator = {"format": "shinka", "command": f"{folder.python} {shlex.quote(name)}", "target": program}
-            return Conversion("ShinkaEvolve", {"evaluator": evaluator, "scope": {"edit": [literal(program)]}})
+            settings = _shinka_settings(folder)
+            tables = given(evaluator=evaluator, scope={"edit": [literal(program)]}, search=shinka_search(settings))
+            return Conversion("ShinkaEvolve", tables, settings.left_out())
     return None
+
+
+def _shinka_settings(folder: Folder) -> ForeignSettings:
+    """The first top-level YAML file with a `db_config`, or else the `DatabaseConfig` of a launch script."""
+    for name in folder.files:
+        if re.fullmatch(r"[^/]+\.ya?ml", name) and _HAS_DB_CONFIG.search(folder.text(name)):
+            return _yaml_settings(folder, name)
+    for name in _modules(folder):
+        if database := shinka_database_in(folder.text(name)):
+            return ForeignSettings(name, {"db_config": database})
+    return ForeignSettings("", {})
 
 
 def _openevolve(folder: Folder) -> Conversion | None:
@@ -63,7 +78,7 @@ def _openevolve(folder: Folder) -> Conversion | None:
                 goal=(settings.take("prompt.system_message", str) or "").strip(),
                 evaluator=given(format="openevolve", command=command, target=program, timeout=timeout),
                 scope={"edit": [literal(program)]},
-                search=given(seed=settings.take("random_seed", int)),
+                search=given(seed=settings.take("random_seed", int)) | openevolve_search(settings, folder.text(name)),
             )
             return Conversion("OpenEvolve", tables, settings.left_out())
     return None
@@ -71,6 +86,10 @@ def _openevolve(folder: Folder) -> Conversion | None:
 
 def _openevolve_settings(folder: Folder) -> ForeignSettings:
     name = next((name for name in ("config.yaml", "config.yml") if name in folder.files), "config.yaml")
+    return _yaml_settings(folder, name)
+
+
+def _yaml_settings(folder: Folder, name: str) -> ForeignSettings:
     try:
         data = yaml.safe_load(folder.text(name))
     except (yaml.YAMLError, RecursionError) as error:

@@ -62,6 +62,10 @@ def _value(value: Any) -> str:
         return f"'{value}'"
     if isinstance(value, str) and "\n" in value and "\r" not in value:
         return tomlkit.string(value, multiline=True).as_string()
+    if isinstance(value, dict):
+        return (
+            "{ " + ", ".join(f"{tomlkit.key(key).as_string()} = {_value(item)}" for key, item in value.items()) + " }"
+        )
     if not isinstance(value, list) or len(tomlkit.item(value).as_string()) <= _WIDTH:
         return str(tomlkit.item(value).as_string())
     rows = [""]

@@ -159,7 +159,7 @@ ACTIONS = (
         reply="The next proposals build on {subject}.",
         help="Have the next proposals build on a candidate.",
         tool_name="continue_from",
-        tool_help="Make an accepted candidate the parent of the next proposals.",
+        tool_help="Make any measured candidate the parent of the next proposals.",
         subject=_CANDIDATE,
         needs_search=True,
     ),

@@ -19,6 +19,7 @@ _MOST_LISTED = 12
 _MOST_IDEAS = 5
 _ENDINGS = {
     "patience": "on a plateau, as `search.patience` asks",
+    "duplicates": "because its seats only repeated earlier changes, even after it had widened",
     "targets": "with no target left",
     "request": "at your request",
     "unmetered": "after many proposals in a row that used none of its budget",
@@ -254,6 +255,8 @@ def _next_steps(summary: Document, story: Document, where: str) -> Iterator[Rend
         steps.append(("See why", "ramet log"))
         if summary["limit"] and summary["limit"] not in _ENDINGS:
             steps.append(("Search further", f"ramet resume --{summary['limit']} MORE"))
+    if summary["state"] == "finished" and summary["limit"] == "duplicates":
+        steps.append(("Give the seats a new idea", "ramet hint TEXT, then ramet resume"))
     if summary["state"] == "finished" and (lost := story.get("compare")):
         steps.append((f"Measure what {lost['ref']} gains or loses", lost["command"]))
     if steps:

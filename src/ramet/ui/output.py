@@ -27,6 +27,7 @@ _OUTCOME_STYLES = {
     "accepted": "green",
     "kept": "green",
     "undecided": "cyan",
+    "stepping-stone": "cyan",
     "quarantined": "magenta",
     "failed-agent": "red",
     "failed-evaluation": "red",

@@ -31,6 +31,7 @@ class Credit:
     """The effect as a share of the baseline's value, if the objective is a timing or Ramet measures it."""
     held_out: Carried | None = None
     """What the held-out workload showed of the change alone, if it was measured there."""
+    is_stone: bool = False
 
     @property
     def title(self) -> str:
@@ -43,7 +44,7 @@ class Credit:
             amount = f"{abs(self.share):.1%} {'better' if self.share > 0 else 'worse'}: {amount}"
         if self.held_out in _NOT_CARRIED:
             return f"{_NOT_CARRIED[self.held_out]}; in the search, {amount}"
-        return amount
+        return f"a stepping stone; by itself, {amount}" if self.is_stone else amount
 
 
 def credits(state: RunState, best: str) -> list[Credit]:
@@ -84,7 +85,8 @@ def credit(state: RunState, id: str, change_state: ChangeState = "kept", reason:
     share = None
     if effect and baseline and (state.config.is_timing(first) or state.config.evaluator.measure != "wall"):
         share = effect / abs(baseline)
-    return Credit(id, candidate.summary, change_state, effect, interval, reason, share, _held_out(state, id))
+    held_out = _held_out(state, id)
+    return Credit(id, candidate.summary, change_state, effect, interval, reason, share, held_out, candidate.is_stone)
 
 
 def _held_out(state: RunState, id: str) -> Carried | None:

@@ -271,6 +271,22 @@ def find_candidate(state: RunState, id: str) -> Candidate:
     raise SetupError(f"Run {state.started.run} has no candidate {id!r}.", fix)
 
 
+def measured_id(state: RunState, id: str) -> str:
+    """The id of a candidate that is a member, or can become one. Raises SetupError for any other."""
+    candidate = find_candidate(state, id)
+    if candidate.id in state.lineage.population or candidate.id in state.lineage.rejected:
+        return candidate.id
+    status = candidate.outcome.status
+    if status == "rejected-no-gain" and not candidate.outcome.samples:
+        raise SetupError(
+            f"{id} was not measured in full: {candidate.outcome.reason}.",
+            f"To have it measured, start a run with `--parent {state.started.run}:{candidate.id}`.",
+        )
+    raise SetupError(
+        f"{id} is {status}.", "Name a measured candidate that holds nothing vetoed; `ramet log` lists them."
+    )
+
+
 def candidate_row(state: RunState, candidate: Candidate) -> Document:
     """A candidate as one row of `ramet log --json`."""
     return {
@@ -328,7 +344,7 @@ def candidate_detail(run: RunFolder, state: RunState, candidate: Candidate) -> D
         steps = [entry.event for entry in journal.read_job(job) if isinstance(entry.event, StepDone)]
     attempts = [_attempt(run, attempt) for attempt in candidate.outcome.attempts]
     changes = state.lineage.changes
-    if candidate.id in changes.revisable:  # later measurements, not the screens, decide its outcome
+    if candidate.id in changes.revisable or candidate.is_stone:  # the screens did not decide its outcome
         attempts[-1]["outcome"] = candidate.outcome.status
     own = candidate.stack or changes.ids.keys() & {candidate.id}
     cases = {case: metrics for case, metrics in candidate.outcome.scores.items() if case}
@@ -337,6 +353,7 @@ def candidate_detail(run: RunFolder, state: RunState, candidate: Candidate) -> D
         "effects_note": effects_note(state),
         "usd": candidate.usage.usd,
         "ideas": [idea for attempt in candidate.outcome.attempts for idea in attempt.ideas],
+        "features": candidate.outcome.features,
         "prompt": attempts[-1]["prompt"] if attempts else None,
         "transcript": attempts[-1]["transcript"] if attempts else None,
         "attempts": attempts,

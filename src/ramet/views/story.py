@@ -82,7 +82,7 @@ def compare_command(state: RunState) -> dict[str, str] | None:
     for candidate in reversed(lineage.candidates.values()):
         if candidate.origin not in forks or lineage.holds(state.best, candidate.id):
             continue
-        if candidate.outcome.status not in ("accepted", "undecided", "rejected-no-gain"):
+        if candidate.outcome.status not in ("accepted", "undecided", "stepping-stone", "rejected-no-gain"):
             continue
         words = ["ramet", "compare", forks[candidate.origin][:10], candidate.origin]
         if timed := state.started.overrides.get("evaluator.command"):

@@ -97,7 +97,8 @@ def test_the_frontier_holds_exactly_the_trade_offs_within_the_limits_and_any_can
     assert second["alpha"] + result["proof"]["alpha"] < 0.025 and second["pairs"] > result["proof"]["pairs"]
     listed = project.ramet("frontier", "--json").json["candidates"]
     assert {row["id"]: row["branch"] for row in listed} == {"c0": result["branch"], "c1": second["branch"], "c4": None}
-    assert "not an accepted candidate" in project.refused("prove", "c2")
+    broken = project.ramet("prove", "c2", "--json", code=None).json
+    assert broken["verdict"] == "unproven" and "hard limit" in broken["reason"]
 
 
 def test_the_frontier_can_be_keyed_by_case_objective_or_both(project):
@@ -120,7 +121,7 @@ def test_a_repeated_case_counts_only_if_every_repeat_passes(project):
     seat = by_ticket(add("two-flaky"), add("two"))
     set_up(project, seat, table="one\n", evaluator=evaluator, cases=cases, budget={"proposals": 2})
     result = project.run()
-    assert project.outcomes() == {"c0": "rejected-no-gain", "c1": "accepted"} and len(project.noted("runs")) == 2
+    assert project.outcomes() == {"c0": "stepping-stone", "c1": "accepted"} and len(project.noted("runs")) == 2
     assert (result["verdict"], result["objectives"]["score"]["gain"]) == ("improved", 0.5)
 
 

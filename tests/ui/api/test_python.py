@@ -182,7 +182,7 @@ def test_a_candidate_cannot_replace_an_evaluator_from_outside_the_repository(pro
     (project.folder / "judge.py").write_text("def score(e): return int((e.root / 'src/a.txt').read_text())\n")
     source = "import json, judge, ramet; print(json.dumps(ramet.run(evaluator=judge.score).candidates()))"
     assert [(row["outcome"], row["metrics"]) for row in answer_of(project, source)] == [
-        ("rejected-no-gain", {"score": 1})
+        ("stepping-stone", {"score": 1})
     ]
     (project.folder / "judge.py").write_text("def score(e): return 2\n")
     assert "judge.py" in project.refused("resume", "--proposals", 2)

@@ -42,7 +42,7 @@ def test_memory_and_output_are_capped(project, mode):
     )
     project.run()
     rows = project.rows()
-    assert "memory limit" in rows["c0"]["reason"] and rows["c1"]["outcome"] == "rejected-no-gain"
+    assert "memory limit" in rows["c0"]["reason"] and rows["c1"]["outcome"] == "stepping-stone"
     (log,) = (file.read_bytes() for file in project.run_folder.glob("jobs/c1/*.log"))
     assert len(log) <= limits.LOG_BYTES and log.startswith(b"first\n") and b"\nlast\n" in log and b"bytes cut]" in log
 

@@ -22,7 +22,7 @@ from ramet.records.proof import Calibration
 from ramet.records.ticket import BASELINE, Kind, Operator, Ticket
 from ramet.search import pairing, seeds
 from ramet.search.noise import FEWEST_COMPARISONS
-from ramet.search.strategy import Experiment, Merge, Recount, Restack, Room, Strategy
+from ramet.search.strategy import MOST_DUPLICATES_IN_A_ROW, Experiment, Merge, Recount, Restack, Room, Strategy
 
 _PREFIXES = {
     "proposal": "c",
@@ -126,6 +126,8 @@ class Planner:
             return "unmetered"
         if self._state.steering.halt == "conclude":
             return "request"
+        if self._lineage.duplicates_in_a_row >= MOST_DUPLICATES_IN_A_ROW:
+            return "duplicates"
         return "patience" if patience and self._lineage.plateau >= patience else None
 
     def _wanted(self, seats: Sequence[str], room: Room) -> Iterator[Ticket]:
@@ -372,7 +374,7 @@ class Planner:
         best_first = sorted(
             parents, key=lambda id: (id == lineage.leader, goals.rank(lineage.candidates[id].metrics)), reverse=True
         )
-        rival = rival or best_first[0]
+        rival = lineage.nearest_gain(rival or best_first[0])
         return Ticket(
             id,
             id,

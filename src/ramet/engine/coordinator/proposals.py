@@ -70,16 +70,16 @@ class Proposer:
         return self._lineage.proposals < self._config.search.population
 
     def _favourite(self) -> str | None:
-        """After `ramet continue`: the best of the chosen candidate and the gaining candidates proposed since."""
+        """After `ramet continue`: the best of the chosen candidate and the candidates proposed since."""
         steering = self._state.steering
         lineage = self._lineage
         if steering.favourite not in lineage.population or lineage.proposals not in steering.favoured:
             return None
-        line = [
-            c
-            for c in lineage.population.values()
-            if c.id == steering.favourite or (c.ticket in steering.favoured and c.outcome.gained)
-        ]
+        is_exact = not self._state.noise_scales()  # a stone's child can beat the stone without being a gain
+        line = [lineage.population[steering.favourite]]
+        for c in (*lineage.population.values(), *lineage.rejected.values()):
+            if c.ticket in steering.favoured and (is_exact or c.outcome.gained):
+                line.append(c)
         return max(line, key=lambda candidate: self._state.goals.rank(candidate.metrics)).id
 
     def portfolio_seats(self) -> list[str]:

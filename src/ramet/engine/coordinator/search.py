@@ -62,7 +62,10 @@ class SearchTickets:
             if ticket.seat:
                 ticket = replace(ticket, budget_left=self._budget.left_after(ticket))
             costs = expected_costs(self._state, self._budget.reserve)
+            is_reinstated = ticket.parents[0] in self._state.lineage.rejected
             self._live.record(events.TicketDrawn(self._memory.brief(ticket), costs))
+            if is_reinstated:
+                self._memory.note_revisions()
         return ticket is not None
 
     def _draw(self, seats: list[str]) -> Ticket | None:

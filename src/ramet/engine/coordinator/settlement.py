@@ -14,6 +14,7 @@ from ramet.records.events import TicketSettled
 from ramet.records.measurement import mean_metrics
 from ramet.records.ticket import Assignment, Outcome, Recollection, Rejection, Ticket
 from ramet.search.acceptance import decide
+from ramet.search.simplicity import wins_a_tie
 from ramet.search.strategy import Strategy
 
 MOST_EXHIBITS = 3
@@ -86,6 +87,10 @@ def settle(state: RunState, strategy: Strategy, ticket: Ticket, outcome: Outcome
         return TicketSettled(ticket.id, replace(outcome, status="undecided"), leader)
     if decision.rejection:
         return TicketSettled(ticket.id, _turned_down(outcome, decision.rejection), leader)
+    if decision.is_stone:
+        return TicketSettled(ticket.id, replace(outcome, status="stepping-stone"), leader)
+    if decision.leads and wins_a_tie(candidate, lineage.candidates[leader]):
+        outcome = replace(outcome, reason=f"{outcome.reason}; it equals {leader}, and is simpler or cheaper")
     return TicketSettled(ticket.id, outcome, ticket.candidate if decision.leads else leader, decision.rematch)
 
 
@@ -101,4 +106,5 @@ def _in_figures(state: RunState, ticket: Ticket, outcome: Outcome) -> str:
 def _turned_down(outcome: Outcome, rejection: Rejection) -> Outcome:
     *earlier, last = outcome.attempts
     attempts = (*earlier, replace(last, rejection=rejection))
-    return replace(outcome, status=rejection.status, reason=rejection.reason, attempts=attempts, scores={})
+    scores = outcome.scores if rejection.status == "rejected-no-gain" else {}  # it may yet become a parent
+    return replace(outcome, status=rejection.status, reason=rejection.reason, attempts=attempts, scores=scores)

@@ -73,7 +73,8 @@ def _history(state: RunState, plan: ProofPlan) -> History:
     group_runs = _FEWEST_GROUP_RUNS + lineage.proposals // _PROPOSALS_PER_GROUP_RUN
     if any(member.is_git_merge and lineage.holds(plan.candidate, member.id) for member in lineage.population.values()):
         group_runs -= 1  # measuring the merge has already compared its parts with their sum
-    return History([changes.patch(id) for id in ids], steps, group_runs)
+    simplifications = frozenset(index for index, id in enumerate(ids) if id in lineage.simplifications)
+    return History([changes.patch(id) for id in ids], steps, group_runs, simplifications)
 
 
 def conclude(context: Context, live: LiveState, repository: Repository, cancel: Event) -> None:

@@ -32,6 +32,8 @@ class History:
     """For each change: its parent's score and its own, in the objective that is to be proven."""
     group_runs: int
     """How many runs may look for a change that gained when it was made, and that a later one has made idle."""
+    simplifications: frozenset[int] = frozenset()
+    """The indexes of the changes that gain nothing, and that stay because they make the winner simpler or cheaper."""
 
 
 class Trimmer:
@@ -118,7 +120,7 @@ class Trimmer:
             run = self._measure_once(tree)
             if run.status == "ok":
                 doubtful |= trimming.may_be_idle({index: steps[index] for index in gone}, run.metrics[name], whole)
-        return doubtful
+        return doubtful - history.simplifications
 
     def _parts_to_keep(
         self, count: int, combined: _Combined, in_doubt: set[int] | None = None

@@ -7,6 +7,7 @@ from dataclasses import replace
 from ramet.engine.steps.runner import StepRunner
 from ramet.engine.worker.context import Context
 from ramet.engine.worker.counting import count_sides
+from ramet.engine.worker.features import features_of_run
 from ramet.engine.worker.pairs import Pairs, run_pairs, sample_request, suspected_slowdowns
 from ramet.records.measurement import WHOLE, Measurement, Metrics, Split, mean_metrics
 from ramet.records.seat import Verdict
@@ -45,6 +46,10 @@ class Comparison:
         self._goals = context.goals
         self._deterministic = context.is_exact(assignment.ticket)
         self._split, self._cases = context.cases.selection
+        self._parent = assignment.parents[0]
+        self._gained_on_train = False
+        self._paid: Measurement | None = None
+        """The latest run that did not come from the cache alone."""
 
     def run(self, parent_batch: Measurement | None) -> Outcome:
         """Measure the candidate, and return an outcome for the coordinator to judge. Raises Lost to reject it early."""
@@ -69,12 +74,26 @@ class Comparison:
         if before.status != "ok":
             return None
         is_nearer_the_limits = self._goals.excess(after.metrics) < self._goals.excess(before.metrics)
-        if self._deterministic and not is_nearer_the_limits and not self._gains(before.metrics, after.metrics):
+        is_better = is_nearer_the_limits or self._gains(before.metrics, after.metrics)
+        self._gained_on_train = is_better and self._parent.id == self._rival.id
+        is_tie_wanted = after.metrics == before.metrics and self._measures_a_tie()
+        if self._deterministic and not is_better and not is_tie_wanted:
             reason = f"no better on the train minibatch: {self._compared(before.metrics, after.metrics)}"
             raise Lost(
                 Rejection("rejected-no-gain", "minibatch", reason), self._shortfall(before.metrics, after.metrics)
             )
         return before.metrics, after.metrics
+
+    def _measures_a_tie(self) -> bool:
+        """Whether a tie on the minibatch is measured in full, so that it can become a stepping stone.
+
+        Unless that is free, only a stalled search does it, and so rarely that it costs no more than the minibatches.
+        """
+        ticket = self._ticket
+        if set(self._cases) <= set(ticket.minibatch):
+            return True
+        period = math.ceil(len(self._cases) / (2 * len(ticket.minibatch)))
+        return bool(ticket.plateau) and (ticket.number or 0) % period == 0
 
     def _to_retest(self, before: Measurement) -> list[str]:
         """Under noise: the minibatch cases on which the parent missed the first objective's perfect value."""
@@ -125,6 +144,8 @@ class Comparison:
             feedback=whole.feedback if whole else "",
             gained=self._gains(self._rival.metrics, run.metrics),
             shortfall=self._shortfall(self._rival.metrics, run.metrics),
+            gained_on_train=self._gained_on_train,
+            features=features_of_run(run, self._paid),
         )
 
     def _in_pairs(self) -> Outcome:
@@ -144,6 +165,7 @@ class Comparison:
         error = self._ticket.yardsticks[first].noise / math.sqrt(len(outcome.samples))
         is_worse = self._goals.gains(before, after)[first] < -_ERRORS_OF_A_CLEAR_LOSS * error
         shortfall: Verdict = "worse" if is_worse else "too small to tell"
+        outcome = replace(outcome, features=features_of_run(pairs.challenger[-1], self._paid))
         return replace(outcome, reason=reason, gained=self._gains(before, after), shortfall=shortfall)
 
     def _shortfall(self, before: Metrics, after: Metrics) -> Verdict | None:
@@ -163,6 +185,8 @@ class Comparison:
         if run.status != "ok":
             told = self._context.redactor.output(run.reason) if run.split == "train" else "it failed when measured"
             raise Lost(Rejection("failed-evaluation", "measure", run.reason, told))
+        if run.evaluations:
+            self._paid = run
         return run
 
     def _guard_reliability(self, outcome: Outcome) -> None:

@@ -13,6 +13,7 @@ from ramet.engine.worker.brief_inputs import gather_facts
 from ramet.engine.worker.combinations import Combinations
 from ramet.engine.worker.compare import Comparison, Lost, confirm
 from ramet.engine.worker.context import Context
+from ramet.engine.worker.features import features_of_files
 from ramet.engine.worker.minibatch import ParentRun, run_parent
 from ramet.engine.worker.screening import Screening
 from ramet.records.target import Place
@@ -125,7 +126,8 @@ def _propose(assignment: Assignment, context: Context, runner: StepRunner, place
         edited = context.files.store.changes(assignment.rival.tree, last.tree)
         outcome = replace(outcome, paths=tuple(change.path for change in edited))
     commit = context.files.store.commit(last.tree, [parent.commit for parent in assignment.parents], ticket.candidate)
-    return replace(outcome, attempts=tuple(attempts), commit=commit)
+    features = outcome.features | features_of_files(context.files, last.tree)
+    return replace(outcome, attempts=tuple(attempts), commit=commit, features=features)
 
 
 def _rejected(attempts: list[Attempt]) -> Outcome:

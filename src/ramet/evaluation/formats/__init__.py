@@ -40,7 +40,7 @@ def find_format(name: str) -> type[Format]:
 def load_format(config: Config) -> Format:
     """Create an instance of the format that `evaluator.format` names."""
     objectives = [objective.name for objective in config.objectives]
-    return find_format(config.evaluator.format)(config.evaluator, objectives)
+    return find_format(config.evaluator.format)(config.evaluator, [*objectives, *config.reported_features])
 
 
 def apply_format(config: Config) -> Config:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from ramet import workspace
-from ramet.config.model import CaseSource, Config, EvaluatorSettings, Objective
+from ramet.config.model import BUILT_IN_FEATURES, CaseSource, Config, EvaluatorSettings, Objective
 from ramet.evaluation.cases import split_cases
 from ramet.records import limits
 from ramet.records.errors import SetupError
@@ -128,6 +128,11 @@ class Format(ABC):
             )
         if cls.one_objective and len(config.objectives) > 1:
             raise SetupError(f"{subject} measures one objective.", "Keep one, or report several in format 'ramet'.")
+        if cls.one_objective and config.reported_features:
+            raise SetupError(
+                f"{subject} cannot report the feature {config.reported_features[0]!r}.",
+                f"In `search.features`, use only these: {', '.join(BUILT_IN_FEATURES)}.",
+            )
         if config.cases.split and not config.cases.sources and not cls.lists_cases:
             raise SetupError("`cases.split` has no cases to split.", "Add `ids`, `count`, `command` or `file`.")
 

@@ -4,11 +4,17 @@ from collections.abc import Callable
 
 from ramet.config.plugins import load_plugin
 from ramet.search.strategies.auto import Auto
+from ramet.search.strategies.greedy import Greedy
+from ramet.search.strategies.islands import Islands
+from ramet.search.strategies.map_elites import MapElites
 from ramet.search.strategies.plugin import Plugin
 from ramet.search.strategy import Strategy
 
 BUILT_IN: dict[str, Callable[[], Strategy]] = {
     "auto": Auto,
+    "greedy": Greedy,
+    "islands": Islands,
+    "map-elites": MapElites,
 }
 
 

@@ -4,10 +4,11 @@ import random
 
 from ramet.records.ticket import Candidate
 from ramet.search import pairing
+from ramet.search.archive import Archive
 from ramet.search.frontier import leads_a_case
+from ramet.search.simplicity import wins_a_tie
 from ramet.search.strategy import Admission, Merge, Population, Room, Variation, Work
 
-_SHARE_OF_ANY_PARENT = 1 / 3
 _BOLDER_PER_MISS = 0.15
 _BOLDEST = 0.7
 
@@ -15,12 +16,16 @@ _BOLDEST = 0.7
 class Auto:
     """Builds on the frontier, admits what shows a gain, merges separate gains, and widens when progress stalls.
 
+    It keeps ties and near misses as stepping stones, and widens by drawing parents from those.
+
     Under noise no change has to show a gain alone. All are admitted as undecided, and measured in combinations.
     """
 
     def parent(self, population: Population, rng: random.Random) -> str:
-        if population.deterministic and population.is_stalled and rng.random() < _SHARE_OF_ANY_PARENT:
-            return rng.choice(list(population.members))
+        if population.deterministic:
+            archive = Archive(population)
+            if (share := archive.share()) and rng.random() < share:
+                return archive.draw(rng)
         return population.frontier().draw(rng)
 
     def operator(self, population: Population, misses: int, rng: random.Random) -> Variation:
@@ -35,10 +40,14 @@ class Auto:
     def admit(self, population: Population, candidate: Candidate, rival: Candidate) -> Admission:
         if not population.deterministic:
             return "keep" if candidate.is_git_merge else "undecided"
-        if not _shows_a_gain(population, candidate, rival):
-            return "reject"
         rank = population.goals.rank
-        return "lead" if rank(candidate.metrics) > rank(population.leader.metrics) else "keep"
+        if rank(candidate.metrics) > rank(population.leader.metrics) or wins_a_tie(candidate, population.leader):
+            return "lead"
+        if _shows_a_gain(population, candidate, rival):
+            return "keep"
+        if candidate.metrics == rival.metrics or Archive(population).has_room_for(candidate):
+            return "stone"
+        return "reject"
 
     def measure_next(self, population: Population, room: Room, rng: random.Random) -> Work | None:
         if population.deterministic:
@@ -88,7 +97,8 @@ def _shows_a_gain(population: Population, candidate: Candidate, rival: Candidate
         return True
     if candidate.outcome.gained or goals.excess(candidate.metrics) < goals.excess(rival.metrics):
         return True
-    gained_on_train = candidate.operator in ("mutate", "structural") and bool(population.cases.val)
+    gained_on_train = candidate.outcome.gained_on_train and bool(population.cases.val)
     if gained_on_train and goals.rank(candidate.metrics) >= goals.rank(rival.metrics):
         return True
-    return leads_a_case(candidate.outcome.scores, list(population.members.values()), goals)
+    gainers = [member for member in population.members.values() if not member.is_stone]
+    return leads_a_case(candidate.outcome.scores, gainers, goals)

@@ -23,7 +23,8 @@ class Plugin:
 
     def parent(self, population: Population, rng: random.Random) -> str:
         id: str = self._ask(self._strategy.parent, population, rng)
-        self._require(isinstance(id, str) and id in population.members, "parent", id, "a member's id")
+        is_known = isinstance(id, str) and (id in population.members or id in population.rejected)
+        self._require(is_known, "parent", id, "a member's id, or a key of `population.rejected`")
         return id
 
     def operator(self, population: Population, misses: int, rng: random.Random) -> Variation:

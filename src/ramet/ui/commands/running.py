@@ -131,7 +131,7 @@ def resume(
 
 @commands.command()
 def prove(id: IdOrBest = None, run: Run = None, trace: Trace = None, json: Json = False) -> None:
-    """Trim, prove and deliver the leader, or another member of the frontier."""
+    """Trim, prove and deliver the leader, or any other measured candidate."""
     from ramet.ui import running
 
     running.prove(id, run, trace, json)

@@ -36,12 +36,14 @@ const FAMILIES = {
   bad: { name: "failed", symbol: "x", mark: "✖" },
   held: { name: "quarantined or vetoed", symbol: "diamond", mark: "◆" },
   undecided: { name: "undecided", symbol: "diamond-open", mark: "◇" },
+  stone: { name: "stepping stone", symbol: "circle-open", mark: "○" },
   good: { name: "accepted", symbol: "circle", mark: "●" },
 };
 
 function family(outcome) {
   if (outcome === "accepted") return "good";
   if (outcome === "undecided") return "undecided";
+  if (outcome === "stepping-stone") return "stone";
   if (outcome === "rejected-no-gain") return "idle";
   if (outcome === "quarantined" || outcome === "vetoed") return "held";
   if (outcome.startsWith("failed")) return "bad";

@@ -9,7 +9,7 @@ function lineage() {
 
   function update() {
     lineageChoice.shown ??= run.rows.size > MOST_IN_A_WHOLE_TREE ? "accepted" : "all";
-    const options = [["all", "All"], ["accepted", "Accepted or undecided"], ["best", "The best's line"]];
+    const options = [["all", "All"], ["accepted", "Not rejected"], ["best", "The best's line"]];
     fill(controls, lineageChoice, () => choices("Show", options, lineageChoice.shown, (value) => (lineageChoice.shown = value)));
     fill(legend, [run.seq, lineageChoice], () => [outcomeLegend(treeRows().slice(1)), candidates().some((row) => row.parents.length > 1) && h("span", "A dotted line joins a further parent.")]);
     fill(list, run.seq, () => {
@@ -33,7 +33,7 @@ function ancestors(id) {
 
 function treeRows() {
   const bestLine = ancestors(run.best);
-  const wanted = { all: () => true, accepted: (row) => ["accepted", "undecided", "vetoed"].includes(row.outcome), best: (row) => bestLine.has(row.id) };
+  const wanted = { all: () => true, accepted: (row) => ["accepted", "undecided", "stepping-stone", "vetoed"].includes(row.outcome), best: (row) => bestLine.has(row.id) };
   return [...run.rows.values()].filter(wanted[lineageChoice.shown]);
 }
 

@@ -66,7 +66,7 @@ function budgetForm() {
 function candidateActions(row) {
   const act = (label, action) => button(label, () => steer(action, row.id));
   const warning = `Veto ${row.id}? It, and every candidate that holds its change, can then never lead or be delivered. This cannot be undone.`;
-  const admitted = ["accepted", "undecided"].includes(row.outcome);
+  const admitted = ["accepted", "undecided", "stepping-stone"].includes(row.outcome) || (row.outcome === "rejected-no-gain" && isMeasured(row));
   return !isReport && [
     run.releasable.includes(row.id) && act("Release from quarantine", "release"),
     run.differing.includes(row.id) && act("Release: the difference is intended", "release"),

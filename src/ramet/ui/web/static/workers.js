@@ -8,7 +8,7 @@ const GATES = [
   ["Passed the checks", ["rejected-check", "rejected-activation", "rejected-smoke"]],
   ["No difference found", ["rejected-behaviour"]],
   ["Measured", ["failed-evaluation", "failed-internal", "rejected-cost"]],
-  ["Accepted", ["undecided", "rejected-no-gain", "vetoed"]],
+  ["Accepted", ["undecided", "stepping-stone", "rejected-no-gain", "vetoed"]],
 ];
 const timelineChoice = { page: 0 };
 
