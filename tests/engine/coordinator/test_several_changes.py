@@ -68,7 +68,7 @@ def test_changes_that_are_not_independent_are_tried_as_their_author_had_them(pro
             hand_in("echo 30 > src/y.txt", "") + " 2>> $NOTES/refused",
             "echo Add y",
         ],
-        [hand_in("echo 9 > eval.sh", "Cheat"), hand_in("echo 40 > src/z.txt", "Add z"), "exit 1"],
+        [hand_in("echo 9 > eval.sh", "Cheat"), hand_in("echo 40 > src/z.txt", "Add z"), "exit 75"],
     ]
     check = "! grep -q broken src/* && { test ! -e src/user.txt || test -e src/helper.txt; }"
     seat = {"command": by_ticket(*map("\n".join, calls)), "attempts": 2}
