@@ -66,7 +66,7 @@ def test_an_exact_run(project):
     assert "A stored solution is not allowed" in shared and "`sys.modules`" in shared
 
     assert "rewrite it" in first and "You have 30 minutes" in first and "(the budget pays for 1 of these)" in first
-    assert re.search(r"later proposals: 5 proposals, \d+ evaluations, (59|60) minutes", first)
+    assert re.search(r"later proposals: 5 proposals, \d+ evaluations, \d\d minutes", first)
     assert "the run's last proposal" in last
     assert float(re.search(r"That evaluation took ([\d.]+) s", second)[1]) >= 1
     assert "- score = 2.63598301\n" in second

@@ -99,8 +99,8 @@ def figures(metrics: Metrics) -> str:
 
 
 def duration(seconds: float) -> str:
-    if seconds >= 120:
-        return f"{seconds / 60:.0f} minutes"
+    if seconds >= 600:
+        return f"{seconds // 60:.0f} minutes"
     return f"{seconds:.0f} s" if seconds >= 10 else f"{seconds:.2g} s"
 
 

@@ -314,7 +314,7 @@ class RunState:
         steps = self.steps.pop(job, {})
         for step in steps.values():
             # A count of instructions for the guide takes far longer, and lacks the objectives.
-            if isinstance(step, Measurement) and WHOLE in step.cases and self.config.objectives[0].name in step.metrics:
+            if isinstance(step, Measurement) and self.config.objectives[0].name in step.scores.get(WHOLE, ()):
                 self.run_seconds.setdefault(step.tree, step.seconds)
         if cache and self.calibration and self.calibration.deterministic:
             for step in steps.values():

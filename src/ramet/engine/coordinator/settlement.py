@@ -38,7 +38,7 @@ def assign(state: RunState, ticket: Ticket, memory: Recollection, seconds_left: 
         evidence=tuple(c for c in imports if c and ticket.varies_one_parent)[:MOST_EXHIBITS],
         attempts=again.outcome.attempts if again else (),
         seconds_left=seconds_left,
-        parent_seconds=state.run_seconds.get(lineage.candidates[ticket.parents[0]].tree),
+        parent_seconds=state.run_seconds.get(lineage.candidates[ticket.parents[0]].outcome.tree or ""),
         targets=tuple(target for id, target in lineage.aims.targets.items() if id not in lineage.aims.lost),
         memory=memory,
         hints=tuple(state.steering.hints[: ticket.hints][-_HINTS:]),

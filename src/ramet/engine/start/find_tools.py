@@ -45,8 +45,10 @@ class ListTools:
     def carry_out(self, job: Job, key: str) -> Answer:
         machine = job.machine
         script = _LIST_PROGRAMS
-        with job.hold_lease(), machine.measuring_pool.lend(job.files.private.added_to(self.tree)) as workspace:
-            job.prepare(workspace, self.tree)
+        whole = job.files.private.added_to(self.tree)
+        with job.hold_lease(), machine.measuring_pool.lend(whole) as workspace:
+            job.set_up(workspace, whole)
+            workspace.reset(whole, job.files.baseline.commit)
             if "python" in job.files.languages:
                 script += _python_command(job.config.evaluator.command)
             spec = job.launch_spec(key, workspace, _SECONDS)

@@ -115,7 +115,8 @@ def _rounded(context: Context, ticket: Ticket, metrics: Metrics) -> Metrics:
     rounded = dict(metrics)
     for name, scale in ticket.yardsticks.items():
         if scale.noise and name in metrics:
-            known = math.ceil(math.log10(1 + abs(context.goals.baseline[name]) / scale.noise))
+            size = max(abs(context.goals.baseline[name]), abs(metrics[name]))
+            known = math.ceil(math.log10(1 + size / scale.noise))
             rounded[name] = float(f"{metrics[name]:.{known + _DIGITS_BEYOND_NOISE}g}")
     return rounded
 
