@@ -131,7 +131,7 @@ def test_a_mutation_keeps_to_its_target_and_a_structural_change_need_not(project
 
 def aimed_at(scripts):
     """A seat that runs the script for whichever function its brief names."""
-    arms = "".join(f"*'to `{name}`'*) {script};;\n" for name, script in scripts.items())
+    arms = "".join(f"*'Change `{name}`'*) {script};;\n" for name, script in scripts.items())
     return f'brief=$(cat); case "$brief" in\n{arms}esac'
 
 
