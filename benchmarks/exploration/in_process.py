@@ -13,14 +13,14 @@ from ramet.records.ticket import Attempt, Outcome
 from ramet.search.strategies import load_strategy
 
 
-def search_settings(problem, strategy, workers=1):
+def search_settings(problem, strategy):
     features = ["ones"] if strategy == "map-elites" else []
-    return {"strategy": strategy, "seed": problem.seed, "workers": workers, "features": features}
+    return {"strategy": strategy, "seed": problem.seed, "workers": 1, "features": features}
 
 
-def search(problem, strategy, *, merges, workers=1):
+def search(problem, strategy, *, merges):
     """The leader's score."""
-    run = _Search(problem, merges, search_settings(problem, strategy, workers))
+    run = _Search(problem, merges, search_settings(problem, strategy))
     run.search(load_strategy(strategy))
     return run.state.metrics(run.state.lineage.leader)["score"]
 

@@ -22,7 +22,10 @@ def delivered(problem, strategy, *, merges):
         env = {"PATH": os.environ["PATH"], "HOME": scratch}
 
         def run(*command):
-            return subprocess.run(command, cwd=top, env=env, check=True, stdout=subprocess.PIPE).stdout
+            done = subprocess.run(command, cwd=top, env=env, capture_output=True, text=True)
+            if done.returncode:
+                raise RuntimeError(done.stderr[-2000:])
+            return done.stdout
 
         run("git", "init", "-q", "-b", "main")
         run("git", "add", ".")

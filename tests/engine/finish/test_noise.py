@@ -97,7 +97,7 @@ def test_four_candidates_take_turns_on_one_device_and_waiting_is_not_timed(proje
     evaluator = {"command": command, "files": ["eval.sh"], "timeout": 5.5}
     project.simple(seat, evaluator=evaluator, search={"workers": 4}, budget={"proposals": 4})
     result = project.run()
-    assert result["outcomes"] == {"rejected-no-gain": 4} and not project.noted("clash")
+    assert result["outcomes"] == {"stepping-stone": 4} and not project.noted("clash")
     # Times that included the waiting would overlap, and so add up to more than the whole run.
     timed = [run["seconds"] for number in range(4) for run in project.show(f"c{number}")["measurements"]]
     assert 4 * 1.5 <= sum(timed) <= result["spent"]["minutes"] * 60

@@ -57,7 +57,7 @@ def test_each_seat_starts_from_its_parent_and_every_kind_of_edit_is_seen(project
 
     assert project.noted("found") == ["1 1", "2 1", "2 1", "2 1", "2 4", "2 4 1", "2 4 2"]
     assert list(project.outcomes().values()) == [
-        *("accepted", "stepping-stone", "rejected-scope", "accepted", "accepted", "accepted", "no-change")
+        *("accepted", "rejected-no-gain", "rejected-scope", "accepted", "accepted", "accepted", "no-change")
     ]
     assert project.git("ls-tree", result["branch"], "src/a.txt").startswith("100755")
 
