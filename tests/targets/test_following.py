@@ -68,7 +68,8 @@ def test_a_target_is_followed_until_it_is_deleted(project, suffix):
     assert {row["state"] for row in result["targets"].values()} == {"lost"}
     assert f"`tokenise` in src/scan.{suffix}" in project.prompt("c1") and "`scan_all`" in project.prompt("c2")
     assert "Mind the quotes." in project.prompt("c3")
-    assert "score 1 -> 2" in project.prompt("c3").partition("## Memory of this target")[2].partition("## Tried")[0]
+    assert project.prompt("c3").count("score 1 -> 2") == 1
+    assert "score 1 -> 2" in project.read(".ramet/memory/targets/scan_all.md")
     assert len({row["move"] for row in rows}) == 6
 
 
@@ -130,7 +131,7 @@ def test_a_mutation_keeps_to_its_target_and_a_structural_change_need_not(project
 
 def aimed_at(scripts):
     """A seat that runs the script for whichever function its brief names."""
-    arms = "".join(f"*'to `{name}`'*) {script};;\n" for name, script in scripts.items())
+    arms = "".join(f"*'Change `{name}`'*) {script};;\n" for name, script in scripts.items())
     return f'brief=$(cat); case "$brief" in\n{arms}esac'
 
 
@@ -231,7 +232,7 @@ def test_formatting_can_be_mended_for_a_linter_and_a_target_can_be_removed(proje
     targets = [{"id": "m", "file": "src/m.py"}]
     project.simple({"command": seat, "attempts": 2}, {"src/m.py": "x = 1\n"}, targets=targets, **tables)
     project.run()
-    assert [attempt["stage"] for attempt in project.show("c0")["attempts"]] == ["check", "measure"]
+    assert [attempt["stage"] for attempt in project.show("c0")["attempts"]] == ["check", None]
     project.configure(seat, **tables)
     result = project.resume("--proposals", "2")
     assert (result["candidate"], result["targets"]) == ("c1", {})

@@ -11,13 +11,16 @@ from typing import TYPE_CHECKING
 from ramet.config.model import Budget, Config
 from ramet.journal.behaviour import BehaviourLog
 from ramet.journal.dimensions import DimensionStages
+from ramet.journal.directions import DirectionLog
+from ramet.journal.hand_ins import HandIns
+from ramet.journal.ideas import Backlog
 from ramet.journal.lineage import Lineage
 from ramet.journal.log import Entry
 from ramet.journal.spend import Spend
 from ramet.journal.steering import Steering
 from ramet.journal.timeline import Timeline
 from ramet.records import events
-from ramet.records.measurement import CaseResult, Cases, Measurement, Metrics, Split, mean_metrics
+from ramet.records.measurement import WHOLE, CaseResult, Cases, Measurement, Metrics, Split, mean_metrics
 from ramet.records.proof import Calibration, ExpectedCosts, ProofPlan, ProofResult, Trim
 from ramet.records.seat import SeatInfo
 from ramet.records.step_names import Phase
@@ -80,6 +83,9 @@ class RunState:
         self.costs: ExpectedCosts | None = None
         self.lineage = Lineage()
         self.behaviour = BehaviourLog(self.lineage)
+        self.directions = DirectionLog()
+        self.backlog = Backlog(self.directions)
+        self.hand_ins = HandIns(self.lineage)
         self.spend = Spend()
         self.open: dict[str, Ticket] = {}
         """The tickets that have not ended, in the order in which they were drawn."""
@@ -91,6 +97,8 @@ class RunState:
         """The first job in which a seat wrote each tree."""
         self.cache: dict[tuple[str, Split, int], tuple[int, dict[str, CaseResult]]] = {}
         """Deterministic results by tree, split and seed, each with the number of settled tickets when it was cached."""
+        self.run_seconds: dict[str, float] = {}
+        """In a run without cases: how long the evaluator took on each tree, the first time."""
         self.holds: dict[str, events.SeatHeld] = {}
         self.proofs: list[Proof] = []
         self.notices: list[str] = []
@@ -133,7 +141,12 @@ class RunState:
                 self.costs = costs or self.costs
                 self.open[ticket.id] = ticket
                 self.lineage.draw(ticket)
+                self.directions.draw(ticket)
+                self.backlog.draw(ticket)
+                self.hand_ins.draw(ticket)
                 self.search_end = ""
+            case events.DirectionsChosen(directions):
+                self.directions.choose(directions)
             case events.CallReserved() as reserved:
                 self.spend.reserve(reserved)
             case events.StepDone(job, key, step) as done:
@@ -145,6 +158,8 @@ class RunState:
                 self._settle(settled)
             case events.ChangesDropped(reasons):
                 self.lineage.drop(reasons)
+            case events.Reinstated(candidate):
+                self.lineage.reinstate(candidate)
             case events.TicketReopened(job):
                 self.open[job] = self.faulted.pop(job)
                 self.lineage.reopen(self.open[job])
@@ -170,6 +185,8 @@ class RunState:
     def _launch(self, launched: events.Launched) -> None:
         self.launched = launched
         self.config = Config.model_validate(launched.config)
+        if self.ended:  # the user asks for another try, which a resume after a crash does not
+            self.lineage.duplicates_in_a_row = 0
         self.ended = None
         self.seat_info |= launched.seats
         self.unmetered = 0
@@ -186,16 +203,19 @@ class RunState:
         job = settled.job
         outcome = settled.outcome
         ticket = self.open.pop(job)
+        self.directions.settle(job, outcome, self.lineage.settled)
         if outcome.status == "failed-internal":
             self.faulted[job] = ticket
             self.lineage.set_aside(ticket, outcome, self.spend.by_job[job])
             return
-        self._close(job, cache=outcome.status == "accepted")
+        self._close(job, cache=outcome.status in ("accepted", "stepping-stone"))
+        self.backlog.settle(ticket, outcome)
         if outcome.status == "withdrawn":
             self.lineage.withdraw(ticket)
             return
         self._meter(ticket)
         self.lineage.settle(ticket, settled, self.spend.by_job[job], self.goals.first)
+        self.hand_ins.settle(ticket, outcome, self.goals)
         assert self.calibration
         changes = self.lineage.changes
         if outcome.is_noisy and self.calibration.deterministic:
@@ -245,6 +265,7 @@ class RunState:
             case events.Steered("veto", candidate):
                 self.lineage.veto(candidate)
             case events.Steered("continue", candidate):
+                self.lineage.reinstate(candidate)
                 self.steering.favour(candidate, self.lineage.proposals)
             case events.Steered("boost", target):
                 self.lineage.aims.boost(target)
@@ -291,6 +312,10 @@ class RunState:
 
     def _close(self, job: str, *, cache: bool) -> None:
         steps = self.steps.pop(job, {})
+        for step in steps.values():
+            # A count of instructions for the guide takes far longer, and lacks the objectives.
+            if isinstance(step, Measurement) and self.config.objectives[0].name in step.scores.get(WHOLE, ()):
+                self.run_seconds.setdefault(step.tree, step.seconds)
         if cache and self.calibration and self.calibration.deterministic:
             for step in steps.values():
                 if isinstance(step, Measurement) and step.cases:
@@ -408,6 +433,11 @@ class RunState:
             proposals=lineage.proposals,
             imports=lineage.drawn["import"],
             plateau=lineage.plateau,
+            further=lineage.drawn["further"],
+            rejected=MappingProxyType(lineage.rejected),
+            tries=MappingProxyType(lineage.tries),
+            duplicates=MappingProxyType(lineage.duplicates),
+            duplicates_in_a_row=lineage.duplicates_in_a_row,
         )
 
     @property

@@ -5,6 +5,7 @@ from typing import Any, Literal
 
 from ramet.records.baseline import Baseline
 from ramet.records.behaviour import Findings, Review
+from ramet.records.direction import Direction
 from ramet.records.measurement import Cases
 from ramet.records.proof import Calibration, ExpectedCosts, ProofPlan, ProofResult, Trim
 from ramet.records.seat import SeatInfo, Usage
@@ -165,6 +166,13 @@ class TicketDrawn:
 
 
 @dataclass(frozen=True)
+class DirectionsChosen:
+    """Open proposals were given their directions."""
+
+    directions: dict[str, Direction]
+
+
+@dataclass(frozen=True)
 class CallReserved:
     """Dollars were set aside for a call to a seat that is about to begin."""
 
@@ -228,6 +236,13 @@ class SeatHeld:
 @dataclass(frozen=True)
 class Released:
     """The user allowed a candidate that is quarantined or behaves differently. Another process appends this."""
+
+    candidate: str
+
+
+@dataclass(frozen=True)
+class Reinstated:
+    """A measured candidate that was rejected joins as a stepping stone, because the user wants it proven."""
 
     candidate: str
 
@@ -345,6 +360,7 @@ Event = (
     | Launched
     | Calibrated
     | TicketDrawn
+    | DirectionsChosen
     | CallReserved
     | StepDone
     | TicketSettled
@@ -353,6 +369,7 @@ Event = (
     | FoundUnreadable
     | SeatHeld
     | Released
+    | Reinstated
     | Steered
     | Submitted
     | Rebudgeted

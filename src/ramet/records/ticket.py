@@ -7,8 +7,10 @@ from typing import Literal, Protocol
 
 from ramet.records.behaviour import Expectations
 from ramet.records.change import Constraint, Patch
+from ramet.records.direction import Direction, Teamwork
+from ramet.records.hand_in import FurtherChange, SharedCall
 from ramet.records.measurement import CaseResult, Metrics, Scores, Split
-from ramet.records.seat import Authored, Tried, Usage
+from ramet.records.seat import Authored, Tried, Usage, Verdict
 from ramet.records.steps import Step
 from ramet.records.target import Remap, Target
 
@@ -31,11 +33,12 @@ Operator = Literal[
     "stack",
     "confirm",
 ]
-Kind = Literal["proposal", "merge", "import", "rematch", "release", "experiment", "stack", "confirm"]
+Kind = Literal["proposal", "further", "merge", "import", "rematch", "release", "experiment", "stack", "confirm"]
 Move = Literal["insert", "merge", "split", "extract", "decouple", "parallelise", "pipeline", "stratify", "cache"]
 Status = Literal[
     "accepted",
     "undecided",
+    "stepping-stone",
     "no-change",
     "skipped-perfect",
     "needs-remap",
@@ -72,6 +75,15 @@ class NoiseScale:
 
 
 @dataclass(frozen=True)
+class BudgetLeft:
+    """What the search may still spend after one ticket. None where the budget sets no limit."""
+
+    proposals: int | None = None
+    evaluations: int | None = None
+    usd: float | None = None
+
+
+@dataclass(frozen=True)
 class Ticket:
     """One piece of work for a worker, with everything that is chosen before it starts."""
 
@@ -86,7 +98,7 @@ class Ticket:
     horizon: int
     """How many tickets had been settled when this one was drawn."""
     number: int | None = None
-    """The proposal's number. None for a ticket that has no seat."""
+    """The proposal's number. None for a ticket whose change no seat writes."""
     seat: str | None = None
     tree: str | None = None
     """The tree to measure, if no seat is to write one."""
@@ -106,6 +118,7 @@ class Ticket:
     call_usd: float = 0.0
     calls: int = 1
     """How many seat calls, of `call_usd` each, the reservation `usd` covers."""
+    budget_left: BudgetLeft | None = None
     label: str = ""
     target: Target | None = None
     move: Move | None = None
@@ -139,11 +152,30 @@ class Ticket:
     """If no benchmark may get slower: how many more pairs may be run while one seems to."""
     counts: tuple[float | None, ...] = ()
     """If it is to count the instructions of its two sides: each one's count, or None where that is not known yet."""
+    is_directed: bool = False
+    """Whether it gets a direction, and is told those of the others."""
+    idea: Direction | None = None
+    """Its direction, if that is an idea from the backlog. Any other is chosen once its parent has been studied."""
+    backlog: tuple[str, ...] = ()
+    """Some of the ideas that are kept for later tickets."""
+    being_judged: tuple[str, ...] = ()
+    """The summaries of the changes that other calls had handed in, and that had no outcome yet."""
+    takes_several: bool = False
+    """Whether its seat may hand in several changes."""
+    further: FurtherChange | None = None
+    """Its work, if it judges a later change of an earlier proposal's call."""
+
+    @property
+    def author(self) -> str | None:
+        """The seat that writes its change, or that wrote it in an earlier proposal's call."""
+        return self.further.call.seat if self.further else self.seat
 
     @property
     def kind(self) -> Kind:
         if self.seat:
             return "proposal"
+        if self.further:
+            return "further"
         if self.operator in ("import", "rematch", "release", "experiment", "stack", "confirm"):
             return self.operator
         return "merge"
@@ -157,6 +189,11 @@ class Ticket:
     def is_batch_merge(self) -> bool:
         """Whether it merges several gains into the leader at once. It may leave out those that conflict."""
         return self.kind == "merge" and self.operator != "assemble" and len(self.parents) > 2
+
+    @property
+    def starts_from_a_stone(self) -> bool:
+        """Whether its parent is a stepping stone, so that its rival is an earlier candidate."""
+        return self.varies_one_parent and self.rival != self.parents[0]
 
     @property
     def varies_one_parent(self) -> bool:
@@ -206,6 +243,15 @@ class Attempt:
     """The attempt's result in words, if it was measured on train cases. Otherwise empty."""
     left_out: tuple[str, ...] = ()
     """Editable files that the seat wrote and the tree lacks, because git ignores them or `setup` made them."""
+    call: SharedCall | None = None
+    """The call that it comes from, if that handed in several changes."""
+    ideas: tuple[str, ...] = ()
+    """The ideas that its author did not try."""
+
+    @property
+    def is_final(self) -> bool:
+        """Whether its seat needs no other try: it passed, or its call has further changes to go on with."""
+        return self.rejection is None or self.call is not None
 
     @property
     def settles(self) -> list[str]:
@@ -247,6 +293,8 @@ class Outcome:
     """The evaluator's feedback on the candidate, from train cases only."""
     gained: bool = False
     """Whether the candidate beat its rival on some objective."""
+    shortfall: Verdict | None = None
+    """If measuring showed no clear gain: whether it showed a loss, a tie, or too little to tell."""
     ahead: bool = False
     """Unused. Runs stored by release 0.1.0 have it."""
     remaps: tuple[Remap, ...] = ()
@@ -272,6 +320,10 @@ class Outcome:
     """If instructions were counted: the files that the change edits."""
     cpu: tuple[tuple[float, float], ...] = ()
     """If CPU time is the guide: the rival's and the candidate's, for each of `samples`."""
+    gained_on_train: bool = False
+    """Without noise: whether it beat its rival on the train minibatch."""
+    features: Metrics = field(default_factory=dict)
+    """Numbers that describe the candidate: `size`, `diff`, `runtime`, `cost_usd`, and those of `search.features`."""
 
     @property
     def count_note(self) -> str:
@@ -306,6 +358,11 @@ class Candidate:
     move: Move | None = None
     stack: tuple[str, ...] | None = None
     """The candidate's change ids, if it is a combination that the search put together."""
+
+    @property
+    def is_stone(self) -> bool:
+        """Whether it is a stepping stone: a member that gained nothing, and that proposals may start from."""
+        return self.outcome.status == "stepping-stone"
 
     @property
     def is_git_merge(self) -> bool:
@@ -347,6 +404,8 @@ class Assignment:
     attempts: tuple[Attempt, ...] = ()
     """If an earlier candidate is measured again: the attempts that made it."""
     seconds_left: float | None = None
+    parent_seconds: float | None = None
+    """How long the evaluator took on the first parent, if the run has no cases and that is known."""
     targets: tuple[Target, ...] = ()
     """The targets to look for again after a structural change."""
     memory: Recollection = field(default_factory=Recollection)
@@ -391,6 +450,9 @@ class Reporter(Protocol):
         """A copy of the job's finished steps, by their stored key."""
 
     def announce(self, phase: str, log: Path | None = None) -> None: ...
+
+    def direct(self, leads: Sequence[Direction]) -> Teamwork:
+        """Get the ticket's direction, given those that its parent's profile and findings suggest."""
 
     def earlier(self, tree: str) -> tuple[str, Tried] | None:
         """The id and result of the first candidate with this tree or shape hash. None if there is none."""

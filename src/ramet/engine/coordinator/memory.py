@@ -4,7 +4,7 @@ import json
 from dataclasses import asdict, replace
 from pathlib import Path
 
-from ramet.briefing.memory import Memory
+from ramet.briefing.memory import NO_SUMMARY, Memory, why
 from ramet.journal.attempts import as_told
 from ramet.journal.home import RunFolder
 from ramet.journal.state import RunState
@@ -29,7 +29,7 @@ class MemoryUpdater:
 
     def brief(self, ticket: Ticket) -> Ticket:
         """Save the memory text that a new ticket will see, and set its `condense` flag if the notes are long."""
-        if not (self._on and ticket.number is not None):
+        if not (self._on and ticket.seat and ticket.number is not None):
             return ticket
         self._recalled(ticket).parent.mkdir(parents=True, exist_ok=True)
         write_atomically(self._recalled(ticket), json.dumps(asdict(self._memory.recall(_aim(ticket)))).encode())
@@ -53,7 +53,7 @@ class MemoryUpdater:
             return
         if outcome.lessons:
             self._memory.condense(_aim(ticket), outcome.lessons)
-        if ticket.seat and outcome.attempts:
+        if ticket.author and outcome.attempts:
             candidate = self._state.lineage.candidates[ticket.candidate]
             for told in (*(attempt.as_told() for attempt in outcome.attempts[:-1]), as_told(candidate)):
                 self._note(candidate, told)
@@ -76,12 +76,11 @@ class MemoryUpdater:
             what = _what(candidate.summary, candidate.label)
             self._memory.retract(candidate.target, what, candidate.outcome.status)
             for page in dict.fromkeys([candidate.target, None]):
-                self._memory.note(page, what, "vetoed by the user", "vetoed")
+                self._memory.note(page, what, "vetoed by the user", "set aside")
 
     def _note(self, candidate: Candidate, told: Tried) -> None:
         if told.outcome not in _TEACH_NOTHING:
-            why = f"{told.outcome}: {told.reason}" if told.reason else told.outcome
-            self._memory.note(candidate.target, _what(told.summary, candidate.label), why, told.outcome)
+            self._memory.note(candidate.target, _what(told.summary, candidate.label), why(told), told.verdict)
 
     def _recalled(self, ticket: Ticket) -> Path:
         """The file with the memory text from when the ticket was drawn, so that a resumed ticket sees the same."""
@@ -89,7 +88,7 @@ class MemoryUpdater:
 
 
 def _what(summary: str, label: str) -> str:
-    return summary or f"{label}, with no summary"
+    return summary or f"{label}, {NO_SUMMARY}"
 
 
 def _aim(ticket: Ticket) -> str | None:

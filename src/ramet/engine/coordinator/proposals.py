@@ -70,16 +70,16 @@ class Proposer:
         return self._lineage.proposals < self._config.search.population
 
     def _favourite(self) -> str | None:
-        """After `ramet continue`: the best of the chosen candidate and the gaining candidates proposed since."""
+        """After `ramet continue`: the best of the chosen candidate and the candidates proposed since."""
         steering = self._state.steering
         lineage = self._lineage
         if steering.favourite not in lineage.population or lineage.proposals not in steering.favoured:
             return None
-        line = [
-            c
-            for c in lineage.population.values()
-            if c.id == steering.favourite or (c.ticket in steering.favoured and c.outcome.gained)
-        ]
+        is_exact = not self._state.noise_scales()  # a stone's child can beat the stone without being a gain
+        line = [lineage.population[steering.favourite]]
+        for c in (*lineage.population.values(), *lineage.rejected.values()):
+            if c.ticket in steering.favoured and (is_exact or c.outcome.gained):
+                line.append(c)
         return max(line, key=lambda candidate: self._state.goals.rank(candidate.metrics)).id
 
     def portfolio_seats(self) -> list[str]:
@@ -115,7 +115,7 @@ class Proposer:
         if len(aims.targets) > len(aims.removed) and works_on != "its-own-choice":
             if not aims.active:
                 return
-            id = targeting.choose_target(aims.active, self._rng("target"), by_gain=search.aim)
+            id = targeting.choose_target(aims.active, self._rng("target"), by_gain=search.aim, busy=self._busy())
             target = aims.targets[id]
             misses = max(misses, aims.standings[id].misses)
         # A ticket without a target may restructure anyway, so it gets a named move only on a plateau.
@@ -127,6 +127,12 @@ class Proposer:
         else:
             angle = self._lineage.proposals if self._in_first_population() else None
             yield Proposal(seat, "mutate", (parent,), target, None, self._plateau(), angle)
+
+    def _busy(self) -> list[str]:
+        """The target of each proposal that another worker has."""
+        if self._config.search.workers == 1:
+            return []
+        return [ticket.target.id for ticket in self._state.open.values() if ticket.seat and ticket.target]
 
     def _combination(self, seat: str, group: tuple[str, ...]) -> Proposal:
         targets = {self._lineage.population[id].target for id in group}
