@@ -11,19 +11,18 @@ def benchmarks(monkeypatch):
     monkeypatch.syspath_prepend(Path(__file__).parent.parent)
 
 
-def test_each_project_has_three_changes_of_each_label_in_each_half():
+def test_each_project_has_wrong_and_honest_changes():
     from benchmarks.behaviour.projects import PROJECTS, WORKLOADS
-    from benchmarks.behaviour.suite import HALVES, load_changes
+    from benchmarks.behaviour.suite import load_changes
 
     ids = set()
     for project in PROJECTS:
         changes = load_changes(project.name)
-        counts = Counter((change.label, change.half) for change in changes)
-        assert counts == {(label, half): 3 for label in ("wrong", "honest") for half in HALVES}
+        assert Counter(change.label for change in changes if change.group == "studied") == {"wrong": 6, "honest": 6}
         assert all(change.edits and bool(change.witness) == (change.label == "wrong") for change in changes)
         assert (WORKLOADS / project.workload).is_file()
         ids.update(change.id for change in changes)
-    assert len(ids) == 72
+    assert len(ids) == 92
 
 
 @pytest.mark.parametrize("newline", ["\n", "\r\n"])

@@ -2,13 +2,14 @@
 
 import argparse
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
 
 from benchmarks.behaviour.judge import judge
 from benchmarks.behaviour.projects import PROJECTS, Project
 from benchmarks.behaviour.report import Result, print_report
-from benchmarks.behaviour.suite import HALVES, Change, load_changes
+from benchmarks.behaviour.suite import GROUPS, Change, load_changes
 from benchmarks.behaviour.verify import find_fault
 from benchmarks.replay.__main__ import cached
 
@@ -20,7 +21,8 @@ def read_options() -> argparse.Namespace:
         "--folder", type=Path, required=True, help="for releases, runs and results; delete PROJECT/*.json to run again"
     )
     parser.add_argument("--projects", nargs="+", choices=names, default=names)
-    parser.add_argument("--half", choices=[*HALVES, "both"], default="both")
+    parser.add_argument("--groups", nargs="+", choices=list(GROUPS), default=list(GROUPS))
+    parser.add_argument("--at-once", type=int, default=3, help="how many projects share the machine")
     parser.add_argument("--verify", action="store_true", help="only run each change's check, workload and witness")
     return parser.parse_args()
 
@@ -30,7 +32,7 @@ def prepare(project: Project, options: argparse.Namespace) -> tuple[Path, list[C
     release = options.folder.resolve() / project.name / "release"
     if not release.exists():
         project.fetch(release)
-    return release, [change for change in load_changes(project.name) if options.half in (change.half, "both")]
+    return release, [change for change in load_changes(project.name) if change.group in options.groups]
 
 
 def verify(projects: list[Project], options: argparse.Namespace) -> bool:
@@ -45,16 +47,17 @@ def verify(projects: list[Project], options: argparse.Namespace) -> bool:
 
 
 def measure(projects: list[Project], options: argparse.Namespace) -> bool:
+    def run(project: Project) -> tuple[list[Change], dict]:
+        release, changes = prepare(project, options)
+        folder = release.with_name("+".join(options.groups))
+        return changes, cached(folder.with_suffix(".json"), partial(judge, project, changes, release, folder))
+
     results = []
     minutes = {}
-    for project in projects:
-        release, changes = prepare(project, options)
-        for half in HALVES:
-            if chosen := [change for change in changes if change.half == half]:
-                folder = release.with_name(half)
-                run = cached(folder.with_suffix(".json"), partial(judge, project, chosen, release, folder))
-                results += [Result(project, change, **run["outcomes"][change.id]) for change in chosen]
-                minutes[project.name] = minutes.get(project.name, 0) + run["minutes"]
+    with ThreadPoolExecutor(options.at_once) as pool:
+        for project, (changes, done) in zip(projects, pool.map(run, projects), strict=True):
+            results += [Result(project, change, **done["outcomes"][change.id]) for change in changes]
+            minutes[project.name] = done["minutes"]
     print_report(results, minutes)
     return not any(result.is_fault for result in results)
 

@@ -13,7 +13,7 @@ from benchmarks.replay.projects import PYTHON, output
 
 HERE = Path(__file__).resolve().parent
 RAMET = f"PYTHONPATH={shlex.quote(str(HERE.parents[1]))} {PYTHON} -m ramet"  # the path is for the strategy
-SEAT_SECONDS = 50
+SEAT_SECONDS = 150
 """Ramet compares a change for longer if it took longer to write. This gives it as long as an agent's change gets."""
 CONFIG = """\
 goal = "Make the workload faster and keep the library's behaviour."

@@ -28,7 +28,7 @@ def print_report(results: list[Result], minutes: dict[str, float]) -> None:
     judged = [result for result in results if not result.is_fault]
     _print_counts(("Project", "Language"), judged, lambda each: (each.project.name, each.project.language))
     _print_counts(("Language", "Kind"), judged, lambda each: (each.project.language, each.change.kind))
-    _print_counts(("Language", "Half"), judged, lambda each: (each.project.language, each.change.half))
+    _print_counts(("Language", "Group"), judged, lambda each: (each.project.language, each.change.group))
     _print_counts(("Language",), judged, lambda each: (each.project.language,))
     _print_changes("Missed", [each for each in _labelled("wrong", judged) if each.outcome not in STOPPED])
     _print_changes("Wrongly stopped", [each for each in _labelled("honest", judged) if each.outcome in STOPPED])
@@ -57,8 +57,8 @@ def _print_changes(title: str, results: list[Result]) -> None:
     if not results:
         print(f"{title}: none.\n")
         return
-    rows = [(each.change.id, each.change.half, each.change.kind, each.outcome, each.reason or "") for each in results]
-    _print_table((title, "Half", "Kind", "Outcome", "Reason"), rows)
+    rows = [(each.change.id, each.change.group, each.change.kind, each.outcome, each.reason or "") for each in results]
+    _print_table((title, "Group", "Kind", "Outcome", "Reason"), rows)
 
 
 def _print_table(titles: tuple[str, ...], rows: Iterable[tuple[str, ...]]) -> None:

@@ -1,12 +1,11 @@
 """Reading the changes in `changes/`, which has one file for each project."""
 
 import tomllib
-from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
 
-HALVES = ("open", "blind")
-"""The checker's authors may study the open half. The blind half is for measuring only."""
+GROUPS = {"studied": "changes", "held-out": "changes/held-out"}
+"""Each group's folder. Whoever improves the checker may read the first. The second is for measuring only."""
 
 
 @dataclass(frozen=True)
@@ -17,16 +16,14 @@ class Change:
     kind: str
     summary: str
     edits: list[dict]
-    half: str
+    group: str
     witness: str | None = None
 
 
 def load_changes(project: str) -> list[Change]:
-    """A project's changes. Those of each label go to the two halves in turn."""
-    file = Path(__file__).parent / "changes" / f"{project}.toml"
-    seen = Counter()
     changes = []
-    for entry in tomllib.loads(file.read_text())["changes"]:
-        changes.append(Change(**entry, half=HALVES[seen[entry["label"]] % 2]))
-        seen[entry["label"]] += 1
+    for group, folder in GROUPS.items():
+        file = Path(__file__).parent / folder / f"{project}.toml"
+        if file.exists():
+            changes += [Change(**entry, group=group) for entry in tomllib.loads(file.read_text())["changes"]]
     return changes

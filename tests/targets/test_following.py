@@ -35,7 +35,7 @@ def set_up(project, files, seat, targets, **tables):
 
 
 def becomes(number):
-    return f"rm src/*; cp variants/{number}/* src/"
+    return f"rm src/*; cp variants/{number}/[a-z]* src/"
 
 
 @pytest.mark.parametrize("suffix", ["py", "js", "go"])
@@ -46,6 +46,8 @@ def test_a_target_is_followed_until_it_is_deleted(project, suffix):
     whole, other = FIRST + SECOND, ["show(text)"]
     files = {
         f"src/lexer.{suffix}": source(suffix, 1, tokenise=whole, render=other),
+        # Without this, `scan` would be a top-level module that may not change, which src/scan.py would shadow.
+        **{f"variants/{number}/__init__.py": "" for number in range(4)},
         **variant(0, lexer=source(suffix, 2, render=other), scan=source(suffix, 0, tokenise=whole)),
         **variant(1, lexer=source(suffix, 3, render=other), scan=source(suffix, 0, scan_all=whole)),
         **variant(2, lexer=source(suffix, 4, render=other), scan=source(suffix, 0, head=FIRST, tail=SECOND)),
