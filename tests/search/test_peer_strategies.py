@@ -61,6 +61,17 @@ def test_each_delivers_a_gain_under_noise(project, strategy):
     assert project.run()["objectives"]["score"]["gain"] == pytest.approx(10, abs=1)
 
 
+def test_a_change_that_is_dropped_for_failing_is_no_parent(project):
+    seat = by_ticket(add("all 50", to="flaky"), *(add(f"# {number}") for number in range(3)))
+    command = "{ test ! -e src/flaky.txt || mkdir $NOTES/once; } && python -IS score.py"
+    search = {"strategy": "islands", "islands": 1, "archive": 1, "order": "arrival"}
+    tables = {"evaluator": {"command": command}, "budget": {"proposals": 4}, "sandbox": QUICK["sandbox"]}
+    set_up(project, seat, "all 20\nnoise 0.1\n", search=search, **tables)
+    project.run("--no-proof")
+    rows = project.rows()
+    assert rows["c0"]["outcome"] == "failed-evaluation" and rows["c3"]["parents"] != ["c0"]
+
+
 OPENEVOLVE = {
     "evaluator.py": "def evaluate(path): return {'combined_score': len(open(path).read()), 'depth': 2}\n",
     "initial_program.py": "X = 1\n",

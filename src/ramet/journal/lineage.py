@@ -121,15 +121,20 @@ class Lineage:
             self.aims.draw(ticket.target.id)
 
     def reinstate(self, id: str) -> None:
-        """If this candidate is one of `rejected`, make it a member, as a stepping stone."""
+        """If this candidate is one of `rejected`, make it a member: a stepping stone, unless it breaks a hard limit."""
         if candidate := self.rejected.pop(id, None):
-            self.revised = {id: candidate.outcome.status}
-            self._set_verdict(id, "stepping-stone", None, candidate.outcome.reason)
+            self.candidates[id] = replace(self.candidates[id], outcome=replace(candidate.outcome, gained=False))
+            self.revised = {}
+            if not candidate.breaks_a_limit:
+                self.revised[id] = candidate.outcome.status
+                self._set_verdict(id, "stepping-stone", None, candidate.outcome.reason)
             self._join(self.candidates[id])
 
     def nearest_gain(self, id: str) -> str:
-        """The candidate itself, or its nearest ancestor that is not a stepping stone. A child must beat that one."""
-        while id != self.leader and (id in self.rejected or self.candidates[id].is_stone):
+        """The candidate itself, or its nearest ancestor that is no stone and not rejected. A child must beat that."""
+        while id != self.leader and (
+            id in self.rejected or self.candidates[id].is_stone or self.candidates[id].breaks_a_limit
+        ):
             id = self.candidates[id].parents[0]
         return id
 
@@ -222,7 +227,8 @@ class Lineage:
         trusted = frozenset().union(*map(changes.stack_of, self.confirmed))
         changes.revisable |= changes.ids.keys() - trusted - changes.removed
         for candidate in self.candidates.values():
-            if candidate.outcome.status == "rejected-no-gain" and not candidate.is_git_merge:
+            is_rejected = candidate.outcome.status == "rejected-no-gain" and candidate.id not in self.ancestry
+            if is_rejected and not candidate.is_git_merge:
                 rival = candidate.parents[0]
                 if rival in self.population and not changes.stack_of(rival) <= trusted:
                     self.released.append(candidate.id)
@@ -244,12 +250,16 @@ class Lineage:
             return bool(self.ancestry[id] >> self.changes.ids[other] & 1)
         return other in self.ancestry and self.ancestry[id] | self.ancestry[other] == self.ancestry[id]
 
-    def veto(self, id: str) -> None:
-        """Remove a candidate, and every member that includes its change, from the population."""
+    def veto(self, id: str, named: str | None = None) -> None:
+        """Remove a candidate, and every member that includes its change, from the population.
+
+        `named` is the candidate that the user vetoed, if that is another one whose edits this one repeats.
+        """
+        named = named or id
         self.reinstate(id)
         changes = self.changes
         status: Status = "vetoed"
-        inherited = f"it builds on {id}, which you vetoed"
+        inherited = f"it builds on {named}, which you vetoed"
         if id in self.refuted:
             status = "rejected-behaviour"
             inherited = f"it builds on {id}, which behaves differently"
@@ -263,7 +273,7 @@ class Lineage:
                 ruled_out.append(heir)
         for each in ruled_out:
             if status == "vetoed":
-                reason = "you vetoed it" if each == id else inherited
+                reason = "you vetoed it" if each == named else inherited
                 self.attempts.rule_out(self._set_outcome(each, status, reason), self.settled)
             elif each != id:
                 self.attempts.revise(self._set_outcome(each, status, inherited), self.settled)
@@ -308,7 +318,8 @@ class Lineage:
     def lose(self, ids: Collection[str], reason: str) -> None:
         """Remove candidates whose files were lost. Unlike after a veto, the same change may be proposed again."""
         for id in ids:
-            del self.population[id]
+            self.population.pop(id, None)
+            self.rejected.pop(id, None)
             self._set_outcome(id, "failed-internal", reason)
         self.changes.removed |= self.changes.ids.keys() & ids
         self.attempts.forget(ids)

@@ -235,6 +235,7 @@ class RunState:
                 self.lineage.set_aside(self.open.pop(job), Outcome("failed-internal", reason), self.spend.by_job[job])
             self._close(job, cache=False)
         self.lineage.lose(unreadable.candidates, reason)
+        self.hand_ins.lose(unreadable.handed_in)
 
     def _rebudget(self, rebudgeted: events.Rebudgeted) -> None:
         """Apply a budget change. Only the overridden limits are used, as the event's others may be out of date."""
@@ -264,6 +265,7 @@ class RunState:
                 self.steering.end(ending)
             case events.Steered("veto", candidate):
                 self.lineage.veto(candidate)
+                self.hand_ins.veto(candidate)
             case events.Steered("continue", candidate):
                 self.lineage.reinstate(candidate)
                 self.steering.favour(candidate, self.lineage.proposals)

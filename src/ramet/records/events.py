@@ -218,10 +218,12 @@ class TicketReopened:
 
 @dataclass(frozen=True)
 class FoundUnreadable:
-    """The store is damaged, so the run goes on without these accepted candidates and unfinished tickets."""
+    """The store is damaged, so the run goes on without these measured candidates and unfinished tickets."""
 
     candidates: tuple[str, ...]
     jobs: tuple[str, ...]
+    handed_in: tuple[str, ...] = ()
+    """The unreadable trees of changes that were handed in and had yet to be judged."""
 
 
 @dataclass(frozen=True)
@@ -242,7 +244,7 @@ class Released:
 
 @dataclass(frozen=True)
 class Reinstated:
-    """A measured candidate that was rejected joins as a stepping stone, because the user wants it proven."""
+    """A measured candidate that was rejected becomes a member, because the user wants it proven."""
 
     candidate: str
 

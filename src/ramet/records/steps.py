@@ -1,6 +1,7 @@
 """The results of paid steps. Each is journalled when it ends, and replayed instead of repeated."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from ramet.records.behaviour import Findings
@@ -29,6 +30,12 @@ class Call:
     changes: tuple[HandIn, ...] = ()
     """The changes, if the seat handed in several. `tree` and the summary are then those of the first."""
     kind: Literal["call"] = "call"
+
+    def with_changes(self, changes: Sequence[HandIn]) -> "Call":
+        """The call with the first of these changes as its result."""
+        authored = replace(self.authored, summary=changes[0].summary)
+        several = tuple(changes) if len(changes) > 1 else ()
+        return replace(self, authored=authored, tree=changes[0].tree, changes=several)
 
 
 @dataclass(frozen=True)

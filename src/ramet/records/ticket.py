@@ -365,6 +365,12 @@ class Candidate:
         return self.outcome.status == "stepping-stone"
 
     @property
+    def breaks_a_limit(self) -> bool:
+        """Whether it is rejected for a hard limit. It stays so even as a member, which the user can make it."""
+        rejection = self.outcome.attempts[-1].rejection if self.outcome.attempts else None
+        return self.outcome.status == "rejected-no-gain" and rejection is not None and rejection.stage == "limit"
+
+    @property
     def is_git_merge(self) -> bool:
         return self.seat is None and len(self.parents) > 1
 

@@ -65,7 +65,8 @@ def _proof(proof: Document) -> Iterator[RenderableType]:
     if proof["improved"]:
         yield text(f"Improved: {proof['candidate']} is proven better than the baseline.", "bold green")
     else:
-        yield text(f"Unproven: {proof['candidate']} led the search, but {proof['reason']}.", "bold yellow")
+        why = "was tested at your request" if proof.get("requested") else "led the search"
+        yield text(f"Unproven: {proof['candidate']} {why}, but {proof['reason']}.", "bold yellow")
     for objective in proof["objectives"]:
         if objective["proven"]:
             yield text(f"  {objective['proven']}", "bold")

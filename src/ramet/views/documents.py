@@ -157,6 +157,7 @@ def proof_view(proof: Proof) -> Document:
     assert proof.result and proof.trim
     return {
         "candidate": proof.plan.candidate,
+        "requested": proof.plan.requested,
         "improved": proof.improved,
         "reason": proof.result.reason or None,
         "branch": proof.branch,

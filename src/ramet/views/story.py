@@ -46,6 +46,7 @@ def proof_story(state: RunState, proof: Proof) -> Story:
         objectives.append({"proven": proven, "searched": f"In the search, {name} went {from_to(before, after)}."})
     return {
         "candidate": id,
+        "requested": proof.plan.requested,
         "improved": proof.improved,
         "reason": proof.result.reason,
         "objectives": objectives,

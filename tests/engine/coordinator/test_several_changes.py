@@ -2,6 +2,8 @@
 
 import signal
 
+import pytest
+
 from support.model_server import ModelServer
 from support.project import await_note, by_ticket, wait_for
 from support.scoring import add, set_up
@@ -91,6 +93,51 @@ def test_changes_that_are_not_independent_are_tried_as_their_author_had_them(pro
         "Not handed in. The files hold no edit that has not been handed in.",
         "Not handed in. Give one sentence that says what you changed.",
     ]
+
+
+@pytest.mark.parametrize("while_open", [False, True])
+def test_a_veto_removes_the_candidate_that_holds_the_change_as_written(project, while_open):
+    changes = [hand_in("echo -1 > src/helper.txt", "Add a helper"), hand_in("echo 10 > src/user.txt", "Use it")]
+    check = f"test ! -e src/user.txt || {{ test -e src/helper.txt && touch $NOTES/open && {await_note('go')}; }}"
+    project.simple("\n".join(changes), evaluator={"check": check, "deterministic": True}, sandbox=OFF)
+    child = project.spawn("run", "--no-proof")
+    wait_for((project.notes / "open").exists)
+    if while_open:
+        project.ramet("veto", "c0")
+    (project.notes / "go").touch()
+    project.finish(child, None)
+    if not while_open:
+        assert project.outcomes()["c0.3"] == "accepted"
+        project.ramet("veto", "c0")
+    assert story(project)[-1] == ("c0.3", "baseline", "vetoed", "Add a helper; Use it")
+    assert "builds on c0," in project.rows()["c0.3"]["reason"] and "c0.3 is vetoed" in project.refused("prove", "c0.3")
+
+
+def test_a_change_that_clashes_with_an_undone_one_is_tried_on_what_it_was_written_on(project):
+    changes = [hand_in("echo 20 > src/x.txt", "Add x"), hand_in("rm src/x.txt; echo 30 > src/y.txt", "Add y")]
+    check = "test ! -e src/x.txt || test ! -e src/y.txt"
+    project.simple("\n".join(changes), evaluator={"check": check, "deterministic": True}, sandbox=OFF)
+    project.run("--no-proof")
+    assert story(project)[1:] == [("c0.2", "c0", "check", "Add y"), ("c0.3", "baseline", "accepted", "Add y")]
+    project.ramet("veto", "c0")
+    assert project.outcomes()["c0.3"] == "accepted"
+
+
+@pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGKILL])
+def test_what_a_call_had_handed_in_when_it_was_cut_off_is_judged_and_charged_once(project, ending):
+    changes = [hand_in("echo 5 > src/x.txt", "x"), hand_in("echo 7 > src/y.txt", "y")]
+    script = ["echo called >> $NOTES/calls", *changes, f"touch $NOTES/waiting; {await_note('never')}"]
+    seat = {"command": "\n".join(script), "max_usd": 0.5}
+    project.simple(seat, evaluator={"deterministic": True}, budget={"proposals": 1, "usd": 5}, sandbox=OFF)
+    child = project.spawn("run")
+    wait_for((project.notes / "waiting").exists)
+    child.send_signal(ending)
+    child.wait()
+    wait_for(lambda: not project.survivors())
+    result = project.resume()
+    assert [row[-1] for row in story(project)] == ["x", "y"] and project.noted("calls") == ["called"]
+    assert result["objectives"]["score"]["value"] == 13
+    assert (result["seats"]["seat0"]["calls"], result["spent"]["usd"]) == (1, 0.5)
 
 
 def test_under_noise_each_change_of_a_call_is_kept_or_dropped_by_itself(project):

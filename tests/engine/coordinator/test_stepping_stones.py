@@ -57,6 +57,27 @@ def test_any_measured_candidate_can_be_proven_continued_or_vetoed(project):
     assert result["objectives"]["score"]["value"] == 21 and result["proof"]["changes_removed"] == ["c3"]
 
 
+def test_a_candidate_over_a_hard_limit_stays_rejected_when_it_is_proven_or_continued(project):
+    objectives = [{"name": "score", "direction": "max", "at_most": 10}]
+    seat = by_ticket("echo 50 > src/a.txt", "echo 9 > src/a.txt")
+    project.simple(seat, objectives=objectives, evaluator=TRUSTED, sandbox=OFF)
+    project.run()
+    assert "c0 was tested at your request, but" in project.ramet("prove", "c0", code=None).out
+    project.ramet("continue", "c0")
+    assert project.resume("--proposals", "2")["objectives"]["score"]["value"] == 9
+    rows = project.rows()
+    assert rows["c0"]["outcome"] == "rejected-no-gain" and "hard limit" in rows["c0"]["reason"]
+    assert rows["c1"]["parents"] == ["c0"] and "against baseline" in rows["c1"]["reason"]
+
+
+def test_a_slow_evaluation_of_the_leader_does_not_hand_the_lead_to_a_longer_tie(project):
+    seat = by_ticket("echo 5 > src/a.txt", "echo '# junk' > src/junk.txt")
+    slow = "if grep -q 5 src/a.txt && mkdir $NOTES/once; then sleep 1.5; fi; sh eval.sh"
+    evaluator = {"command": slow, "files": ["eval.sh"], **TRUSTED}
+    project.simple(seat, evaluator=evaluator, budget={"proposals": 2}, search={"order": "arrival"}, sandbox=OFF)
+    assert project.run("--no-proof")["outcomes"] == {"accepted": 1, "stepping-stone": 1}
+
+
 def test_of_equal_candidates_the_simpler_or_cheaper_leads_and_the_trim_keeps_it_so(project):
     seat = by_ticket(
         "echo '# idle' > src/b.txt",

@@ -162,6 +162,27 @@ def test_an_edit_that_was_being_measured_at_the_power_cut_is_given_up(project):
     assert "could not be read" in project.rows()["c0"]["reason"]
 
 
+def test_an_unreadable_rejected_candidate_and_waiting_change_are_given_up(project):
+    edits = [("a", -44), ("b", 5), ("c", 6), ("d", 77)]
+    seat = "\n".join(f"echo {value} > src/{name}.txt; sh $RAMET_HAND_IN {name}" for name, value in edits)
+    check = f"test ! -e src/b.txt || {{ touch $NOTES/checking; {await_note('go')}; }}"
+    seat = by_ticket("echo -33 > src/e.txt", seat)
+    tables = {"budget": {"proposals": 2}, "search": {"order": "arrival"}, "sandbox": {"mode": "off"}}
+    project.simple(seat, evaluator={"check": check, "deterministic": True}, **tables)
+    child = project.spawn("run")
+    wait_for((project.notes / "checking").exists)
+    child.kill()
+    child.wait()
+    for text in ("-33\n", "77\n"):
+        harm(blob_file(project, text), "empty")
+
+    (project.notes / "go").touch()
+    ran = project.ramet("resume", "--json")
+    assert "goes on without c0, some further changes of c1." in ran.err
+    assert ran.json["objectives"]["score"]["value"] == 12 and "c1.4" not in project.outcomes()
+    assert "c0 is failed-internal" in project.refused("continue", "c0")
+
+
 def test_a_damaged_baseline_ends_the_run_and_the_fix_keeps_its_winner(project):
     project.simple(files={"README": "words\n"})
     run = project.run()["run"]

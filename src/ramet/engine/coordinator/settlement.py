@@ -70,8 +70,9 @@ def settle(state: RunState, strategy: Strategy, ticket: Ticket, outcome: Outcome
         is_allowed = lineage.changes.removed.isdisjoint(ticket.sides[1])
         return TicketSettled(ticket.id, outcome, ticket.candidate if is_allowed else leader)
     needed = [*ticket.parents, ticket.candidate] if ticket.kind == "rematch" else ticket.parents
-    if vetoed := [id for id in needed if id not in lineage.population]:
-        rejection = Rejection("vetoed", "veto", f"it builds on {vetoed[0]}, which is vetoed")
+    removed = (id for id in needed if id not in lineage.population)
+    if vetoed := next(removed, None) or state.hand_ins.vetoed_part(ticket, outcome):
+        rejection = Rejection("vetoed", "veto", f"it builds on {vetoed}, which is vetoed")
         return TicketSettled(ticket.id, _turned_down(outcome, rejection), leader)
     *earlier, last = outcome.attempts
     # In ticket order a worker cannot see a duplicate that was still in flight, so check again here.

@@ -32,7 +32,7 @@ def require_sound_baseline(store: Store, state: RunState) -> None:
 
 
 def drop_unreadable(store: Store, live: LiveState) -> None:
-    """Drop the candidates and tickets whose files cannot be read, together with their descendants.
+    """Drop the candidates, tickets and waiting changes whose files cannot be read, together with their descendants.
 
     If the files of a dropped leader or of an unmeasured edit can still be read, they are submitted again.
     """
@@ -41,31 +41,35 @@ def drop_unreadable(store: Store, live: LiveState) -> None:
     is_sound = cache(partial(_is_sound, store, state.started.baseline.tree))
     unreadable = [
         candidate.id
-        for candidate in lineage.population.values()
+        for candidate in (*lineage.population.values(), *lineage.rejected.values())
         if candidate.id != BASELINE
         and not (all(map(is_sound, _trees_of(state, candidate))) and _has_commit(store, state, candidate))
     ]
     lost = [id for id in lineage.population if any(lineage.holds(id, other) for other in unreadable)]
+    lost += [id for id in unreadable if id in lineage.rejected]
     tickets = [
         ticket
         for ticket in (*state.open.values(), *state.faulted.values())
         if {*ticket.parents, ticket.rival, ticket.candidate}.intersection(lost)
         or not all(map(is_sound, _edits_of(state, ticket)))
     ]
-    if not lost and not tickets:
+    calls = {id: call.trees for id, call in state.hand_ins.calls.items() if not all(map(is_sound, call.trees))}
+    if not lost and not tickets and not calls:
         return
     salvage = {ticket.candidate: tree for ticket in tickets for tree in _edits_of(state, ticket)}
     if lineage.leader in lost:
         salvage[lineage.leader] = lineage.candidates[lineage.leader].tree
     salvage = {id: tree for id, tree in salvage.items() if is_sound(tree)}
 
-    names = ", ".join(dict.fromkeys([*lost, *(ticket.candidate for ticket in tickets)]))
+    further = (f"some further changes of {id}" for id in calls)
+    names = ", ".join(dict.fromkeys([*lost, *(ticket.candidate for ticket in tickets), *further]))
     notice = f"The run's store is damaged, as can happen in a power cut. The run goes on without {names}."
     if salvage:
         notice += f" The files of {', '.join(salvage)} can still be read, and are entered again."
     if branches := [proof.branch for proof in state.proofs if proof.branch and proof.plan.candidate in lost]:
         notice += f" The branch {branches[-1]} is unharmed."
-    live.record(events.FoundUnreadable(tuple(lost), tuple(ticket.id for ticket in tickets)))
+    handed_in = sorted(tree for trees in calls.values() for tree in trees if not is_sound(tree))
+    live.record(events.FoundUnreadable(tuple(lost), tuple(ticket.id for ticket in tickets), tuple(handed_in)))
     for id, tree in salvage.items():
         live.record(events.Submitted(events.EarlierParent(f"{state.started.run}:{id}", tree)))
     live.record(events.Notice(notice))

@@ -162,10 +162,7 @@ class Authoring:
             alone = int(seconds_left / each)
             if can_join(changes[alone:]):
                 changes = (*changes[:alone], joined(changes[alone:]))
-        if not changes:
-            return call
-        authored = replace(call.authored, summary=changes[0].summary)
-        return replace(call, authored=authored, tree=changes[0].tree, changes=changes if len(changes) > 1 else ())
+        return call.with_changes(changes) if changes else call
 
     def _judged(self, call: Call, key: str, place: Place | None, earlier: Sequence[Attempt]) -> Attempt:
         """Screen a call's edit, and return it as an Attempt. A rejection also names the call's `left_out` files."""

@@ -31,11 +31,10 @@ class HandedIn:
 
     def recover(self) -> None:
         """Load the changes of a call that finished before a crash. If they are gone, its edits count as one change."""
-        with suppress(OSError, ValueError, TypeError):
-            self.changes = [HandIn(**row) for row in json.loads(self._file.read_bytes())]
+        self.changes = saved_changes(self._file.parent)
 
     def discard(self) -> None:
-        """Delete the changes of a call that was cut off, since it is about to be made again."""
+        """Delete the changes of an interrupted call that is about to be replayed, and will hand them in again."""
         self._file.unlink(missing_ok=True)
 
     def add(self, workspace: Workspace, summary: str) -> None:
@@ -73,6 +72,13 @@ class HandedIn:
             if _apply(self._store, HandIn("", latest, start), tree) == tree:  # there is nothing left to undo
                 return start
         return latest
+
+
+def saved_changes(folder: Path) -> list[HandIn]:
+    """The changes that the call with this folder has handed in."""
+    with suppress(OSError, ValueError, TypeError):
+        return [HandIn(**row) for row in json.loads((folder / _FILE).read_bytes())]
+    return []
 
 
 def on_parent(store: Store, work: FurtherChange, parent: str) -> HandIn | None:

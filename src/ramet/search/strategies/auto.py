@@ -100,5 +100,5 @@ def _shows_a_gain(population: Population, candidate: Candidate, rival: Candidate
     gained_on_train = candidate.outcome.gained_on_train and bool(population.cases.val)
     if gained_on_train and goals.rank(candidate.metrics) >= goals.rank(rival.metrics):
         return True
-    gainers = [member for member in population.members.values() if not member.is_stone]
+    gainers = [member for member in population.members.values() if not (member.is_stone or member.breaks_a_limit)]
     return leads_a_case(candidate.outcome.scores, gainers, goals)

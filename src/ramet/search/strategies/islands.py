@@ -50,7 +50,7 @@ class Islands(Auto):
         last_epoch = population.proposals // settings.migration_interval
         epoch = 0
         for member in population.members.values():
-            if member.outcome.status == "rejected-no-gain":  # under noise, a change that has been dropped
+            if member.outcome.status in ("rejected-no-gain", "failed-evaluation"):  # dropped, or over a hard limit
                 continue
             homes = range(count)  # what no seat wrote, such as the baseline, is on every island
             if member.ticket is not None:

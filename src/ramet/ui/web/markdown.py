@@ -42,7 +42,8 @@ def _verdict(summary: Document, wording: Document) -> str:
     if summary["verdict"] == "unproven" and not summary["proof"]:
         return f"**Unproven:** {id} led the search, and no proof has run."
     if summary["verdict"] == "unproven":
-        return f"**Unproven:** {id} led the search, but {plain(summary['proof']['reason'])}."
+        why = "was tested at your request" if summary["proof"]["requested"] else "led the search"
+        return f"**Unproven:** {id} {why}, but {plain(summary['proof']['reason'])}."
     if summary["verdict"] == "unchanged":
         return f"**Unchanged:** no candidate beat {wording['start']}."
     lead = "No candidate has beaten the baseline"

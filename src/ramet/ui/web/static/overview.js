@@ -28,7 +28,7 @@ function verdictCard() {
   const change = candidate && run.words.change[first].replace(/(?<=\d)x /, "× ");
   const [label, headline, sentence] = {
     improved: () => ["Improved", change, [candidateLink(candidate), " is proven better than the baseline."]],
-    unproven: () => ["Unproven", "No proven gain", [candidateLink(candidate), ` led the search, but ${proof?.reason ?? "no proof has run. Run one with ramet prove"}.`]],
+    unproven: () => ["Unproven", "No proven gain", [candidateLink(candidate), ` ${proof?.requested ? "was tested at your request" : "led the search"}, but ${proof?.reason ?? "no proof has run. Run one with ramet prove"}.`]],
     unchanged: () => ["Unchanged", "No gain", `No candidate beat ${run.words.start}.`],
   }[verdict]?.() ?? (candidate
     ? ["Not yet proven", change, [candidateLink(candidate), " leads. These figures are from the search; the proof measures afresh."]]
