@@ -96,7 +96,8 @@ def test_findings_are_typed_fused_and_sliced(project):
     assert "1 of 3 train cases (crash) ended in an error. (mechanics" in mechanics
     assert everything.count("KeyError") == 1
     assert "2 of 3 train cases (rude1, rude2) got feedback of the same form. (prompts" in everything
-    assert everything.count("persona") == 1 and "confidence 0.8)" in everything and "Invented" not in everything
+    assert findings_in(everything).count("persona") == 1 and "confidence 0.8)" in everything
+    assert "Invented" not in everything
     assert "Retries leak stack text. (mechanics, confidence 0.5; a rival explanation" in everything
     assert "KeyError" in findings_in(mechanics) and "(prompts" not in mechanics
     assert "persona" in findings_in(prompts) and "KeyError" not in prompts

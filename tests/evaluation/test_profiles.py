@@ -137,7 +137,7 @@ def test_perf_profiles_c_inside_the_sandbox(project):
     timed(project, C_FILES, "./bench 60000", build, scope={"private": ["bench.c"]}, sandbox={"mode": "on"})
     brief = brief_of(project)
     check_the_c_profile(brief)
-    assert "shares of the CPU time" in brief and "`mix` in src/mix.h takes" in brief
+    assert "shares of the CPU time" in brief and "Make `mix` in src/mix.h cheaper" in brief
     assert {"mix", "format_all"} <= {row["function"] for row in project.ramet("targets", "--json").json["targets"]}
 
 
@@ -190,7 +190,7 @@ def test_go_is_profiled_although_go_run_deletes_its_binary(project):
             return
         }
 
-        func main() { println(spin(5000000)) }
+        func main() { println(spin(40000000)) }
         """
     timed(project, {"src/main.go": code}, "go run src/main.go", budget={"evaluations": 24})
     assert [row["function"] for row in project.ramet("targets", "--json").json["targets"]] == ["spin"]

@@ -92,7 +92,7 @@ def test_nothing_held_out_reaches_a_seat(project):
     assert list(project.outcomes().values()) == [*["failed-evaluation"] * 2, "rejected-no-gain", "accepted", "accepted"]
     seen = (project.notes / "seen").read_text(errors="replace")
     held_out = {*project.noted("val"), *project.noted("test")}
-    assert len(held_out) > 8 and "failed-evaluation" in seen and "score = 2" in seen
+    assert len(held_out) > 8 and "it failed when measured" in seen and "score = 2" in seen
     for row in rows:
         assert (row["id"] in seen) == (row["question"] in seen) == (row["id"] not in held_out)
     scores = {"7771", "7772", "7672"}

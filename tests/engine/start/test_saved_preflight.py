@@ -56,5 +56,5 @@ def test_the_checks_of_init_count_too_and_doctor_always_measures(project):
     project.commit({"eval.sh": SUM_EVALUATOR, "src/a.txt": "1\n"})
     answers = ("--goal", "Go.", "--time", "sh eval.sh > /dev/null; grep -q 1 src/a.txt", "--edit", "src/**")
     project.ramet("init", *answers, "--seat", "command:true")
-    assert is_reused(project)
+    assert project.run()["preflight_reused"]  # with another budget, the guide would be chosen again
     assert "reused" not in project.ramet("doctor").out

@@ -81,7 +81,7 @@ def test_status_tells_slow_work_from_a_crash(project):
     project.simple(seat, evaluator={"command": slow, "files": ["eval.sh"]})
     child = project.spawn("run")
     wait_for(lambda: any(project.root.glob(".ramet/runs/*/jobs/c0/measure.log")))
-    wait_for(lambda: "measure.log" in (project.run_folder / "live.json").read_text())
+    wait_for(lambda: any("measure.log" in live.read_text() for live in project.run_folder.glob("live.json")))
     for state in ("running", "crashed"):
         status = project.status()
         (activity,) = status["activities"]

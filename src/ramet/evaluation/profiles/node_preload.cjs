@@ -19,7 +19,7 @@ const fileName = `${process.pid}-${require("crypto").randomUUID()}.json`;
 const secondsByStack = new Map();
 const sourceMaps = new Map();
 let session;
-let savedAt = now();
+let savedAt = 0;
 
 // A session with the thread's own inspector answers before `post` returns.
 function ask(method, parameters) {
