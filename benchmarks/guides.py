@@ -24,7 +24,7 @@ def setting(name):
 def stages(numbers):
     for number in numbers:
         text = " ".join(f"word{n * number % 977}," for n in range(100)) * 7
-        for _ in range(setting(f"stage{number}")):
+        for _ in range(setting("rounds") * setting(f"stage{number}")):
             textwrap.fill(text, 30)
 
 time.sleep(setting("sleep") / 1000)
@@ -53,12 +53,12 @@ proposals = {proposals}
 [search]
 seed = {seed}
 """
-START = {f"stage{number}": 2 if number < 8 else 1 for number in range(16)} | {"sleep": 0, "processes": 1}
+START = {f"stage{number}": 2 if number < 8 else 1 for number in range(16)} | {"sleep": 0, "processes": 1, "rounds": 1}
 LOSSES = {f"stage{number}": 2 for number in range(8, 16)}
 TWO_LOSSES = {"stage8": 2, "stage9": 2}
 SCENARIOS = {  # what differs at the start, the gains and the losses
     "eight-and-eight": ({}, {f"stage{number}": 1 for number in range(8)}, LOSSES),
-    "parallelise": ({}, {"processes": 2}, TWO_LOSSES),
+    "parallelise": ({"rounds": 5}, {"processes": 2}, TWO_LOSSES),  # a shorter program gains nothing from a fork
     "remove-a-sleep": ({"sleep": 15}, {"sleep": 0}, TWO_LOSSES),
 }
 
