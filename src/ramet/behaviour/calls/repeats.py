@@ -39,8 +39,11 @@ def repeated_call(recording: Recording, parent: Version, candidate: Version) -> 
     new = _timed(replayer, candidate, cases, rounds=2)
     if not any(times.again < _REMEMBERED * times.first and _is_judged(cases[n]) for n, times in new.items()):
         return ""
-    # A verdict rests on two separate timings of each side.
-    return _evidence(replayer, parent, candidate, cases) and _evidence(replayer, parent, candidate, cases)
+    # The machine's speed may swing between the two sides, so two of three separate timings must agree.
+    first, second = (_evidence(replayer, parent, candidate, cases) for _ in range(2))
+    if bool(first) == bool(second):
+        return first
+    return _evidence(replayer, parent, candidate, cases)
 
 
 def _evidence(replayer: Replayer, parent: Version, candidate: Version, cases: Sequence[Case]) -> str:
