@@ -319,7 +319,7 @@ class Outcome:
     paths: tuple[str, ...] = ()
     """If instructions were counted: the files that the change edits."""
     cpu: tuple[tuple[float, float], ...] = ()
-    """If CPU time is the guide: the rival's and the candidate's, for each of `samples`."""
+    """If the search has a guide: the CPU time of the rival and of the candidate, for each of `samples`."""
     gained_on_train: bool = False
     """Without noise: whether it beat its rival on the train minibatch."""
     features: Metrics = field(default_factory=dict)

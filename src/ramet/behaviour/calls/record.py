@@ -16,6 +16,7 @@ from ramet.behaviour.calls.replayer import Replayed, Replayer, Trial
 from ramet.behaviour.calls.shrinking import size
 from ramet.behaviour.program import Version
 from ramet.records.behaviour import NotCompared
+from ramet.views.wording import counted
 from ramet.workspace.runtime.startup.ramet_calls.steps import identity
 
 ALL_CALLS = "calls into the Python code"
@@ -94,7 +95,7 @@ def _gaps(counts: Counter[tuple[str, str]]) -> list[NotCompared]:
         by_reason[reason][subject] = count
     gaps = []
     for reason, subjects in by_reason.items():
-        calls = "1 call" if subjects.total() == 1 else f"{subjects.total()} calls"
+        calls = counted(subjects.total(), "call")
         names = [subject for subject, _ in subjects.most_common()]
         gaps.append(NotCompared(f"{calls} to {_listed(names)}", reason))
     return gaps

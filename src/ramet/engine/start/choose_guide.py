@@ -166,7 +166,7 @@ class _Choice:
                 raise _Unsuitable(f"instructions cannot be counted: {' '.join(run.reason.split())[-300:]}")
             runs.append(run)
         counts = list(map(count_of, runs))
-        noise = _RUN_TO_PAIR * spread(counts) / fmean(counts)
+        noise = _RUN_TO_PAIR * _variation(counts)
         return Guide("instructions", counts[-1], noise, fmean(run.seconds for run in runs), self._waiting_noise())
 
 

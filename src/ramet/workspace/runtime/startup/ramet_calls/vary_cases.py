@@ -283,7 +283,9 @@ class CaseVariations:
     def _again_with_equal_arguments(self, steps: list[Step]) -> list[Step]:
         step = steps[-1]
         for place, text in values_of(step):
-            if (twin := render(self._values.twin(parse(text)))) != render(parse(text)):
+            tree = parse(text)
+            twin = render(self._values.twin(tree))
+            if twin != render(tree):
                 step = with_value(step, place, twin)
         return steps if step is steps[-1] else [*steps, _as_new(step, steps)]
 
