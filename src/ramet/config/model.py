@@ -267,6 +267,8 @@ class SandboxSettings(Table):
     backend: Text = "auto"
     memory_mb: int | None = Field(default=None, ge=16)
     hide: list[Text] = Field(default_factory=list)
+    show: list[Text] = Field(default_factory=list)
+    """Paths that every seat and command may read although the sandbox would hide them, such as `~/.aws`."""
 
 
 class Ray(Table):

@@ -34,8 +34,8 @@ class Policy:
     """What one program may reach. All paths that are not listed are read-only.
 
     Each mapping goes from the path that the program sees to the real path. The two name the same file unless the
-    sandbox has `remaps_paths`. Where one listed path lies inside another, the rule for the deeper path wins. Readable
-    and hidden paths need not exist.
+    sandbox has `remaps_paths`. Where one listed path lies inside another, the rule for the deeper path wins. For the
+    same path, writable wins over readable, and readable over hidden. Readable and hidden paths need not exist.
     """
 
     cwd: Path

@@ -193,6 +193,31 @@ def test_private_files_in_a_mount_or_behind_a_link_are_hidden_from_seats_alone(p
 
 
 @needs_sandbox
+def test_only_shown_paths_and_folders_on_path_are_readable_inside_hidden_folders(project):
+    home = project.home
+    for name in (".aws/config", ".kube/config", ".kube/token", ".docker/key", ".docker/shells/bus", "node/lib/npm"):
+        (home / name).parent.mkdir(parents=True, exist_ok=True)
+        (home / name).write_text(f"#!/bin/sh\necho {name}\n")
+        (home / name).chmod(0o755)
+    # The layout of fnm, which keeps its links in /run/user.
+    (home / "node/bin").mkdir()
+    (home / "node/bin/npm-of-fnm").symlink_to("../lib/npm")
+    (home / ".docker/shells/1").symlink_to(home / "node")
+    look = "(npm-of-fnm; cd; for name in .aws/config .kube/config .kube/token .docker/key .docker/shells/bus; "
+    look += "do sh $name; done; touch .aws/new && echo written)"
+    project.simple(
+        f"{look} > $NOTES/seat; true",
+        evaluator={"command": f"{look} > $NOTES/evaluator; sh eval.sh"},
+        sandbox={"show": ["~/.aws", "~/.kube/config", "~", "/"]},
+    )
+    project.run(env={"PATH": f"{home}/.docker/shells/1/bin:{home}/.docker:{project.env['PATH']}"})
+    assert project.noted("seat") == project.noted("evaluator") == ["node/lib/npm", ".aws/config", ".kube/config"]
+
+    project.configure(sandbox={"show": ["src"]})
+    assert "`sandbox.show` lists src, which is part of the repository" in project.refused()
+
+
+@needs_sandbox
 def test_a_seat_sees_no_other_workspace_or_process(project):
     marker = "mine-$((6 * 7))"
     first = f"""echo {marker} | tee src/note /tmp/note > /dev/null; sh -c "touch $NOTES/up; sleep 600; : {marker}" &

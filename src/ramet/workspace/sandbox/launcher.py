@@ -22,7 +22,7 @@ from ramet.workspace.files import fresh_folder, remove
 from ramet.workspace.patterns import is_within
 from ramet.workspace.processes import process
 from ramet.workspace.processes.environment import child_environment, inherited, secrets_in
-from ramet.workspace.sandbox.credentials import credentials
+from ramet.workspace.sandbox.credentials import credentials, shown
 from ramet.workspace.sandbox.installs import repair_editable_installs
 
 _RUNTIME = Path(__file__).parents[1] / "runtime"
@@ -76,6 +76,7 @@ class Launcher:
         named = [top / baseline.project / expanded(path, "`sandbox.hide`") for path in settings.hide]
         hidden = [*elsewhere, *credentials(), *named, scratch]
         self._hidden = {Path(os.path.realpath(path)): path for path in hidden}  # `resolve` fails on a loop of links
+        self._shown = shown(settings, top / baseline.project, [top, scratch, *elsewhere])
         self._memory = (settings.memory_mb or 0) * limits.MEGABYTE or psutil.virtual_memory().total * 3 // 4
         # A copy, because Ramet may itself be installed in a folder that the sandbox hides.
         self._runtime = scratch / "runtime"
@@ -190,6 +191,7 @@ class Launcher:
             mentions = [*program.argv, *env.values(), str(self._top)]
             mentions += [os.path.realpath(self._top / mount) for mount in self._baseline.mounts]
             readable = {path: path for path in _named_in_tmp(mentions) if path not in self._hidden}
+        readable |= {path: path for path in self._shown}
         for path in (self._runtime, self.objects, *self.mounts(sees_private=spec.sees_private).values()):
             readable[path] = path
         for path in program.readable:
