@@ -30,6 +30,17 @@ class Capabilities:
 
 
 @dataclass(frozen=True)
+class Overlay:
+    """A folder that a program may write in without changing it."""
+
+    folder: Path
+    layers: Sequence[Path] = ()
+    """Folders whose files are shown over those of `folder`, the last one on top."""
+    changes: Path | None = None
+    """A folder with empty subfolders `upper`, which receives what is written, and `work`. None discards it."""
+
+
+@dataclass(frozen=True)
 class Policy:
     """What one program may reach. All paths that are not listed are read-only.
 
@@ -46,6 +57,8 @@ class Policy:
     writable: Mapping[Path, Path] = field(default_factory=dict)
     readable: Mapping[Path, Path] = field(default_factory=dict)
     hidden: Mapping[Path, Path] = field(default_factory=dict)
+    overlay: Overlay | None = None
+    """A back end may ignore this. Ramet tries it once, and gives programs a scratch home folder if it does not work."""
 
 
 @runtime_checkable

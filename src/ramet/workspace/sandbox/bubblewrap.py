@@ -6,7 +6,7 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
-from ramet.records.sandbox import Capabilities, Policy
+from ramet.records.sandbox import Capabilities, Overlay, Policy
 from ramet.workspace.processes.process import Command, run
 
 _ISOLATION = (
@@ -66,6 +66,17 @@ def _mounts(policy: Policy) -> list[tuple[Path, list[str]]]:
             mounts.append((inside, ["--ro-bind", os.devnull]))
     for inside, real in policy.readable.items():
         mounts.append((inside, ["--ro-bind-try", str(real)]))
+    if policy.overlay:
+        mounts.append((policy.overlay.folder, _overlay_options(policy.overlay)))
     for inside, real in policy.writable.items():
         mounts.append((inside, ["--bind", str(real)]))
     return mounts
+
+
+def _overlay_options(overlay: Overlay) -> list[str]:
+    options = []
+    for layer in (overlay.folder, *overlay.layers):
+        options += ["--overlay-src", str(layer)]
+    if overlay.changes is None:
+        return [*options, "--tmp-overlay"]
+    return [*options, "--overlay", str(overlay.changes / "upper"), str(overlay.changes / "work")]
