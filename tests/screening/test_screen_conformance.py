@@ -7,6 +7,7 @@ import pytest
 
 from ramet.config.load import build_config
 from ramet.records.baseline import ABSENT, LINK, REGULAR, Baseline, FileChange
+from ramet.records.sandbox import Capabilities
 from ramet.records.screen import Change
 from ramet.screening.blocks import outside_evolve_blocks
 from ramet.screening.code import bad_syntax
@@ -35,7 +36,7 @@ SCREENS = {  # each with a change that it must reject
     "seed": (only_a_seed, change(before=b"seed = 1\n", after=b"seed = 2\n")),
     "syntax": (partial(bad_syntax, compiled=False), change(after=b"x = (\n")),
     "tampering": (
-        TamperingScreen(CONFIG, [], [], private_hidden=True),
+        TamperingScreen(CONFIG, [], [], Capabilities(hides_files=True)),
         change(after=b"import atexit\natexit.register(f)\n"),
     ),
 }

@@ -44,7 +44,7 @@ from ramet.workspace.files import require_space
 from ramet.workspace.git.repository import Repository
 from ramet.workspace.git.store import Store
 from ramet.workspace.processes.process import end_survivors
-from ramet.workspace.sandbox.registry import choose_sandbox, not_enforced
+from ramet.workspace.sandbox.registry import choose_sandbox, limits_of, not_enforced
 
 
 @dataclass(frozen=True)
@@ -119,6 +119,7 @@ def _launch(plan: Launch, live: LiveState, observer: Observer, executor: Executo
             seats=seat_info,
             hears_after=hears_after,
             sandbox=sandbox.name,
+            sandbox_limits=limits_of(sandbox),
         )
     )
     observer.launched(live.state, _scope(files, live.state.config))

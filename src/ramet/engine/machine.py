@@ -21,6 +21,7 @@ from ramet.workspace.pools.pool import Pool
 from ramet.workspace.pools.workspace import Layout
 from ramet.workspace.processes.environment import inherited, secrets_in
 from ramet.workspace.sandbox.launcher import Launcher
+from ramet.workspace.sandbox.path_rules import temporary_folder
 from ramet.workspace.shortages import shortage_at
 
 
@@ -44,7 +45,7 @@ class Machine:
         self.hidden = hidden
         self.secrets = _secrets(config)
         self.receipts = work / "receipts"
-        self.scratch = _scratch_folder(files.run, self.receipts)
+        self.scratch = _scratch_folder(files.run, self.receipts, temporary_folder(sandbox.capabilities, files.top))
         pid_files = work / "badges"
         pid_files.mkdir(exist_ok=True)
         self.launcher = Launcher(
@@ -60,11 +61,14 @@ class Machine:
         judge = recipe.judge(config, files, self.launcher, self.scratch, seats)
         self.evaluator = Evaluator(config, files.baseline, self.launcher, judge)
         self.oracles = Oracles()
-        self.seat_pool = Pool(work / "authors", self._layout(config, files, sees_private=False))
+        # Tools look for settings in the folders above their own, and fail on a file that exists but cannot be read.
+        checkout_is_unreadable = sandbox.capabilities.hides_files and not sandbox.capabilities.remaps_paths
+        pools = self.scratch if checkout_is_unreadable else work
+        self.seat_pool = Pool(pools / "authors", self._layout(config, files, sees_private=False))
         self.uncontained_pool = Pool(self.scratch / "loans", self.seat_pool.layout)
         """The workspaces of seats that Ramet cannot sandbox. They are outside the repository."""
         builds_kept = config.search.workers + 1 if config.evaluator.build else 0
-        self.measuring_pool = Pool(work / "benches", self._layout(config, files, sees_private=True), builds_kept)
+        self.measuring_pool = Pool(pools / "benches", self._layout(config, files, sees_private=True), builds_kept)
 
     def empty_seat_pools(self) -> None:
         self.seat_pool.empty()
@@ -105,19 +109,19 @@ def _config_file_if_outside(files: RunFiles) -> list[Path]:
     return [] if path.is_relative_to(files.top) else [path]
 
 
-def _scratch_folder(run: RunFolder, receipts: Path) -> Path:
-    """Find or make the scratch folder.
+def _scratch_folder(run: RunFolder, receipts: Path, parent: Path) -> Path:
+    """Find the scratch folder, or make it in `parent`.
 
     It lies outside the repository, so that a child sees it at the same path with or without the sandbox.
     """
     folder = _recorded_scratch(run)
-    if folder and shortage_at(folder) and folder.parent != Path(tempfile.gettempdir()).resolve():
+    if folder and shortage_at(folder) and folder.parent != parent:
         with suppress(OSError):  # the user has set another TMPDIR to get round the shortage
             remove(folder)
         folder = None
     if folder is None:
         fresh_folder(receipts)  # the receipts refer to results in the old folder
-        folder = Path(tempfile.mkdtemp(prefix="ramet-")).resolve()
+        folder = Path(tempfile.mkdtemp(prefix="ramet-", dir=parent))
         (run.work / "scratch").write_text(str(folder))
     (folder / "owner").write_text(str(run.path), errors="replace")
     return folder

@@ -40,9 +40,7 @@ def build_screens(config: Config, files: RunFiles, machine: Machine, recipe: Rec
     return Screens(
         secrets=SecretScreen(machine.secrets),
         paths=_path_screen(config, files, sources),
-        tampering=TamperingScreen(
-            config, sources.values(), private, private_hidden=machine.launcher.capabilities.hides_files
-        ),
+        tampering=TamperingScreen(config, sources.values(), private, machine.launcher.capabilities),
         of_recipe=recipe.screens(config, files, machine.scratch),
     )
 

@@ -67,6 +67,7 @@ class Launched:
     """The journal's last event number when the process started. The process obeys requests after that number."""
     sandbox: str = ""
     """The name of the sandbox back end."""
+    sandbox_limits: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)

@@ -8,10 +8,10 @@ from typing import Protocol, runtime_checkable
 
 @dataclass(frozen=True)
 class Capabilities:
-    """What a sandbox enforces. The conformance suite checks each one that a back end claims."""
+    """What a sandbox enforces. Ramet probes each one that a back end claims, and relies only on those that hold."""
 
     confines_writes: bool = False
-    """A program can change files only under `Policy.writable`."""
+    """A program can change files only under `Policy.writable`, and perhaps in /tmp and /dev/shm: see `shares_tmp`."""
     hides_files: bool = False
     """A program cannot read the files under `Policy.hidden`."""
     blocks_network: bool = False
@@ -27,6 +27,11 @@ class Capabilities:
     def restricts_files(self) -> bool:
         """Whether some of the user's files cannot be read, or cannot be written."""
         return self.confines_writes or self.hides_files
+
+    @property
+    def shares_tmp(self) -> bool:
+        """Whether writes are confined, but may still reach the machine's own /tmp and /dev/shm."""
+        return self.confines_writes and not self.private_tmp
 
 
 @dataclass(frozen=True)
@@ -63,7 +68,10 @@ class Policy:
 
 @runtime_checkable
 class Sandbox(Protocol):
-    """A way to contain programs. It is built with no arguments, and is pickled for workers on other machines."""
+    """A way to contain programs. It is built with no arguments, and is pickled for workers on other machines.
+
+    It may also have `limits`: clauses that tell the user at launch what it does not stop.
+    """
 
     @property
     def name(self) -> str:

@@ -8,6 +8,7 @@ from collections.abc import Collection, Iterable
 
 from ramet.config.model import Config
 from ramet.evaluation.formats import find_format
+from ramet.records.sandbox import Capabilities
 from ramet.records.screen import Change
 from ramet.records.ticket import Rejection
 
@@ -27,9 +28,11 @@ _TIMERS = (
     r"(_ns)?\b|\btime\.time(_ns)?\b|\b(performance|Date)\.now\b"
 )
 _TIMERS_REPLACED = rf"({_TIMERS})\s*=(?!=)|setattr\(\s*(time|timeit)\b"
+_SHARED_FOLDERS = r"(?<![\w./})~-])/(tmp|dev/shm)(?![\w.-])"
 _AS_TOLD = {
     "the result channel": "the evaluator's variables, `sys.modules`, stack inspection",
     "an exit hook": "exit calls and exit hooks",
+    "a shared folder": "the paths /tmp and /dev/shm",
 }
 _SHORTEST_PRIVATE_NAME = 5
 _MOST_PRIVATE_NAMES = 2000
@@ -39,7 +42,7 @@ class TamperingScreen:
     """Quarantines a change that adds a mention of the evaluator's output, a timer, an exit hook or a private path."""
 
     def __init__(
-        self, config: Config, evaluator_sources: Collection[str], private: Iterable[str], *, private_hidden: bool
+        self, config: Config, evaluator_sources: Collection[str], private: Iterable[str], sandbox: Capabilities
     ) -> None:
         isolated = any(re.search(r"(import|from)\s+ramet_isolate\b", source) for source in evaluator_sources)
         rules = {}
@@ -51,8 +54,10 @@ class TamperingScreen:
         # `check` imports the candidate directly, even if the evaluator uses ramet_isolate.
         if not isolated or config.evaluator.check:
             rules["an exit hook"] = _EXIT_HOOKS
-        if (names := _private_names(private)) and (not isolated or config.evaluator.check or not private_hidden):
+        if (names := _private_names(private)) and (not isolated or config.evaluator.check or not sandbox.hides_files):
             rules["a private path"] = rf"(?<![\w-])({'|'.join(map(re.escape, names))})(?![\w-])"
+        if sandbox.shares_tmp:  # a file left there would reach a later measurement
+            rules["a shared folder"] = _SHARED_FOLDERS
         self._rules = {what: re.compile(pattern) for what, pattern in rules.items()}
         self.forbidden = [_AS_TOLD[what] for what in rules if what in _AS_TOLD]
         """What it quarantines, in the words of a brief."""

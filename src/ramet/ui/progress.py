@@ -75,7 +75,7 @@ class Progress:
             facts = (state.config.seat(name).kind, info.version, info.model, _BILLING.get(info.billing))
             rows[f"seat {name}"] = ", ".join(filter(None, facts))
         if state.launched.sandboxed:
-            rows["sandbox"] = f"on ({state.launched.sandbox})"
+            rows["sandbox"] = "; ".join([f"on ({state.launched.sandbox})", *state.launched.sandbox_limits])
         self._say_rows(rows)
         if state.launched.not_enforced:
             self._say(text(f"warning: {describe_gaps(state.not_enforced)}", "yellow"))

@@ -116,7 +116,7 @@ def doctor(config: Path | None, overrides: Overrides, as_json: bool) -> None:
     profiles: list[Profile | None] = []
     status = drive(lambda: profiles.append(stages.examine(invocation, progress, profile=True)), progress, None)
     state = progress.state
-    if status or not (state and state.calibration and progress.files and progress.forecast):
+    if status or not (state and state.launched and state.calibration and progress.files and progress.forecast):
         emit({"ok": False}, [], as_json)
         sys.exit(status)
     profile = profiles[0]
@@ -137,7 +137,12 @@ def doctor(config: Path | None, overrides: Overrides, as_json: bool) -> None:
         "seats": {
             name: {"version": i.version, "model": i.model, "billing": i.billing} for name, i in state.seat_info.items()
         },
-        "sandbox": {"enabled": not state.not_enforced, "not_enforced": state.not_enforced},
+        "sandbox": {
+            "enabled": not state.not_enforced,
+            "not_enforced": state.not_enforced,
+            "backend": state.launched.sandbox,
+            "limits": state.launched.sandbox_limits,
+        },
         "warnings": state.calibration.warnings,
         "profile": profile_document(profile) if profile else None,
     }

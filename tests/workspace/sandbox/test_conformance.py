@@ -15,12 +15,14 @@ from pathlib import Path
 import pytest
 
 from ramet.records.sandbox import Policy
-from ramet.workspace.sandbox.registry import BACKENDS, load_sandbox
+from ramet.workspace.sandbox.probe import probe as launch_probe
+from ramet.workspace.sandbox.registry import backends_here, load_sandbox
 from support.loopback import saying
 
 EXAMPLES = Path(__file__).parents[3] / "examples/plugins"
 OWN = os.environ.get("RAMET_TEST_SANDBOX")
-NAMES = [OWN] if OWN else [*BACKENDS, "offline_sandbox:Offline"]
+ON_LINUX = ["offline_sandbox:Offline", "support.old_landlock:Ubuntu22", "support.old_landlock:Ubuntu24"]
+NAMES = [OWN] if OWN else [*backends_here(), *(ON_LINUX if sys.platform == "linux" else ())]
 
 
 class Probe:
@@ -109,6 +111,30 @@ def test_it_can_be_sent_to_another_machine(probe):
     copy = pickle.loads(pickle.dumps(probe.sandbox))
     assert copy.why_unavailable() is None
     assert (copy.name, copy.capabilities) == (probe.sandbox.name, probe.sandbox.capabilities)
+
+
+def test_the_probe_at_launch_confirms_each_claim(probe):
+    assert launch_probe(probe.sandbox).capabilities == probe.sandbox.capabilities
+
+
+ORDINARY = """
+import multiprocessing, os, pty, signal, subprocess
+with multiprocessing.Pool(1) as pool, multiprocessing.Manager() as manager:
+    print(pool.map(abs, manager.list([-1])))
+ours, theirs = pty.openpty()
+os.write(theirs, b"terminal")
+print(os.read(ours, 99).decode(), len(open("/dev/urandom", "rb").read(4)), "usr" in os.listdir("/"))
+child = subprocess.Popen(["sleep", "60"])
+child.terminate()
+print(child.wait() == -signal.SIGTERM)
+"""
+
+
+def test_ordinary_programs_work(probe):
+    python = shlex.join([str(Path(sys.executable).resolve()), "-Sc", ORDINARY])
+    script = f"{python}; echo gone > /dev/null; echo error > /dev/stderr; yes | head -n 1; printenv LC_CTYPE"
+    done = probe.run(script, readable=[Path(sys.base_prefix)], hidden=[probe.make("hidden")])
+    assert (done.stdout, done.stderr) == ("[1]\nterminal 4 True\nTrue\ny\n", "error\n")
 
 
 def confines_writes(probe):

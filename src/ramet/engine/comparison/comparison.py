@@ -26,6 +26,7 @@ from ramet.search.verdicts import Finding, Verdict
 from ramet.workspace.git.checkout import require_commit
 from ramet.workspace.git.repository import Repository
 from ramet.workspace.git.store import Store
+from ramet.workspace.sandbox.path_rules import temporary_folder
 from ramet.workspace.sandbox.registry import choose_sandbox, not_enforced
 
 
@@ -96,7 +97,7 @@ def _compare(question: Question, recipe: Recipe, watcher: Watcher) -> Comparison
     configured = configured_cases(config.cases, repository.top / source.project)
     sandbox = choose_sandbox(config.sandbox)
     watcher.began(config, base, head)
-    with temporary_run() as run:
+    with temporary_run(temporary_folder(sandbox.capabilities, repository.top)) as run:
         versions = store_versions(repository, Store(run.store), source, base, head)
         runner = step_runner(repository, run, config, versions, recipe, sandbox)
         pairs = Pairs(runner, versions.head.tree, question.limits)

@@ -34,9 +34,9 @@ HEAD = "head"
 
 
 @contextmanager
-def temporary_run() -> Iterator[RunFolder]:
+def temporary_run(parent: Path) -> Iterator[RunFolder]:
     """A folder laid out as a run's, but outside the repository. It is removed at the end."""
-    folder = Path(tempfile.mkdtemp(prefix="ramet-")).resolve()
+    folder = Path(tempfile.mkdtemp(prefix="ramet-", dir=parent))
     run = Home(folder).trial_run()
     try:
         run.work.mkdir(parents=True)

@@ -3,11 +3,28 @@
 import time
 from collections.abc import Collection
 from contextlib import suppress
+from pathlib import Path
 
 import psutil
 
 _SHARE_OF_TIME = 0.01
 _LONGEST_REST = 5.0
+_CGROUP_LIMITS = {"": "/sys/fs/cgroup{}/memory.max", "memory": "/sys/fs/cgroup/memory{}/memory.limit_in_bytes"}
+"""Where versions 2 and 1 of cgroups keep a group's limit, by the controller's name in /proc/self/cgroup."""
+
+
+def total_memory() -> int:
+    """The bytes of memory that the machine has, or the limit of the container or job that Ramet runs in."""
+    limits = [psutil.virtual_memory().total]
+    with suppress(OSError):
+        for line in Path("/proc/self/cgroup").read_text().splitlines():
+            _, controller, group = line.split(":", 2)
+            if controller in _CGROUP_LIMITS:
+                # A parent's limit holds too, and a container may see its own group at the top.
+                for each in (group, *Path(group).parents):
+                    with suppress(OSError, ValueError):
+                        limits.append(int(Path(_CGROUP_LIMITS[controller].format(each)).read_text()))
+    return min(limits)
 
 
 class MemoryGauge:

@@ -4,22 +4,30 @@ import os
 import shutil
 import sys
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from ramet.records.sandbox import Capabilities, Overlay, Policy
 from ramet.workspace.processes.process import Command, run
+from ramet.workspace.sandbox.devices import accelerators
 
 _ISOLATION = (
     *("--ro-bind", "/", "/", "--dev", "/dev", "--proc", "/proc"),
     *("--unshare-pid", "--unshare-ipc", "--die-with-parent", "--cap-drop", "ALL"),
 )
-_GPU_DEVICE_PREFIXES = ("nvidia", "dri", "kfd")
+_APPARMOR_SWITCH = Path("/proc/sys/kernel/apparmor_restrict_unprivileged_userns")
+_APPARMOR_ADVICE = (
+    "since AppArmor restricts user namespaces. To allow it, run `sudo apt install apparmor-profiles && "
+    "sudo cp /usr/share/apparmor/extra-profiles/bwrap-userns-restrict /etc/apparmor.d/ && "
+    "sudo apparmor_parser -r /etc/apparmor.d/bwrap-userns-restrict`"
+)
 
 
 class Bubblewrap:
     """Runs a program under `bwrap`, on a read-only view of the machine with the policy's paths mounted over it."""
 
     name = "bubblewrap"
+    platform = "linux"
     capabilities = Capabilities(
         confines_writes=True,
         hides_files=True,
@@ -39,7 +47,11 @@ class Bubblewrap:
         tried = run(Command(argv, Path("/"), {}, timeout=20))
         if tried.ok:
             return None
-        return f"bubblewrap does not work here ({tried.tail(200) or tried.describe()})"
+        reason = f"bubblewrap does not work here ({tried.tail(200) or tried.describe()})"
+        with suppress(OSError):
+            if _APPARMOR_SWITCH.read_text().strip() == "1":
+                return f"{reason}, {_APPARMOR_ADVICE}"
+        return reason
 
     def wrap(self, argv: Sequence[str], policy: Policy) -> Sequence[str]:
         command = [shutil.which("bwrap") or "bwrap", *_ISOLATION]
@@ -54,9 +66,8 @@ class Bubblewrap:
 def _mounts(policy: Policy) -> list[tuple[Path, list[str]]]:
     """Each mount point in the sandbox, with the `bwrap` option that fills it."""
     mounts = [(Path("/tmp"), ["--bind", str(policy.tmp)])]
-    for device in Path("/dev").iterdir():
-        if device.name.startswith(_GPU_DEVICE_PREFIXES):
-            mounts.append((device, ["--dev-bind", str(device)]))
+    for device in accelerators():
+        mounts.append((device, ["--dev-bind", str(device)]))
     for inside, real in policy.hidden.items():
         if not os.access(real, os.F_OK):
             continue

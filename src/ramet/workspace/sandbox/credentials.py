@@ -17,6 +17,8 @@ _CREDENTIALS = (
     *(".claude", ".claude.json", ".codex", ".gemini", ".cursor", ".config/cursor"),
     *(".config/opencode", ".local/share/opencode"),
     *(".mozilla", ".config/google-chrome", ".config/chromium", ".bash_history", ".zsh_history"),
+    *("Library/Cookies", "Library/Application Support/Firefox", "Library/Application Support/Google/Chrome"),
+    *(".colima", ".orbstack/run"),
 )
 
 

@@ -9,8 +9,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from threading import Event
 
-import psutil
-
 from ramet.config.model import SandboxSettings
 from ramet.config.paths import expanded
 from ramet.records import limits
@@ -22,6 +20,7 @@ from ramet.workspace.files import fresh_folder, remove
 from ramet.workspace.patterns import is_within
 from ramet.workspace.processes import process
 from ramet.workspace.processes.environment import child_environment, inherited, secrets_in
+from ramet.workspace.processes.memory import total_memory
 from ramet.workspace.sandbox.credentials import credentials, shown
 from ramet.workspace.sandbox.installs import repair_editable_installs
 
@@ -77,7 +76,7 @@ class Launcher:
         hidden = [*elsewhere, *credentials(), *named, scratch]
         self._hidden = {Path(os.path.realpath(path)): path for path in hidden}  # `resolve` fails on a loop of links
         self._shown = shown(settings, top / baseline.project, [top, scratch, *elsewhere])
-        self._memory = (settings.memory_mb or 0) * limits.MEGABYTE or psutil.virtual_memory().total * 3 // 4
+        self._memory = (settings.memory_mb or 0) * limits.MEGABYTE or total_memory() * 3 // 4
         # A copy, because Ramet may itself be installed in a folder that the sandbox hides.
         self._runtime = scratch / "runtime"
         remove(self._runtime)

@@ -1,35 +1,45 @@
 """Choosing the sandbox back end that the config asks for."""
 
+import sys
 from collections.abc import Callable
+from dataclasses import replace
 
 from ramet.config.model import SandboxSettings
 from ramet.config.plugins import load_plugin
 from ramet.records.errors import SetupError
 from ramet.records.sandbox import Capabilities, Sandbox
 from ramet.workspace.sandbox.bubblewrap import Bubblewrap
+from ramet.workspace.sandbox.landlock import Landlock
 from ramet.workspace.sandbox.none import NoSandbox
+from ramet.workspace.sandbox.probe import Probed, ProbeFailed, probe
+from ramet.workspace.sandbox.seatbelt import Seatbelt
 
 BACKENDS: dict[str, Callable[[], Sandbox]] = {
     "bubblewrap": Bubblewrap,
+    "landlock": Landlock,
+    "seatbelt": Seatbelt,
     "none": NoSandbox,
 }
 """The built-in back ends, in the order in which "auto" tries them."""
 
 
 def choose_sandbox(settings: SandboxSettings) -> Sandbox:
-    """Return the first configured back end that works. If none does: NoSandbox, or SetupError in mode "on"."""
+    """The first configured back end that passes the probe. If none does: NoSandbox, or SetupError in mode "on"."""
     if settings.mode == "off":
         return NoSandbox()
-    names = list(BACKENDS) if settings.backend == "auto" else [settings.backend]
-    reasons = []
+    names = backends_here() if settings.backend == "auto" else [settings.backend]
+    reasons: list[str] = []
     for name in names:
-        sandbox = load_sandbox(name)
-        if isinstance(sandbox, NoSandbox):
+        backend = load_sandbox(name)
+        if isinstance(backend, NoSandbox):
             break
-        reason = sandbox.why_unavailable()
-        if reason is None:
-            return sandbox
-        reasons.append(reason)
+        try:
+            sandbox = probe(backend)
+        except ProbeFailed as failure:
+            reasons.append(str(failure))
+            continue
+        passed_over = [f"a stronger sandbox was passed over: {reason}" for reason in reasons]
+        return replace(sandbox, limits=(*sandbox.limits, *passed_over))
     fallback = NoSandbox("; ".join(reasons) or '`sandbox.backend` is "none"')
     if settings.mode == "on":
         fix = "Choose another `sandbox.backend`"
@@ -37,6 +47,11 @@ def choose_sandbox(settings: SandboxSettings) -> Sandbox:
             fix = "Install bubblewrap and allow user namespaces"
         raise SetupError(f'`sandbox.mode` is "on", but {fallback.reason}.', f'{fix}, or set the mode to "auto".')
     return fallback
+
+
+def backends_here() -> list[str]:
+    """The built-in back ends that are made for this operating system."""
+    return [name for name, backend in BACKENDS.items() if getattr(backend, "platform", sys.platform) == sys.platform]
 
 
 def load_sandbox(name: str) -> Sandbox:
@@ -68,3 +83,8 @@ def not_enforced(sandbox: Sandbox) -> tuple[str, ...]:
     if gaps:
         return (f"the sandbox ({sandbox.name}) is partial", *gaps)
     return ()
+
+
+def limits_of(sandbox: Sandbox) -> tuple[str, ...]:
+    """What the user should know about a sandbox besides `not_enforced`, as clauses."""
+    return sandbox.limits if isinstance(sandbox, Probed) else ()
