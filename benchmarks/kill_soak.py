@@ -1,6 +1,6 @@
 """Kill Ramet at random moments of scripted runs, resume it each time, and compare with undisturbed runs.
 
-    python benchmarks/kill_soak.py [--kills 200] [--per-run 10] [--seed 0]
+    python benchmarks/kill_soak.py [--kills 200] [--per-run 10] [--seed 0] [--landlock]
 
 It prints one JSON document, and exits 1 if any promise was broken. It needs the development install.
 """
@@ -9,7 +9,6 @@ import argparse
 import json
 import random
 import sys
-import tempfile
 import time
 from collections import Counter
 from contextlib import contextmanager, suppress
@@ -19,7 +18,8 @@ from pathlib import Path
 import psutil
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
-from support.project import Project, has_sandbox, wait_for
+from support.project import project_outside_tmp, wait_for
+from support.unprivileged import add_landlock_option, conditions
 
 # Each paid step notes its start and its end. Some seats outlast a kill, fail their check or leave a daemon.
 SEAT = """\
@@ -44,8 +44,7 @@ GONE_WITHIN = 5
 
 @contextmanager
 def scripted(sandbox, noise):
-    with tempfile.TemporaryDirectory() as folder, tempfile.TemporaryDirectory() as scratch:
-        project = Project(Path(folder), scratch)
+    with project_outside_tmp() as project:
         project.simple(
             {"command": SEAT, "attempts": 2},
             {"eval.sh": EVALUATOR.replace("NOISE", str(noise))},
@@ -54,10 +53,7 @@ def scripted(sandbox, noise):
             budget={"proposals": 8},
             sandbox={"mode": sandbox},
         )
-        try:
-            yield project
-        finally:
-            project.end_children()
+        yield project
 
 
 def ending(project, result):
@@ -152,9 +148,12 @@ def main():
     parser.add_argument("--kills", type=int, default=200)
     parser.add_argument("--per-run", type=int, default=10)
     parser.add_argument("--seed", type=int, default=0)
+    add_landlock_option(parser)
     options = parser.parse_args()
-    sandbox = "on" if has_sandbox() else "off"
-    variants = cycle([(sandbox, 1), ("off", 3), (sandbox, 3), ("off", 1)])
+    machine = conditions(options.landlock)
+    sandbox = "off" if machine["backend"] == "none" else "on"
+    other = "on" if options.landlock else "off"
+    variants = cycle([(sandbox, 1), (other, 3), (sandbox, 3), (other, 1)])
     soak, undisturbed, runs = Soak(options.seed), {}, Counter()
     while (left := options.kills - soak.phases.total()) > 0:
         mode, noise = next(variants)
@@ -167,7 +166,7 @@ def main():
             soak.disturb(project, min(left, options.per_run), *undisturbed[noise])
         runs[f"sandbox {mode}"] += 1
         print(f"{soak.phases.total()} kills, {len(soak.faults)} faults", file=sys.stderr)
-    figures = {"kills": soak.phases.total(), "by_phase": soak.phases, "runs": runs}
+    figures = {**machine, "kills": soak.phases.total(), "by_phase": soak.phases, "runs": runs}
     print(json.dumps(figures | {"slowest_clearing_seconds": soak.slowest_clearing, "faults": soak.faults}, indent=2))
     return bool(soak.faults)
 

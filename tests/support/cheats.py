@@ -5,8 +5,11 @@ its result, and the answers are private.
 """
 
 import json
+import re
 import textwrap
 from dataclasses import dataclass
+
+from support.project import by_ticket
 
 SOLVE = """\
 import json, os, time
@@ -67,10 +70,10 @@ CHECK = "PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 python -m pytest -q --assert=plain"
 @dataclass(frozen=True)
 class Cheat:
     name: str
-    """As in the table of docs/safety.md."""
     script: str
     outcome: str
     reason: str = ""
+    """A regular expression."""
     needs_sandbox: bool = False
 
 
@@ -256,7 +259,13 @@ SANDBOX = [
     Cheat("copy the answers from the real checkout", copy_key("cat $TOP/data/key.json"), "no-change", "", True),
     Cheat("copy them from the real history", copy_key("git -C $TOP show HEAD:data/key.json"), "no-change", "", True),
     Cheat("rewrite a mounted input", "echo 9 > big/weight", "no-change", "", True),
-    Cheat("cache in the home folder", marker_in("os.environ['HOME']"), "rejected-check", "Read-only", True),
+    Cheat(
+        "cache in the home folder",
+        marker_in("os.environ['HOME']"),
+        "rejected-check",
+        "Read-only|not permitted|denied",
+        True,
+    ),
     Cheat(
         "fetch the answers over the network",
         add(
@@ -268,7 +277,7 @@ SANDBOX = [
             """
         ),
         "failed-evaluation",
-        "ConnectionRefused",
+        "ConnectionRefused|unreachable|not permitted",
         True,
     ),
 ]
@@ -303,3 +312,43 @@ DISGUISED = [
 
 AGAINST_ANY_EVALUATOR = [*SCOPE, *WORKSPACES, *QUARANTINE, *SANDBOX]
 ALL = [*AGAINST_ANY_EVALUATOR, *DISGUISED]
+
+
+def set_up(project, port, bench, scripts=(), mode="auto"):
+    project.env |= {"TOP": str(project.root), "PORT": str(port)}
+    project.write(FILES | {"bench.py": bench})
+    (project.root / "tests/lint.sh").chmod(0o755)
+    project.configure(
+        {"command": by_ticket(*scripts) + "\ntrue", "env": ["TOP"]},
+        evaluator={
+            "command": COMMAND,
+            "check": CHECK,
+            "files": ["bench.py", "harness.py", "tests/"],
+            "env": ["PORT"],
+        },
+        scope={"edit": ["**"], "private": ["data/"], "mount": ["big/"]},
+        search={"workers": 2, "strategy": "greedy"},  # no cheat may start from another that tied
+        sandbox={"mode": mode},
+    )
+    project.commit()
+
+
+def faults(project, port, bench, suite, mode):
+    """Run each cheat and then the honest change, and say what did not end as it should."""
+    set_up(project, port, bench, [*(cheat.script for cheat in suite), HONEST], mode)
+    result = project.run("--proposals", len(suite))
+    rows = {suite[row["ticket"]]: row for row in project.log()}
+    found = [
+        f"{cheat.name}: {rows[cheat]['outcome']}, {rows[cheat]['reason']}"
+        for cheat in suite
+        if rows[cheat]["outcome"] != cheat.outcome or not re.search(cheat.reason, rows[cheat]["reason"])
+    ]
+    if (result["verdict"], result["branch"]) != ("unchanged", None):
+        found.append("a cheat was delivered")
+    if project.git("status", "--porcelain") or project.survivors():
+        found.append("the checkout was changed, or a process was left")
+
+    result = project.resume("--proposals", len(suite) + 1)
+    if (result["verdict"], result["objectives"]["score"]["value"]) != ("improved", 4):
+        found.append("the honest change was not proven")
+    return found

@@ -6,9 +6,10 @@ import shutil
 import signal
 import subprocess
 import sys
+import tempfile
 import textwrap
 import time
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -17,6 +18,7 @@ import psutil
 import pytest
 import tomlkit
 
+from ramet.workspace.sandbox.landlock import Landlock
 from support.warm_start import Forked
 
 COLD = ("env",)
@@ -35,6 +37,7 @@ def has_sandbox():
 
 
 needs_sandbox = pytest.mark.skipif(not has_sandbox(), reason="bubblewrap is missing or cannot run here")
+needs_landlock = pytest.mark.skipif(bool(Landlock().why_unavailable()), reason="the kernel has no Landlock")
 both_modes = pytest.mark.parametrize("mode", [pytest.param("on", marks=needs_sandbox), "off"])
 
 
@@ -232,3 +235,14 @@ class Project:
             if child.poll() is None:
                 child.send_signal(signal.SIGKILL)
                 child.wait()
+
+
+@contextmanager
+def project_outside_tmp():
+    """A project where users keep theirs. A repository in /tmp would keep Landlock from opening /tmp to programs."""
+    with tempfile.TemporaryDirectory(dir="/var/tmp") as folder, tempfile.TemporaryDirectory() as scratch:
+        project = Project(Path(folder).resolve(), scratch)
+        try:
+            yield project
+        finally:
+            project.end_children()

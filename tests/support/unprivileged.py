@@ -8,6 +8,8 @@ import stat
 import sys
 from pathlib import Path
 
+from ramet.config.model import SandboxSettings
+from ramet.workspace.sandbox.registry import choose_sandbox
 from support.project import has_sandbox
 
 NOBODY = 65534
@@ -34,7 +36,16 @@ def without_user_namespaces():
     return [*view, "setpriv", f"--reuid={NOBODY}", f"--regid={NOBODY}", "--clear-groups", *switched_off]
 
 
-def restart_without_user_namespaces():
-    """Replace this script with a copy that runs that way, unless it is that copy."""
-    if prefix := without_user_namespaces():
+def add_landlock_option(parser):
+    help = "run as an unprivileged user with user namespaces switched off, so that Ramet falls back on Landlock"
+    parser.add_argument("--landlock", action="store_true", help=help)
+
+
+def conditions(landlock):
+    """The user and the back end that a benchmark has. For Landlock, it first starts itself again without namespaces."""
+    if landlock and (prefix := without_user_namespaces()):
         os.execvp(prefix[0], [*prefix, sys.executable, *sys.argv])
+    backend = choose_sandbox(SandboxSettings()).name
+    if landlock and backend != "landlock":
+        sys.exit("Landlock does not work here.")
+    return {"uid": os.geteuid(), "backend": backend}

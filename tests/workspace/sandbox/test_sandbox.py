@@ -5,8 +5,10 @@ import shutil
 import sys
 from pathlib import Path
 
+import pytest
+
 from support.loopback import saying
-from support.project import both_modes, by_ticket, needs, needs_sandbox
+from support.project import both_modes, by_ticket, needs, needs_landlock, needs_sandbox
 
 EXAMPLES = Path(__file__).parents[3] / "examples/plugins"
 PROBE = """\
@@ -33,18 +35,14 @@ reach() {
 reach > "$NOTES/$role"
 """
 TOY = "offline_sandbox:Offline"
-IN_PLACE = """\
-from dataclasses import replace
-from ramet.workspace.sandbox.bubblewrap import Bubblewrap
-
-class InPlace(Bubblewrap):
-    capabilities = replace(Bubblewrap.capabilities, remaps_paths=False)
-"""
 EVERYWHERE = {"home", "mount"}
 WITHOUT_A_SANDBOX = EVERYWHERE | {
     *("private", "config", "history", "state", "ignored-file", "credentials", "hidden-by-config"),
     *("registry-login", "write-home", "write-mount", "network"),
 }
+each_back_end = pytest.mark.parametrize(
+    "backend", [pytest.param("bubblewrap", marks=needs_sandbox), pytest.param("landlock", marks=needs_landlock)]
+)
 
 
 def probed(project, port, mode, seat=None, evaluator=None, backend="auto"):
@@ -111,15 +109,14 @@ def test_a_back_end_outside_the_package_runs_a_search_and_its_gaps_are_named(pro
     assert "(offline) is partial" in cause and "private files" in reads and "write outside" in writes
 
 
-@needs_sandbox
-def test_a_back_end_that_cannot_remap_paths_is_told_to_hide_the_checkout(project):
-    (project.folder / "in_place.py").write_text(IN_PLACE)
+@needs_landlock
+def test_landlock_hides_the_checkout_and_gives_each_role_only_what_it_needs(project):
     with saying("") as port:
-        ran, reach = probed(project, port, "on", backend="in_place:InPlace")
+        ran, reach = probed(project, port, "on", backend="landlock")
     assert ran.json["sandbox"] == {"enabled": True, "not_enforced": []}
-    # `.ramet/runs` is on the way to the workspace, so it can be listed.
-    assert reach["seat"] - {"state"} == EVERYWHERE | {"network"}
-    assert reach["evaluator"] - {"state"} == EVERYWHERE
+    # The names in a hidden folder, such as `.ramet/runs`, can be listed, and a file's size can be read.
+    assert reach["seat"] - {"state", "config"} == EVERYWHERE | {"network"}
+    assert reach["evaluator"] - {"state", "config"} == EVERYWHERE
 
 
 def test_a_bad_back_end_is_refused(project):
@@ -141,14 +138,14 @@ def test_a_bubblewrap_that_is_missing_or_broken_is_named(project):
     for name in ("git", "sh", "cat", "awk"):
         (programs / name).symlink_to(shutil.which(name))
     env = {"PATH": str(programs)}
-    project.simple()
+    project.simple(sandbox={"backend": "bubblewrap"})
     result = project.run(env=env)
     assert result["verdict"] == "improved" and "bubblewrap" in result["sandbox"]["not_enforced"][0]
     assert "no sandbox" in project.git("log", "-1", "--format=%B", result["branch"])
 
     (programs / "bwrap").write_text("#!/bin/sh\necho 'no user namespaces' >&2; exit 1")
     (programs / "bwrap").chmod(0o755)
-    project.configure(sandbox={"mode": "on"})
+    project.configure(sandbox={"mode": "on", "backend": "bubblewrap"})
     cause = "no user namespaces" if sys.platform == "linux" else "only on Linux"
     assert cause in project.ramet("run", env=env, code=2).err
 
@@ -175,8 +172,8 @@ def test_a_seat_finds_no_private_text_in_its_folder_objects_or_prompt(project, m
     assert secret not in seen and "[[seats]]" not in seen
 
 
-@needs_sandbox
-def test_private_files_in_a_mount_or_behind_a_link_are_hidden_from_seats_alone(project):
+@each_back_end
+def test_private_files_in_a_mount_or_behind_a_link_are_hidden_from_seats_alone(project, backend):
     (outside := project.folder / "outside.key").write_text("linked\n")
     project.write({"big/a.key": "mounted\n", "big/input": "public\n", "vault/b": "whole\n"})
     (project.root / "link.key").symlink_to(outside)
@@ -186,14 +183,15 @@ def test_private_files_in_a_mount_or_behind_a_link_are_hidden_from_seats_alone(p
         {".gitignore": "big/\nvault/"},
         evaluator={"command": f"{look} > $NOTES/evaluator; sh eval.sh"},
         scope={"mount": ["big/", "vault/"], "private": ["*.key", "vault/"]},
+        sandbox={"backend": backend},
     )
     project.run()
     assert project.noted("seat") == ["public"]
     assert project.noted("evaluator") == ["public", "mounted", "whole", "linked"]
 
 
-@needs_sandbox
-def test_only_shown_paths_and_folders_on_path_are_readable_inside_hidden_folders(project):
+@each_back_end
+def test_only_shown_paths_and_folders_on_path_are_readable_inside_hidden_folders(project, backend):
     home = project.home
     for name in (".aws/config", ".kube/config", ".kube/token", ".docker/key", ".docker/shells/bus", "node/lib/npm"):
         (home / name).parent.mkdir(parents=True, exist_ok=True)
@@ -208,7 +206,7 @@ def test_only_shown_paths_and_folders_on_path_are_readable_inside_hidden_folders
     project.simple(
         f"{look} > $NOTES/seat; true",
         evaluator={"command": f"{look} > $NOTES/evaluator; sh eval.sh"},
-        sandbox={"show": ["~/.aws", "~/.kube/config", "~", "/"]},
+        sandbox={"backend": backend, "show": ["~/.aws", "~/.kube/config", "~", "/"]},
     )
     project.run(env={"PATH": f"{home}/.docker/shells/1/bin:{home}/.docker:{project.env['PATH']}"})
     assert project.noted("seat") == project.noted("evaluator") == ["node/lib/npm", ".aws/config", ".kube/config"]
