@@ -146,7 +146,6 @@ def test_what_a_server_marks_as_reasoning_is_not_read(tmp_path, api, reply):
 @pytest.mark.parametrize(
     ("reply", "reason"),
     [
-        (chat({"content": FIVE}, ending="content_filter"), "cut off"),
         (chat({"content": FIVE}, ending="model_length"), "cut off"),
         (f"<think>{FIVE}", "never closed"),
         (FIVE.replace("5\n", "5\n=======\n"), "more than one line of ======="),

@@ -81,8 +81,7 @@ def test_max_usd_bounds_each_reply_and_ends_the_search(tmp_path):
     studio = wood(tmp_path)
     with ModelServer(lambda request: Say(learn(request), output=400)) as server:
         authored = evolve(studio, server, max_usd=1.0)
-    limits = [request.body.get("max_tokens") or request.body["max_completion_tokens"] for request in server.requests]
-    assert limits == pytest.approx([1000, 600], abs=1)
+    assert [request.limit for request in server.requests] == pytest.approx([1000, 600], abs=1)
     assert (authored.status, authored.usage.usd, known(studio)) == ("done", 0.8, 6)
 
 

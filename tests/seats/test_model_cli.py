@@ -16,7 +16,7 @@ def seat(server, api="openai", **settings):
     return {"kind": "model", "api": api, "model": "scripted", "base_url": server.url(api)} | settings
 
 
-@pytest.mark.parametrize("api", ["openai", "anthropic"])
+@pytest.mark.parametrize("api", ["responses", "anthropic"])
 def test_a_corrected_reply_over_several_files_wins(project, api):
     reply = f"""{FIVE}
 <<<<<<< FUNCTION src/calc.py Calc.value
@@ -34,7 +34,7 @@ import math
         "eval.sh": f'echo "{{\\"score\\": {score}}}" > "$RAMET_RESULT"',
         "answers.txt": "A PRIVATE MARKER",
     }
-    with ModelServer(MISS, f"{reply}Your key is {KEY}") as server:
+    with ModelServer(Say(MISS, input=1000), Say(f"{reply}Your key is {KEY}", input=1000)) as server:
         author = seat(server, api, env=["MY_KEY"], model="claude-haiku-4-5", lens="Think big.")
         project.simple(author, files, scope={"private": ["answers.txt"]})
         result = project.run(env={"MY_KEY": KEY})
@@ -65,6 +65,29 @@ def test_a_limit_an_outage_and_a_stall_use_up_no_proposal(project):
         project.simple(seat(server, idle_timeout=0.5))
         result = project.run()
     assert (result["verdict"], result["spent"]["proposals"], len(server.requests)) == ("improved", 1, 4)
+
+
+def test_a_refusal_and_an_oversized_request_each_cost_one_call_and_the_seat_goes_on(project):
+    flagged = Refuse(400, "Invalid prompt: your prompt was flagged.", "invalid_prompt")
+    oversized = Refuse(429, "Request too large for gpt-4o on tokens per min (TPM).", "rate_limit_exceeded")
+    with ModelServer(flagged, oversized, FIVE) as server:
+        project.simple(seat(server, attempts=1), budget={"proposals": 3})
+        result = project.run()
+    assert (result["verdict"], len(server.requests)) == ("improved", 3)
+    assert project.outcomes() == {"c0": "failed-agent", "c1": "failed-agent", "c2": "accepted"}
+
+
+def test_the_tickets_of_a_run_mark_the_same_start_for_the_cache(project):
+    with ModelServer("nothing") as server:
+        project.simple(seat(server, "anthropic", attempts=1, max_turns=1), budget={"proposals": 2})
+        project.run()
+    first, second = (request.messages[0]["content"] for request in server.requests)
+    assert first[:2] == second[:2]
+    assert [part["text"].partition("\n")[0] for part in first if "cache_control" in part] == [
+        "# Goal",
+        "# The files that you may change",
+        "# This proposal",
+    ]
 
 
 def test_a_refused_key_stops_the_run_with_the_real_message(project):
@@ -108,6 +131,8 @@ def test_the_profile_picks_what_is_shown_when_not_all_fits(project):
         ({"env": KEY}, "`env` is not a list"),
         ({"base_url": "localhost:11434"}, "not a web address"),
         ({"base_url": f"http://me:{KEY}@localhost"}, "holds a login"),
+        ({"base_url": f"http://localhost/v1?api-version=1&key={KEY}"}, "or a query"),
+        ({"base_url": None, "cloud": "azure"}, "`base_url` is missing"),
         ({"model": None}, "`model` is missing"),
         ({"temprature": 1}, "Did you mean `temperature`"),
         ({"api": "anthropic", "effort": "minimal"}, "no effort `minimal`"),

@@ -1,4 +1,4 @@
-"""The `model` seat's dealings with a service, on both APIs."""
+"""The `model` seat's dealings with a service, on each API."""
 
 import time
 from email.utils import formatdate
@@ -20,7 +20,7 @@ KEY = "sk-scripted-0123456789"
 DOLLAR_A_THOUSAND = {"input": 0.0, "output": 1000.0}
 
 
-@pytest.fixture(params=["openai", "anthropic"])
+@pytest.fixture(params=["openai", "responses", "anthropic"])
 def api(request):
     return request.param
 
@@ -76,17 +76,23 @@ def test_settings_reach_the_service(api, studio):
     with ModelServer(EDIT) as server:
         seat(server, api, effort="high", temperature=0.0, max_tokens=77).author(brief(), studio)
     body = server.requests[0].body
-    assert (body["model"], body["temperature"], body["max_tokens"]) == ("scripted", 0, 77)
-    assert (body["reasoning_effort"] if api == "openai" else body["output_config"]["effort"]) == "high"
+    assert (body["model"], body["temperature"], server.requests[0].limit) == ("scripted", 0, 77)
+    expected = {
+        "openai": {"reasoning_effort": "high"},
+        "responses": {"reasoning": {"effort": "high"}, "store": False},
+        "anthropic": {"output_config": {"effort": "high"}, "thinking": {"type": "adaptive"}},
+    }
+    assert body == body | expected[api]
 
 
 @pytest.mark.parametrize("named", [[], ["MY_KEY"]], ids=["keyless", "named key"])
 def test_nothing_is_taken_from_the_ambient_environment(api, studio, monkeypatch, named):
+    maker = "ANTHROPIC" if api == "anthropic" else "OPENAI"
     with ModelServer(EDIT) as server, ModelServer(EDIT) as decoy:
         for name in ("API_KEY", "ADMIN_KEY", "AUTH_TOKEN", "ORG_ID", "PROJECT_ID", "PROFILE"):
-            monkeypatch.setenv(f"{api.upper()}_{name}", "ambient")
-        monkeypatch.setenv(f"{api.upper()}_CUSTOM_HEADERS", "Authorization: ambient\nX-Extra: ambient")
-        monkeypatch.setenv(f"{api.upper()}_BASE_URL", decoy.url(api))
+            monkeypatch.setenv(f"{maker}_{name}", "ambient")
+        monkeypatch.setenv(f"{maker}_CUSTOM_HEADERS", "Authorization: ambient\nX-Extra: ambient")
+        monkeypatch.setenv(f"{maker}_BASE_URL", decoy.url(api))
         assert seat(server, api, env=named).author(brief(), studio).status == "done"
     headers = server.requests[0].headers
     assert "ambient" not in str(headers)
@@ -109,10 +115,9 @@ def test_an_echoed_key_is_recorded_nowhere(api, studio):
         (Refuse(500), "unavailable", "500"),
         (Refuse(529), "unavailable", "529"),
         (Refuse(400), "denied", "Check the seat's settings"),
-        (Refuse(400, "prompt is too long"), "failed", "context_chars"),
         (Refuse(401), "denied", "`env`"),
         (Refuse(403), "denied", "403"),
-        (Refuse(404), "denied", "`model` and `base_url`"),
+        (Refuse(404), "denied", "`model`, `api` and `base_url`"),
         (Refuse(307, headers={"location": "/elsewhere"}), "denied", "307"),
         (Say(EDIT, ending="stall"), "unavailable", "sent nothing for 0.5 s"),
         (Say(EDIT, ending="drop"), "unavailable", "before it was complete"),
@@ -160,7 +165,7 @@ def test_cancel_and_timeout_end_a_stalled_stream(api, studio):
 def test_max_usd_limits_each_reply_and_the_turns(api, studio):
     with ModelServer(Say("no blocks", output=400)) as server:
         done = seat(server, api, price=DOLLAR_A_THOUSAND, max_usd=1.0, max_turns=9).author(brief(), studio)
-    assert [request.body["max_tokens"] for request in server.requests] == pytest.approx([1000, 600], abs=1)
+    assert [request.limit for request in server.requests] == pytest.approx([1000, 600], abs=1)
     assert (done.status, done.usage.usd) == ("failed", 0.8)
     assert "`max_usd`" in done.error
 

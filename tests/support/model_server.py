@@ -1,13 +1,17 @@
-"""A scripted model service on loopback. It streams OpenAI chat completions and Anthropic messages."""
+"""A scripted model service on loopback. It speaks Chat Completions, Responses and Messages, also as clouds do."""
 
+import base64
 import json
+import re
+import struct
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from socket import socket
 from threading import Condition, Event, Thread
 from typing import Any, Literal, Self
+from zlib import crc32
 
 
 @dataclass(frozen=True)
@@ -19,7 +23,17 @@ class Request:
 
     @property
     def turns(self) -> list[str]:
-        return [message["content"] for message in self.body["messages"]]
+        contents = [message["content"] for message in self.messages]
+        return [text if isinstance(text, str) else "".join(part["text"] for part in text) for text in contents]
+
+    @property
+    def messages(self) -> list[dict[str, Any]]:
+        return self.body.get("messages") or self.body["input"]
+
+    @property
+    def limit(self) -> int | None:
+        names = ("max_tokens", "max_completion_tokens", "max_output_tokens")
+        return next((self.body[name] for name in names if name in self.body), None)
 
 
 @dataclass(frozen=True)
@@ -27,7 +41,8 @@ class Say:
     """A streamed reply. The token counts do not overlap."""
 
     text: str
-    input: int = 1000
+    input: int | None = None
+    """By default 1000, or as many as a longer prompt may have."""
     cache_read: int = 0
     cache_write: int = 0
     output: int = 100
@@ -49,6 +64,8 @@ class Refuse:
     message: str = "scripted refusal"
     code: str = "scripted"
     headers: dict[str, str] = field(default_factory=dict)
+    body: Any = None
+    """The whole error in some server's own shape, in place of `message` and `code`."""
 
 
 Step = str | Say | Raw | Refuse
@@ -77,7 +94,7 @@ class ModelServer:
         self._http.server_close()
 
     def url(self, api: str = "openai") -> str:
-        return f"http://127.0.0.1:{self._http.server_port}" + ("/v1" if api == "openai" else "")
+        return f"http://127.0.0.1:{self._http.server_port}" + ("" if api == "anthropic" else "/v1")
 
     def wait_for(self, requests: int, timeout: float = 180) -> None:
         with self._arrival:
@@ -89,7 +106,10 @@ class ModelServer:
             self.requests.append(request)
             self._arrival.notify_all()
         step = step(request) if callable(step) else step
-        return Say(step) if isinstance(step, str) else step
+        step = Say(step) if isinstance(step, str) else step
+        if isinstance(step, Say) and step.input is None:
+            return replace(step, input=max(1000, len("".join(request.turns)) // 3))
+        return step
 
 
 class _Handler(BaseHTTPRequestHandler):
@@ -104,19 +124,20 @@ class _Handler(BaseHTTPRequestHandler):
     def do_POST(self) -> None:
         body = json.loads(self.rfile.read(int(self.headers["content-length"])))
         request = Request(self.path, {name.lower(): value for name, value in self.headers.items()}, body)
-        dialect = _DIALECTS.get(self.path.partition("?")[0])
+        path = self.path.partition("?")[0]
+        dialect = next((dialect for pattern, dialect in _DIALECTS.items() if re.fullmatch(pattern, path)), None)
         step = self.owner.answer(request) if dialect else Refuse(404, f"no such path: {self.path}")
         if isinstance(step, Refuse):
             self._begin(step.status, {"content-type": "application/json", **step.headers})
             error = {"type": step.code, "code": step.code, "message": step.message}
-            self.wfile.write(json.dumps({"type": "error", "error": error}).encode())
+            self.wfile.write(json.dumps(step.body or {"type": "error", "error": error}).encode())
             return
         if isinstance(step, Raw):
             self._send_raw(step.body)
             return
         self._begin(200, {"content-type": "text/event-stream"})
-        for event in dialect(step, body["model"]):
-            self.wfile.write(event.encode())
+        for event in dialect(step, body.get("model", "")):
+            self.wfile.write(event if isinstance(event, bytes) else event.encode())
         if step.ending == "stall":
             self.owner.closing.wait()
         elif step.ending == "error":
@@ -177,6 +198,36 @@ def _message(say: Say, model: str) -> Iterator[str]:
     yield _event("message_stop")
 
 
+def _response(say: Say, model: str) -> Iterator[str]:
+    response = {"id": "resp_1", "object": "response", "model": model, "status": "in_progress", "output": []}
+    yield _event("response.created", response=response)
+    for piece in _pieces(say.text):
+        yield _event("response.output_text.delta", delta=piece)
+    if say.ending not in ("whole", "length"):
+        return
+    prompt = say.input + say.cache_read + say.cache_write
+    details = {"cached_tokens": say.cache_read, "cache_write_tokens": say.cache_write}
+    response["usage"] = {"input_tokens": prompt, "input_tokens_details": details, "output_tokens": say.output}
+    message = {"type": "message", "role": "assistant", "content": [{"type": "output_text", "text": say.text}]}
+    response["output"] = [{"type": "reasoning", "summary": []}, message]
+    if say.ending == "whole":
+        yield _event("response.completed", response=response | {"status": "completed"})
+    else:
+        ending = {"status": "incomplete", "incomplete_details": {"reason": "max_output_tokens"}}
+        yield _event("response.incomplete", response=response | ending)
+
+
+def _bedrock_message(say: Say, model: str) -> Iterator[bytes]:
+    """The same events, each in a frame of AWS's binary event stream."""
+    names = {b":message-type": b"event", b":event-type": b"chunk"}
+    headers = b"".join(bytes([len(n)]) + n + struct.pack(">BH", 7, len(v)) + v for n, v in names.items())
+    for event in _message(say, model):
+        payload = json.dumps({"bytes": base64.b64encode(event.partition("data: ")[2].encode()).decode()}).encode()
+        lengths = struct.pack(">II", 16 + len(headers) + len(payload), len(headers))
+        frame = lengths + struct.pack(">I", crc32(lengths)) + headers + payload
+        yield frame + struct.pack(">I", crc32(frame))
+
+
 def _event(kind: str, **fields: Any) -> str:
     return f"event: {kind}\ndata: {json.dumps({'type': kind, **fields})}\n\n"
 
@@ -185,4 +236,9 @@ def _pieces(text: str) -> list[str]:
     return [text[start : start + 16] for start in range(0, len(text), 16)] or [""]
 
 
-_DIALECTS = {"/v1/chat/completions": _chat_completion, "/v1/messages": _message}
+_DIALECTS = {
+    "/v1(/deployments/[^/]+)?/chat/completions": _chat_completion,
+    "/v1/responses": _response,
+    "/v1/messages|/projects/.*:streamRawPredict": _message,
+    "/model/.*/invoke-with-response-stream": _bedrock_message,
+}

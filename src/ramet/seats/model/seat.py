@@ -14,11 +14,12 @@ from ramet.config.seat import SeatConfig
 from ramet.records.errors import SetupError
 from ramet.records.seat import Authored, Brief, SeatInfo, SeatWorkspace, TakesChanges, Usage
 from ramet.replies.blocks import read_edits
-from ramet.replies.reasoning import read_answer
+from ramet.replies.reasoning import CUT_SHORT, read_answer
 from ramet.seats.kind import SeatKind
 from ramet.seats.model.completion import Completion, ModelFault
 from ramet.seats.model.context import gather
 from ramet.seats.model.edits import edited_files
+from ramet.seats.model.endings import MORE_ROOM
 from ramet.seats.model.files import writable, write_sources
 from ramet.seats.model.one_function.choice import choose
 from ramet.seats.model.one_function.outcome import finished, nothing_to_choose, take_if_sound
@@ -32,6 +33,10 @@ from ramet.workspace.processes import clock
 
 _TEMPLATES = "ramet.seats.model"
 _NO_BLOCK = "The reply holds no SEARCH, FUNCTION or FILE block."
+_FOR_THE_USER = {
+    _NO_BLOCK: f"{_NO_BLOCK} A small model may need `small = true`.",
+    CUT_SHORT: f"It was cut off at the limit on tokens. {MORE_ROOM}",
+}
 
 
 class ModelSeat:
@@ -43,18 +48,18 @@ class ModelSeat:
 
     @cached_property
     def _service(self) -> Service:
-        return Service(self._settings, self._config.where)
+        return Service(self._settings, self._config)
 
     def launch(self) -> SeatInfo:
         settings = self._settings
-        rate = self._service.cost(Usage(input=1000, output=1000))
+        rate = self._service.billing.cost(Usage(input=1000, output=1000))
         if rate is None and self._config.max_usd is not None:
             raise SetupError(
                 f"{self._config.where} cannot honour `max_usd`: the price of {settings.model} is not known.",
                 "Add price = {input = …, output = …} in dollars per million tokens, or remove `max_usd`.",
             )
         info = SeatInfo(
-            version=f"{settings.api} {version(settings.api)}",
+            version=f"{settings.sdk} {version(settings.sdk)}",
             model=settings.model,
             billing="api-key" if settings.env else "unknown",
             priced=rate is not None,
@@ -76,11 +81,12 @@ class ModelSeat:
 
     def _edit_files(self, brief: Brief, workspace: SeatWorkspace) -> Authored:
         context = gather(brief, workspace, self._settings.context_chars)
-        shared, heading, own = brief.text.partition(OWN_PART)  # tickets with one parent also share its files
-        task = render(
-            _TEMPLATES, "task.md.j2", brief=shared, own=heading + own, context=context, several=brief.takes_several
-        )
-        turns = [self._service.blank(task)]
+        # All of a seat's tickets share the start of the brief, and those with one parent also share its files.
+        start, heading, own = brief.text.partition(OWN_PART)
+        files = render(_TEMPLATES, "files.md.j2", context=context)
+        shared = [self._service.blank(f"{piece.strip()}\n\n") for piece in (start, files) if piece.strip()]
+        task = render(_TEMPLATES, "task.md.j2", own=heading + own, several=brief.takes_several)
+        turns = ["".join(shared) + self._service.blank(task)]
         deadline = clock.now() + workspace.timeout
         saved = saved_replies(workspace.folder)
         used = Usage()
@@ -88,7 +94,7 @@ class ModelSeat:
         for turn in range(1, self._settings.max_turns + 1):
             note(workspace.folder, "Ramet", turns[-1])
             try:
-                reply = saved.pop(0) if saved else self._ask(turns, turn, used, workspace, deadline)
+                reply = saved.pop(0) if saved else self._ask(turns, turn, used, workspace, deadline, shared)
             except ModelFault as fault:
                 return self._faulted(fault, used, reason)
             used += reply.usage
@@ -99,8 +105,8 @@ class ModelSeat:
                 reason = self._service.blank(str(error))
             turns += [_as_turn(reply, turns[0]), render(_TEMPLATES, "retry.md.j2", reason=reason)]
         note(workspace.folder, "No turns are left", reason)
-        advice = " A small model may need `small = true`." if reason == _NO_BLOCK else ""
-        return Authored("failed", error=f"The model's last reply could not be applied. {reason}{advice}", usage=used)
+        why = f"The model's last reply could not be applied. {_FOR_THE_USER.get(reason, reason)}"
+        return Authored("failed", error=why, usage=used)
 
     def _rewrite_a_function(self, brief: Brief, workspace: SeatWorkspace) -> Authored:
         """Ask a small model for one function. It cannot correct its own reply, so each turn starts afresh."""
@@ -124,12 +130,18 @@ class ModelSeat:
         return finished(choice, False, used)
 
     def _ask(
-        self, turns: Sequence[str], turn: int, used: Usage, workspace: SeatWorkspace, deadline: float
+        self,
+        turns: Sequence[str],
+        turn: int,
+        used: Usage,
+        workspace: SeatWorkspace,
+        deadline: float,
+        shared: Sequence[str] = (),
     ) -> Completion:
         cap = self._config.max_usd
         left = None if cap is None else cap - (used.usd or 0)
         try:
-            reply = self._service.ask(turns, left, workspace.cancel, deadline)
+            reply = self._service.ask(turns, left, workspace.cancel, deadline, shared)
         except ModelFault as fault:
             note(workspace.folder, f"No reply ({fault.status})", str(fault))
             raise
@@ -178,7 +190,7 @@ def _as_turn(reply: Completion, prompt: str) -> str:
 
 def _init_keys(table: Mapping[str, Any]) -> dict[str, Any]:
     """Guess the API and its key's variable from the model's name, unless the table names a server."""
-    if "base_url" in table:
+    if "base_url" in table or "cloud" in table:
         return {}
     if table.get("model", "").startswith("claude"):
         return {"api": "anthropic", "env": ["ANTHROPIC_API_KEY"]}

@@ -1,16 +1,23 @@
 """The `model` seat's keys in ramet.toml."""
 
-from typing import Literal, Self
+import re
+from typing import Annotated, Literal, Self
+from urllib.parse import parse_qsl, urlsplit
 
-from pydantic import Field, field_validator, model_validator
+from pydantic import Field, ValidatorFunctionWrapHandler, WrapValidator, field_validator, model_validator
 
 from ramet.config.seat import Text, WebAddress
 from ramet.config.table import Table
+from ramet.records.seat import Usage
 
-_DEFAULT_URL_AND_KEY = {
-    "openai": ("https://api.openai.com/v1", "OPENAI_API_KEY"),
-    "anthropic": ("https://api.anthropic.com", "ANTHROPIC_API_KEY"),
-}
+_CACHE_WRITE_RATE = 1.25
+"""What Anthropic and OpenAI charge for a token that is written to their cache, relative to a fresh one."""
+
+
+def _may_have_api_version(url: object, check_address: ValidatorFunctionWrapHandler) -> object:
+    """Allow the one query that Azure's addresses have. Any other may hold a key."""
+    check_address(re.sub(r"\?api-version=[\w.-]+\Z", "", url) if isinstance(url, str) else url)
+    return url
 
 
 class Price(Table):
@@ -18,27 +25,58 @@ class Price(Table):
 
     input: float = Field(ge=0)
     output: float = Field(ge=0)
+    cache_read: float | None = Field(default=None, ge=0)
+    """The price of a token that is read from the service's cache; by default that of `input`."""
+    cache_write: float | None = Field(default=None, ge=0)
+    """The price of a token that is written to the service's cache; by default 1.25 times that of `input`."""
+
+    def of(self, usage: Usage) -> float:
+        cache_read = self.input if self.cache_read is None else self.cache_read
+        cache_write = self.input * _CACHE_WRITE_RATE if self.cache_write is None else self.cache_write
+        prompt = usage.input * self.input + usage.cache_read * cache_read + usage.cache_write * cache_write
+        return round((prompt + usage.output * self.output) / 1e6, 9)
 
 
 class ModelSettings(Table):
     """The keys of a `model` seat."""
 
-    api: Literal["openai", "anthropic"] = "openai"
+    api: Literal["openai", "responses", "anthropic"] = "openai"
+    """`openai` is the Responses API at OpenAI and Chat Completions elsewhere; `responses` is always the first."""
     model: Text
-    base_url: WebAddress | None = None
+    base_url: Annotated[WebAddress, WrapValidator(_may_have_api_version)] | None = None
+    cloud: Literal["bedrock", "vertex", "azure"] | None = None
+    """The cloud that serves the model, whose usual login is used unless `env` names a key."""
     env: list[str] = Field(default_factory=list)
     effort: Literal["none", "minimal", "low", "medium", "high", "xhigh", "max"] | None = None
     temperature: float | None = Field(default=None, ge=0, le=2)
     max_tokens: int | None = Field(default=None, ge=1)
     max_turns: int = Field(default=3, ge=1)
-    idle_timeout: float = Field(default=300, gt=0)
+    idle_timeout: float | None = Field(default=None, gt=0)
+    """Seconds of silence after which a request is given up; unset, since a model may reason in silence for long."""
     context_chars: int = Field(default=100_000, ge=1000)
     small: bool = False
     price: Price | None = None
 
     @property
-    def url(self) -> str:
-        return self.base_url or _DEFAULT_URL_AND_KEY[self.api][0]
+    def sdk(self) -> str:
+        return "anthropic" if self.api == "anthropic" else "openai"
+
+    @property
+    def url(self) -> str | None:
+        """The service's address without its query. None if the SDK makes it from the cloud's region."""
+        if self.base_url:
+            return self.base_url.partition("?")[0]
+        if self.cloud:
+            return None
+        return "https://api.anthropic.com" if self.api == "anthropic" else "https://api.openai.com/v1"
+
+    @property
+    def query(self) -> dict[str, str]:
+        return dict(parse_qsl(urlsplit(self.base_url or "").query))
+
+    @property
+    def is_claude(self) -> bool:
+        return "claude" in self.model.lower()
 
     @field_validator("env")
     @classmethod
@@ -57,10 +95,15 @@ class ModelSettings(Table):
 
     @model_validator(mode="after")
     def _fits_the_api(self) -> Self:
-        if not self.env and not self.base_url:
+        if not (self.env or self.base_url or self.cloud):
             raise ValueError(
                 "no API key is named, and Ramet reads none unless it is.\n"
-                f'Add env = ["{_DEFAULT_URL_AND_KEY[self.api][1]}"], or set `base_url` to a server that needs no key.'
+                f'Add env = ["{self.sdk.upper()}_API_KEY"], or set `cloud`, or a `base_url` that needs no key.'
+            )
+        if not self.base_url and (self.cloud == "azure" or (self.cloud == "vertex" and self.api != "anthropic")):
+            raise ValueError(
+                f"`base_url` is missing, and this API has no one address on {self.cloud}.\n"
+                'Add the address of your endpoint. For Claude, also set api = "anthropic".'
             )
         if self.api == "anthropic" and self.effort in ("none", "minimal"):
             raise ValueError(f"Anthropic's API has no effort `{self.effort}`.\nUse low, medium, high, xhigh or max.")
