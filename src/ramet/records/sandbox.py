@@ -70,7 +70,8 @@ class Policy:
 class Sandbox(Protocol):
     """A way to contain programs. It is built with no arguments, and is pickled for workers on other machines.
 
-    It may also have `limits`: clauses that tell the user at launch what it does not stop.
+    It may also have `limits`: clauses that tell the user at launch what it does not stop. `sandbox.backend` names it by
+    its import path, or by an entry point in the group `ramet.sandboxes`. On a cluster, install it on every node.
     """
 
     @property

@@ -1,4 +1,7 @@
-"""Finding the files written in a workspace by their ctime, which programs cannot set back."""
+"""Finding the files written in a workspace by their ctime, which programs cannot set back.
+
+tmpfs does not date a write through a memory map. There a seat's edit could be lost, and a measurement's reach the next.
+"""
 
 import os
 import shutil

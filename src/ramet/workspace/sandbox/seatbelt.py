@@ -64,7 +64,9 @@ class Seatbelt:
                 f"({_verb(path in writable)} file-write* {below})",
                 f"({_verb(may_connect)} network* (local unix-socket {below}) (remote unix-socket {below}))",
             ]
-        # Rules go by name, so renaming a folder on the way to a closed path would open that path.
+        # Rules go by name. A link in the place of a writable folder would open its target to the next program, and
+        # renaming a folder on the way to a closed path would open that path.
+        profile += [f"(deny file-write-unlink (literal {named(path)}))" for path in writable]
         on_the_way = {folder for path in rules if path not in writable for folder in path.parents}
         for folder in sorted(on_the_way):
             if any(folder.is_relative_to(path) for path in writable):

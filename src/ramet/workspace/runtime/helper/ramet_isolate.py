@@ -6,8 +6,14 @@
         answer = candidate.call("solve", problem)
         elapsed = candidate.seconds
 
-Ramet puts this file on every evaluator's import path. It needs only the standard library, so a copy of it
-also works on its own. docs/safety.md says what it stops and what it cannot.
+Ramet puts this file on every evaluator's PYTHONPATH, so extend that variable rather than replace it. It needs only the
+standard library: to run the evaluator by hand, copy this file beside it.
+
+Arguments are pickled. A result must be plain data: numbers, text, bytes, lists, tuples, sets and dicts. Arrays become
+lists. The child gets neither the seed nor the case ids, and may write only to its own TMPDIR, RAMET_ARTIFACTS and /dev.
+
+Landlock (Linux 5.13 or newer) confines the child, with or without a sandbox. Elsewhere only Python's own `open` is
+refused the result and the private files: native code or another program gets past that.
 """
 
 from __future__ import annotations
