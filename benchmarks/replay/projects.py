@@ -78,6 +78,7 @@ PROJECTS = [
         tests=("api", "build", "items", "parser", "toml_document", "utils", "write"),
         skipped=("kwargs13",),
     ),
+    Project("humanize", "4.15.0", "4.16.0", "describe_amounts.py", tests=("filesize", "lists", "number")),
     Project("sqlparse", "0.5.5", "0.6.0", "format_sql.py", tests=("format", "grouping", "parse", "split", "tokenize")),
 ]
 
