@@ -43,6 +43,11 @@ def folder(project, monkeypatch):
             },
         ),
         (
+            {"pkg/a.py": "", "pkg/fast.c": "", "pkg/b.py": "", "setup.py": "setup(ext_modules=[fast])"},
+            ["pkg/**"],
+            {"build": "python setup.py --quiet build_ext --inplace"},
+        ),
+        (
             {"my app.py": "", "pkg/a.py": "", "pkg/benchmark.py": "from . import a\na.go()", "test_a.py": ""},
             ["pkg/**", "/my\\ app.py"],
             {"check": "python -m pytest -q -x", "benchmarks": ["python -m pkg.benchmark"]},

@@ -20,6 +20,7 @@ from ramet.workspace.patterns import is_within
 # These repeat their work until a set time has passed, so faster code does not make them end sooner.
 _SELF_TIMING_PYTHON = re.compile(r"\b(import|from) (pyperf|pytest|richbench)\b|\.autorange\(")
 _SELF_TIMING_NODE = re.compile(r"""['"](benchmark|tinybench|mitata|benny|bench-node|vitest)['"]|vitest bench""")
+_DECLARES_AN_EXTENSION = re.compile(r"\bext_modules\b")
 _WRITES_TO_NODE_MODULES = re.compile(r"\b(nyc|ava|tap|vitest|vite)\b")
 _LOCK_FILES = {
     "package-lock.json": ("npm", "npm ci"),
@@ -83,6 +84,8 @@ def _python(folder: Folder) -> Toolchain:
         return f"{python(root or top)} {shlex.quote(script)}"
 
     tools = Toolchain(script=(python(root), ".py"))
+    if _DECLARES_AN_EXTENSION.search(folder.text("setup.py")):  # a clean copy has no compiled module
+        tools.build = f"{folder.python} setup.py --quiet build_ext --inplace"
     if tests := [name for name in modules if name in TESTS]:
         tools.check = f"{python(root)} -m {_python_test_runner(folder, tests)}"
     for name in (name for name in modules if name in BENCHMARKS):
