@@ -84,7 +84,18 @@ def folder(project, monkeypatch):
         ({"package.json": "[not json", "a.js": ""}, ["/a.js"], {"check": None}),
         ({"prompt.txt": ""}, [], {"check": None, "benchmarks": []}),
     ],
-    ids=["src layout", "flat", "npm", "self-timing", "make", "cargo", "nyc", "broken package.json", "no code"],
+    ids=[
+        "src layout",
+        "extension",
+        "flat",
+        "npm",
+        "self-timing",
+        "make",
+        "cargo",
+        "nyc",
+        "broken package.json",
+        "no code",
+    ],
 )
 def test_tools_and_sources_are_found(folder, files, edit, expected):
     language, code = own_code((made := folder(files)).files)
