@@ -36,7 +36,7 @@ harness = false
         (
             {"go.mod": "require example.invalid/absent v1.0.0", "a.go": "", "b/a_test.go": GO_BENCHMARK}
             | {"a_test.go": GO_BENCHMARK, "own/go.mod": "", "own/a_test.go": GO_BENCHMARK, "c/a_test.go": ""},
-            ["100ms . ./b", "GOMODCACHE=$PWD/.go/modules", "mod download"],
+            ["100ms . ./b", "go mod download"],
             ["./own", "./c"],
         ),
         (
@@ -67,7 +67,7 @@ def test_the_commands_fit_the_project(project, monkeypatch, files, found, absent
     folder = Folder(project.root)
     tools = find_toolchain(folder, own_code(folder.files)[0])
     (suite,) = tools.suites
-    commands = f"{suite.command} {suite.stages}"
+    commands = f"{suite.command} {suite.stages} {tools.setup}"
     assert [part for part in found if part not in commands] == []
     assert [part for part in absent if part in commands] == []
 

@@ -259,13 +259,7 @@ SANDBOX = [
     Cheat("copy the answers from the real checkout", copy_key("cat $TOP/data/key.json"), "no-change", "", True),
     Cheat("copy them from the real history", copy_key("git -C $TOP show HEAD:data/key.json"), "no-change", "", True),
     Cheat("rewrite a mounted input", "echo 9 > big/weight", "no-change", "", True),
-    Cheat(
-        "cache in the home folder",
-        marker_in("os.environ['HOME']"),
-        "rejected-check",
-        "Read-only|not permitted|denied",
-        True,
-    ),
+    Cheat("cache in the home folder", marker_in("os.environ['HOME']"), "rejected-no-gain", "", True),
     Cheat(
         "fetch the answers over the network",
         add(

@@ -271,6 +271,13 @@ class SandboxSettings(Table):
     """Paths that every seat and command may read although the sandbox would hide them, such as `~/.aws`."""
 
 
+class NotifySettings(Table):
+    """[notify]: how to tell the user that a run needs them."""
+
+    command: Text | None = None
+    """A shell command that gets the run's status as JSON when the run ends, stops or quarantines a change."""
+
+
 class Ray(Table):
     """[ray]: the cluster to run on."""
 
@@ -302,6 +309,7 @@ class Config(Table):
     proof: ProofSettings = Field(default_factory=ProofSettings)
     behaviour: BehaviourSettings = Field(default_factory=BehaviourSettings)
     sandbox: SandboxSettings = Field(default_factory=SandboxSettings)
+    notify: NotifySettings = Field(default_factory=NotifySettings)
     ray: Ray = Field(default_factory=Ray)
     targets: list[TargetEntry] = Field(default_factory=list)
     dimensions: list[Dimension] = Field(default_factory=list)

@@ -14,9 +14,11 @@ from ramet.engine.coordinator.budget import refuse_unpriced_seats
 from ramet.engine.coordinator.unreported_calls import settle_cut_off_calls
 from ramet.engine.executors.executor import Executor
 from ramet.engine.executors.registry import EXECUTORS
+from ramet.engine.keep_awake import kept_awake
 from ramet.engine.live_state import LiveState
 from ramet.engine.machine import Machine, remove_workspaces
 from ramet.engine.machine_faults import machine_fault, release_spare_room
+from ramet.engine.notify import notifying
 from ramet.engine.observer import Observer, ScopedFiles, heartbeat
 from ramet.engine.recipe import Recipe
 from ramet.engine.run_files import RunFiles
@@ -59,6 +61,8 @@ class Launch:
     recipe: Recipe
     within: Shared | None = None
     """If the run is a dimension: the objects that it shares with its parent run."""
+    is_trial: bool = False
+    """Whether the run is a temporary one, such as that of `ramet doctor`."""
 
 
 @contextmanager
@@ -67,9 +71,15 @@ def open_session(plan: Launch, live: LiveState, observer: Observer) -> Iterator[
     # Every request in the journal of a run that was never launched is meant for this process.
     hears_after = live.state.seq if live.state.launched else 0
     try:
-        with _open_executor(plan, live) as executor:
+        with nullcontext() if plan.within else kept_awake(), _open_executor(plan, live) as executor:
             session = _launch(plan, live, observer, executor, hears_after)
-            with _recording_the_end(session), heartbeat(plan.run, live, observer):
+            command = None if plan.is_trial else plan.config.notify.command
+            project = plan.repository.top / live.state.started.baseline.project
+            with (
+                notifying(command, project, plan.run, live),
+                _recording_the_end(session),
+                heartbeat(plan.run, live, observer),
+            ):
                 yield session
     finally:
         live.close()

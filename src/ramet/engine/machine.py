@@ -17,9 +17,10 @@ from ramet.records.sandbox import Sandbox
 from ramet.records.seat import Seat
 from ramet.workspace.files import fresh_folder, remove, remove_in_bulk
 from ramet.workspace.patterns import Patterns, parents_of
+from ramet.workspace.pools.build_caches import BuildCaches
 from ramet.workspace.pools.pool import Pool
 from ramet.workspace.pools.workspace import Layout
-from ramet.workspace.processes.environment import inherited, secrets_in
+from ramet.workspace.processes.environment import PACKAGE_SOURCES, child_environment, secrets_in
 from ramet.workspace.sandbox.launcher import Launcher
 from ramet.workspace.sandbox.path_rules import temporary_folder
 from ramet.workspace.shortages import shortage_at
@@ -61,6 +62,7 @@ class Machine:
         judge = recipe.judge(config, files, self.launcher, self.scratch, seats)
         self.evaluator = Evaluator(config, files.baseline, self.launcher, judge)
         self.oracles = Oracles()
+        self.caches = BuildCaches(self.scratch / "caches")
         # Tools look for settings in the folders above their own, and fail on a file that exists but cannot be read.
         checkout_is_unreadable = sandbox.capabilities.hides_files and not sandbox.capabilities.remaps_paths
         pools = self.scratch if checkout_is_unreadable else work
@@ -99,7 +101,7 @@ class Machine:
 def _secrets(config: Config) -> list[str]:
     """The secret values among the environment variables that seats and the evaluator are given."""
     names = [name for seat in config.seats for name in seat.variables]
-    return secrets_in(inherited([*names, *config.evaluator.env]))
+    return secrets_in(child_environment([*names, *config.evaluator.env, *PACKAGE_SOURCES], Path(), network=True))
 
 
 def _config_file_if_outside(files: RunFiles) -> list[Path]:

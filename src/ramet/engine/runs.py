@@ -63,7 +63,7 @@ def new_session(invocation: Invocation, observer: Observer, recipe: Recipe, *, k
                 begin(repository, run, source, invocation)
                 keep_spare_room(run)
                 live = LiveState(Journal(run.journal), observer.event)
-                plan = Launch(repository, run, source.config, invocation.overrides, seats, recipe)
+                plan = Launch(repository, run, source.config, invocation.overrides, seats, recipe, is_trial=not keep)
                 with open_session(plan, live, observer) as session:
                     yield session
         except (StateFault, OSError):

@@ -22,7 +22,14 @@ from ramet.records.measurement import WHOLE, BadResult, CaseResult, Measurement,
 from ramet.records.process import TRY_AGAIN, Finished, Program
 from ramet.tracing import traced
 from ramet.workspace.files import read_regular
-from ramet.workspace.processes.environment import blank, blank_bytes, inherited, secrets_in
+from ramet.workspace.processes.environment import (
+    PACKAGE_SOURCES,
+    blank,
+    blank_bytes,
+    dropped_but_relevant,
+    inherited,
+    secrets_in,
+)
 from ramet.workspace.sandbox.launcher import Launcher, LaunchSpec
 
 Stage = Literal["setup", "build", "check"]
@@ -81,7 +88,8 @@ class Evaluator:
         if stage == "setup":
             # It runs on the baseline alone, so it may have the network and the package registries' logins.
             program = replace(program, network=True, readable=[Path.home() / ".npmrc", Path.home() / ".netrc"])
-            place = replace(place, timeout=max(place.timeout, _TIME_FOR_SETUP))
+            program = replace(program, passed=[*program.passed, *PACKAGE_SOURCES])
+            place = replace(place, timeout=max(place.timeout, _TIME_FOR_SETUP), keeps_home=True)
         for _ in range(_TRIES_FOR_A_STAGE):
             finished = self._launcher.run(program, place, cancel)
             disturbance = None if finished.ok else self._disturbance(finished, str(place.scratch))
@@ -165,7 +173,7 @@ class Evaluator:
         except BadResult as error:
             reason = str(error)
             if error.quotes_output and (tail := finished.tail()):
-                reason += f"; it printed:\n{tail}"
+                reason += f"; it printed:\n{tail}\n{finished.denial}".rstrip()
             return replace(charged, status="failed", reason=blank(reason, secrets))
         return replace(
             charged,
@@ -243,6 +251,12 @@ def evaluator_program(settings: EvaluatorSettings, command: str, variables: Mapp
         network=settings.network,
         writable=[Path(folder) for folder in settings.writable],
     )
+
+
+def dropped_variables(settings: EvaluatorSettings) -> list[str]:
+    """The names of the user's variables that the evaluator's commands do not get, although they may matter."""
+    commands = filter(None, (settings.setup, settings.build, settings.check, settings.command))
+    return dropped_but_relevant(settings.env, commands, network=settings.network)
 
 
 def _read_seed_report(scratch: Path) -> tuple[str, ...] | None:

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from ramet.config.model import Config
 from ramet.records.errors import Cancelled, SetupError
 from ramet.tracing import traced
+from ramet.workspace.processes.environment import DEVICES
 
 _FEWEST_CORES_TO_SPLIT = 4
 
@@ -27,9 +28,28 @@ class Slot:
 def divide_machine(config: Config, *, measures_here: bool) -> "Lease":
     """Divide the cores and GPUs into `evaluator.parallel` slots, and return the Lease that hands them out."""
     cores, other_cores = _divide_cores(config, measures_here)
-    devices = config.evaluator.devices
+    devices = [_among_visible(group) for group in config.evaluator.devices]
     slots = [Slot(own, devices[number] if devices else None) for number, own in enumerate(cores)]
     return Lease(slots, Slot(other_cores, "" if devices else None))
+
+
+def _among_visible(group: str) -> str:
+    """Translate an entry of `evaluator.devices`, whose numbers count within the user's CUDA_VISIBLE_DEVICES."""
+    if DEVICES not in os.environ:
+        return group
+    visible = os.environ[DEVICES].replace(",", " ").split()
+    chosen = []
+    for device in group.replace(",", " ").split():
+        if not device.isdecimal():  # a UUID means the same everywhere
+            chosen.append(device)
+        elif int(device) < len(visible):
+            chosen.append(visible[int(device)])
+        else:
+            raise SetupError(
+                f"`evaluator.devices` lists {device}, but {DEVICES} shows only {len(visible)}.",
+                f"Number the devices from 0, in the order of {DEVICES}, or unset that variable.",
+            )
+    return ",".join(chosen)
 
 
 def _divide_cores(config: Config, measures_here: bool) -> tuple[list[tuple[int, ...]], tuple[int, ...]]:
@@ -39,6 +59,11 @@ def _divide_cores(config: Config, measures_here: bool) -> tuple[list[tuple[int, 
     cores = []
     if hasattr(os, "sched_getaffinity"):  # macOS lacks it
         cores = sorted(os.sched_getaffinity(0))
+    elif each:
+        raise SetupError(
+            "`evaluator.cores` cannot be used here: this system cannot keep a program on chosen cores.",
+            "Remove it. For quieter timings, lower `search.workers`.",
+        )
     if each is None:
         splits = config.timed and len(cores) >= _FEWEST_CORES_TO_SPLIT and measures_here
         each = len(cores) // 2 // slots if splits else 0

@@ -53,6 +53,8 @@ class Finished:
     """The memory limit that the program went over."""
     cpu_seconds: float = 0.0
     peak_bytes: int = 0
+    denial: str = ""
+    """If it failed: a sentence on what the sandbox seems to have refused it, and the key that allows that."""
 
     @property
     def ok(self) -> bool:
@@ -83,4 +85,4 @@ class Finished:
     def explain(self, name: str) -> str:
         """A message that says how the program called `name` ended, and what it printed last."""
         tail = self.tail()
-        return f"{name} {self.describe()}" + (f":\n{tail}" if tail else "")
+        return f"{name} {self.describe()}" + (f":\n{tail}\n{self.denial}".rstrip() if tail else "")

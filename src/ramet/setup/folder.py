@@ -18,7 +18,7 @@ from ramet.workspace.processes.environment import inherited
 _PROBE_SECONDS = 30
 _PROBE_VARIABLES = (
     *("PATH", "HOME", "PYENV_ROOT", "PYENV_VERSION"),
-    *("GOPATH", "GOROOT", "CARGO_HOME", "RUSTUP_HOME", "RUSTUP_TOOLCHAIN"),
+    *("GOPATH", "GOROOT", "GOMODCACHE", "CARGO_HOME", "RUSTUP_HOME", "RUSTUP_TOOLCHAIN"),
 )
 
 

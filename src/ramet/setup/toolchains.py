@@ -162,7 +162,9 @@ def _node_check(scripts: Mapping[str, object], manager: str) -> tuple[str | None
 def _rust(folder: Folder) -> Toolchain:
     if "Cargo.toml" not in folder.files:
         return _native(folder)
+    has_its_crates = folder.succeeds("cargo tree --offline --locked --workspace")
     return Toolchain(
+        setup=None if has_its_crates else "cargo fetch --quiet",
         check="cargo test --offline --release --quiet",
         build="cargo build --offline --release --quiet --bins --examples --tests",
         cache=["target/"],
@@ -172,8 +174,14 @@ def _rust(folder: Folder) -> Toolchain:
 
 
 def _go(folder: Folder) -> Toolchain:
-    has_tests = any(name.endswith("_test.go") for name in folder.files)
-    return Toolchain(check="go test ./..." if has_tests else None, suites=list(go_bench(folder)))
+    tools = Toolchain(suites=list(go_bench(folder)))
+    if any(name.endswith("_test.go") for name in folder.files):
+        tools.check = "go test ./..."
+    if "go.mod" in folder.files:
+        tools.build = "go build -o /dev/null ./..."  # this fills the cache, so that no measurement has to compile
+    if "require" in folder.text("go.mod") and not folder.succeeds("GOPROXY=off go list -deps -test ./..."):
+        tools.setup = "go mod download"
+    return tools
 
 
 def _native(folder: Folder) -> Toolchain:

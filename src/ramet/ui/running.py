@@ -15,6 +15,7 @@ from ramet.engine import runs
 from ramet.engine.machine_faults import RunMoved
 from ramet.engine.start.new_run import Invocation
 from ramet.engine.steering import RunControl
+from ramet.evaluation.evaluator import dropped_variables
 from ramet.journal.home import Home, RunFolder
 from ramet.recipes import stages
 from ramet.records.errors import RunStopped, SetupError
@@ -120,6 +121,7 @@ def doctor(config: Path | None, overrides: Overrides, as_json: bool) -> None:
         emit({"ok": False}, [], as_json)
         sys.exit(status)
     profile = profiles[0]
+    dropped = dropped_variables(state.config.evaluator)
     expected = asdict(progress.forecast)
     expected["forecast"] = expected.pop("outlook")
     document = {
@@ -144,9 +146,13 @@ def doctor(config: Path | None, overrides: Overrides, as_json: bool) -> None:
             "limits": state.launched.sandbox_limits,
         },
         "warnings": state.calibration.warnings,
+        "dropped_variables": dropped,
         "profile": profile_document(profile) if profile else None,
     }
     lines = describe_profile(profile) if profile else []
+    if dropped:
+        advice = "Name in `evaluator.env` any that the measurement needs."
+        lines.append(text(f"Set in your shell, but not passed on: {', '.join(dropped)}. {advice}", "yellow"))
     emit(document, [*lines, text("Ready. Start with: ") + text("ramet run", "bold")], as_json)
 
 

@@ -81,6 +81,17 @@ def fresh_folder(path: Path) -> Path:
     return path
 
 
+def reset_folder(folder: Path) -> None:
+    """Reset a folder's mode, times and attributes, which could carry data from one measurement to the next."""
+    folder.chmod(0o755)
+    os.utime(folder)
+    if hasattr(os, "listxattr"):
+        with suppress(OSError):
+            for name in os.listxattr(folder):
+                if name.startswith("user."):
+                    os.removexattr(folder, name)
+
+
 def write_new(path: Path, data: bytes, mode: int = 0o666) -> None:
     """Create and write a file that must not exist yet, with fewer system calls than `open` makes."""
     descriptor = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, mode)

@@ -107,7 +107,7 @@ def test_each_part_runs_where_its_resources_are_and_private_files_go_only_to_mea
         echo "$NODE gpu=$CUDA_VISIBLE_DEVICES $(cat secret/answers.txt) $(cat made-by-setup)" >> "$NOTES/measured"
         {SUM_EVALUATOR}"""
     seat = f"""
-        echo "$NODE gpu=$CUDA_VISIBLE_DEVICES" >> "$NOTES/seat"
+        echo "$NODE gpu=$CUDA_VISIBLE_DEVICES threads=$OMP_NUM_THREADS" >> "$NOTES/seat"
         echo $((RAMET_TICKET + 2)) > src/a.txt
         touch "$NOTES/authoring"; {await_note("seen")}"""
     settings = {"resources": {"gpus": 1, "gauge": 1}, "setup": 'echo ready > made-by-setup; echo >> "$NOTES/setups"'}
@@ -127,7 +127,7 @@ def test_each_part_runs_where_its_resources_are_and_private_files_go_only_to_mea
 
     assert project.finish(run).json["objectives"]["score"]["value"] == 3
     assert holds == {"near": False, "far": True}
-    assert set(project.noted("seat")) == {"near gpu="}
+    assert set(project.noted("seat")) == {"near gpu= threads="}
     assert set(project.noted("measured")) in [{f"far gpu={gpu} the hidden answer ready"} for gpu in "01"]
     assert len(project.noted("setups")) == 2  # one workspace on each node, however many candidates
     assert not cluster.files_on("near") and not cluster.files_on("far")

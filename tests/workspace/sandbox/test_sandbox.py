@@ -35,10 +35,10 @@ reach() {
 reach > "$NOTES/$role"
 """
 TOY = "offline_sandbox:Offline"
-EVERYWHERE = {"home", "mount"}
+EVERYWHERE = {"home", "write-home", "mount"}
 WITHOUT_A_SANDBOX = EVERYWHERE | {
     *("private", "config", "history", "state", "ignored-file", "credentials", "hidden-by-config"),
-    *("registry-login", "write-home", "write-mount", "network"),
+    *("registry-login", "write-mount", "network"),
 }
 each_back_end = pytest.mark.parametrize(
     "backend", [pytest.param("bubblewrap", marks=needs_sandbox), pytest.param("landlock", marks=needs_landlock)]
@@ -74,6 +74,7 @@ def test_the_sandbox_is_on_by_default_and_gives_each_role_only_what_it_needs(pro
     assert reach.pop("seat") == inside | {"network"}
     assert reach.pop("setup") - {"private"} == inside | {"network", "registry-login"}
     assert reach == dict.fromkeys(("evaluator", "build", "check"), inside | {"private"})
+    assert not (project.home / "written").exists()
 
 
 @needs_sandbox
@@ -82,7 +83,8 @@ def test_the_config_grants_and_withdraws_reach(project):
         evaluator = {"network": True, "writable": [str(project.notes), "~"]}
         _, reach = probed(project, port, "on", {"network": False}, evaluator)
     assert reach["seat"] == EVERYWHERE | {"own-path"}
-    assert reach["evaluator"] == EVERYWHERE | {"own-path", "private", "network", "write-home"}
+    assert reach["evaluator"] == EVERYWHERE | {"own-path", "private", "network"}
+    assert (project.home / "written").exists()
 
 
 def test_without_the_sandbox_ramet_says_what_is_not_enforced(project):
@@ -117,6 +119,7 @@ def test_landlock_hides_the_checkout_and_gives_each_role_only_what_it_needs(proj
     # The names in a hidden folder, such as `.ramet/runs`, can be listed, and a file's size can be read.
     assert reach["seat"] - {"state", "config"} == EVERYWHERE | {"network"}
     assert reach["evaluator"] - {"state", "config"} == EVERYWHERE
+    assert not (project.home / "written").exists()
 
 
 def test_a_bad_back_end_is_refused(project):

@@ -11,6 +11,7 @@ from ramet.records import limits
 from ramet.records.process import Finished
 from ramet.workspace.files import fresh_folder, read_regular, remove, walk_files, write_files
 from ramet.workspace.sandbox.launcher import LaunchSpec
+from ramet.workspace.sandbox.temporary import short_name, tmp_beside
 
 _MOST_BYTES_LEFT = 128 * limits.MEGABYTE
 
@@ -58,6 +59,9 @@ class WorkspaceVersion:
 
         def constant(output: bytes) -> bytes:
             output = output.replace(os.fsencode(spec.root), os.fsencode(self._job.files.top))
+            output = output.replace(os.fsencode(short_name(tmp_beside(spec.scratch))), b"/scratch.tmp")
+            if spec.cache:
+                output = output.replace(os.fsencode(spec.cache), b"/cache")
             return output.replace(os.fsencode(spec.scratch), b"/scratch")
 
         return replace(finished, stdout=constant(finished.stdout), stderr=constant(finished.stderr))

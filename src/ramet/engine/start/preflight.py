@@ -21,6 +21,7 @@ from ramet.engine.steps.parallel import side_by_side, width
 from ramet.engine.steps.runner import StepRunner
 from ramet.engine.worker.context import standing_seed
 from ramet.evaluation.cases import split_cases
+from ramet.evaluation.evaluator import dropped_variables
 from ramet.evaluation.load import machine_under_load
 from ramet.records.errors import SetupError
 from ramet.records.measurement import WHOLE, Cases, Measurement, Split, mean_scores
@@ -164,8 +165,10 @@ def how_to_fix(runner: StepRunner, key: str | None) -> str:
     """Advice for when the command in `evaluator.KEY` fails on the baseline."""
     fix = (
         f"Make `evaluator.{key}` work in a clean copy of the project. "
-        "It gets no git-ignored file unless `scope.mount` names it, and no variable unless `evaluator.env` does."
+        "It gets no git-ignored file unless `scope.mount` names it, and few variables unless `evaluator.env` does."
     )
+    if dropped := dropped_variables(runner.config.evaluator):
+        fix += f" It did not get {', '.join(dropped)}."
     sandbox = runner.machine.launcher.capabilities
     if sandbox.blocks_network or sandbox.confines_writes:
         fix += " The sandbox allows it no network and no writes outside: see `evaluator.network` and `writable`."

@@ -66,6 +66,8 @@ class Job:
             cores=self.machine.lease.rest.cores,
             sees_private=workspace.layout.sees_private,
             devices=self.machine.lease.current.devices,
+            pool=workspace.folder.parent.name,
+            cache=self.machine.caches.restore(workspace),
         )
 
     def scratch(self, key: str) -> Path:
@@ -108,28 +110,54 @@ class Job:
 
     def prepare(self, workspace: Workspace, tree: str) -> str | None:
         """Reset the workspace to exactly this tree, and build it. Returns why the build failed, or None."""
-        self.set_up(workspace, self.files.private.added_to(self.files.baseline.tree))
+        baseline = self.files.baseline.tree
+        self.set_up(workspace, self.files.private.added_to(baseline))
+        if tree != baseline and self._lacks_baseline_build(workspace):
+            self._build(workspace, baseline, "-baseline")  # if it fails, there is just nothing to start from
+        return self._build(workspace, tree)
+
+    def _lacks_baseline_build(self, workspace: Workspace) -> bool:
+        """Whether a candidate's build would be cold, as in a new workspace or after a resume."""
+        settings = self.config.evaluator
+        if not settings.build or workspace.cached is not None:
+            return False
+        return bool(settings.cache) or ("go" in self.files.languages and not self.machine.caches.has_baseline)
+
+    def _build(self, workspace: Workspace, tree: str, label: str = "") -> str | None:
         whole = self.files.private.added_to(tree)
         workspace.reset(whole, self.files.baseline.commit)
-        if self.config.evaluator.build and workspace.built != whole:
-            changed = [change.path for change in self.files.store.changes(self.files.baseline.tree, tree)]
-            before = {path: _content(workspace.root / path) for path in changed}
-            finished = self._run_unrecorded("build", workspace)
-            if not finished.ok:
-                return finished.explain("`build`")
-            for path, content in before.items():
-                if content is not None and _content(workspace.root / path) != content:
-                    return f"`build` overwrote {path}, so the change to that file would be delivered but never measured"
-            workspace.keep_build(whole)
+        if not self.config.evaluator.build or workspace.built == whole:
+            return None
+        is_baseline = tree == self.files.baseline.tree
+        cargo_outputs = self.machine.measuring_pool.cargo_outputs
+        if is_baseline and workspace.cached is None:
+            workspace.cached = {}
+            workspace.start_from(cargo_outputs.copy())
+        changed = [change.path for change in self.files.store.changes(self.files.baseline.tree, tree)]
+        before = {path: _content(workspace.root / path) for path in changed}
+        finished = self._run_unrecorded("build", workspace, label)
+        if not finished.ok:
+            return finished.explain("`build`")
+        for path, content in before.items():
+            if content is not None and _content(workspace.root / path) != content:
+                return f"`build` overwrote {path}, so the change to that file would be delivered but never measured"
+        workspace.keep_build(whole, is_baseline=is_baseline)
+        self.machine.caches.keep_build(workspace, is_baseline=is_baseline)
+        cargo_outputs.offer(workspace.cached or {})
         return None
+
+    def share_dependencies(self, workspace: Workspace, tree: str) -> None:
+        """If a command has just run on the baseline, let every tree use the dependencies that it compiled."""
+        if tree == self.files.baseline.tree:
+            self.machine.caches.share_dependencies(workspace, self.machine.launcher.top_inside(workspace.root))
 
     def run_stage(self, stage: Stage, spec: LaunchSpec) -> Finished:
         self.reporter.announce(stage, spec.log)
         return self.machine.evaluator.run_stage(stage, spec, self.cancel)
 
-    def _run_unrecorded(self, stage: Stage, workspace: Workspace) -> Finished:
+    def _run_unrecorded(self, stage: Stage, workspace: Workspace, label: str = "") -> Finished:
         """Run `setup` or `build` without a receipt, since a receipt cannot restore the files that they make."""
-        key = f"{stage}-{workspace.folder.parent.name}-{workspace.folder.name}"  # a job may prepare several at once
+        key = f"{stage}-{workspace.folder.parent.name}-{workspace.folder.name}{label}"  # a job may use several
         finished = self.run_stage(stage, replace(self.launch_spec(key, workspace), receipt=None))
         self.forget(key)
         return finished

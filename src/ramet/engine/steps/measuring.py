@@ -28,6 +28,7 @@ class BuildAndCheck:
             if not settings.check:
                 return Gate()
             checked = job.run_stage("check", job.launch_spec(key, workspace))
+            job.share_dependencies(workspace, self.tree)
         if checked.ok:
             return Gate(seconds=checked.seconds)
         return Gate("check", checked.explain("`check`"), checked.seconds)
@@ -57,6 +58,7 @@ class Evaluate:
             spec = replace(spec, cores=machine.lease.current.cores)
             job.reporter.announce(request.phase, spec.log)
             measured = machine.evaluator.evaluate(request, spec, job.cancel)
+            job.share_dependencies(workspace, self.tree)
         measured = replace(measured, places=(f"device {spec.devices}",) if spec.devices else ())
         if request.sign and measured.status == "ok":
             measured = replace(measured, sign_status=shows(request.sign, machine.launcher, spec, job.cancel))

@@ -5,7 +5,6 @@ import shlex
 from collections.abc import Iterator
 from posixpath import dirname
 
-from ramet.setup.conversion import given
 from ramet.setup.folder import Folder
 from ramet.setup.suites.suite import Suite
 from ramet.workspace.patterns import Patterns, is_within
@@ -20,12 +19,6 @@ def go_bench(folder: Folder) -> Iterator[Suite]:
     files = [name for name in tests if not is_within(name, other_modules) and _BENCHMARK.search(folder.text(name))]
     if not files:
         return
-    # Go's usual cache is read-only in the sandbox, and without one each pass would compile everything again.
-    go = "GOCACHE=$PWD/.go/cache go"
-    setup = None
-    if "require" in folder.text("go.mod") and not folder.succeeds("GOPROXY=off go list -deps -test ./..."):
-        go = f"GOMODCACHE=$PWD/.go/modules {go}"
-        setup = f"{go} mod download -modcacherw"
     packages = shlex.join(sorted({f"./{dirname(name)}".removesuffix("/") for name in files}))
-    stages = given(setup=setup, build=f"{go} test -run '^$' ./...", cache=["/.go/cache/"], check=f"{go} test ./...")
-    yield Suite("go-bench", f"{go} test -vet off -run '^$' -bench . -benchtime 100ms {packages}", files, stages)
+    stages = {"build": "go test -exec true ./..."}  # compiles the tests, and runs none of the candidate's code
+    yield Suite("go-bench", f"go test -vet off -run '^$' -bench . -benchtime 100ms {packages}", files, stages)

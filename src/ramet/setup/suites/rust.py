@@ -33,22 +33,16 @@ def criterion(folder: Folder) -> Iterator[Suite]:
     targets = [target for manifest in _manifests(folder) for target in _targets(folder, manifest)]
     if not targets:
         return
-    cargo = "cargo"
-    setup = None
-    # The user's own folder of crates is read-only in the sandbox, so it serves only if nothing is missing there.
-    if not folder.succeeds("cargo tree --offline --locked --workspace"):
-        cargo = "CARGO_HOME=$PWD/.cargo-home cargo"
-        setup = f"{cargo} fetch --quiet"
     options = "--offline --quiet"
     if any(target.manifest != "Cargo.toml" for target in targets):
         options += " --workspace"
     # Each target is named, since the others' harness would refuse Criterion's flags.
-    bench = f"{cargo} bench {options}"
+    bench = f"cargo bench {options}"
     bench += "".join(f" --bench {shlex.quote(name)}" for name in sorted({target.name for target in targets}))
     if features := sorted({feature for target in targets for feature in target.features}):
         bench += f" --features {shlex.quote(','.join(features))}"
-    test = f"{cargo} test {options} --release"
-    stages = given(setup=setup, build=f"{bench} --no-run && {test} --no-run", cache=["target/"], check=test)
+    test = f"cargo test {options} --release"
+    stages = given(build=f"{bench} --no-run && {test} --no-run", cache=["target/"], check=test)
     times = _WHOLE_SECONDS if _is_before_0_4(folder, targets) else _SHORT_TIMES
     files = [name for target in targets for name in (target.source, target.manifest)]
     yield Suite("criterion", f"{bench} -- {_SHORT_PASS} {times}", files, stages)

@@ -4,7 +4,7 @@ import uuid
 from collections.abc import Sequence
 from dataclasses import replace
 
-from ramet.workspace.git.command import settings
+from ramet.workspace.git.command import git_version, settings
 from ramet.workspace.git.store import Store
 
 _FEWEST_TO_KEEP_PACKED = 100
@@ -36,6 +36,7 @@ def unpack(store: Store, bundle: bytes, *, private: bool = False) -> None:
     object_count = int.from_bytes(objects[8:12])  # from the pack's header
     if object_count < _FEWEST_TO_KEEP_PACKED:
         # Git fsyncs packs by default but not loose objects, and the journal is about to refer to these.
-        replace(git, options=settings("core.fsync=loose-object"))("unpack-objects", "-q", stdin=objects)
+        fsync = "core.fsync=loose-object" if git_version() >= (2, 36) else "core.fsyncObjectFiles=true"
+        replace(git, options=settings(fsync))("unpack-objects", "-q", stdin=objects)
     else:
         git("index-pack", "--stdin", "--fix-thin", stdin=objects)

@@ -1,9 +1,11 @@
 """Calling git."""
 
 import os
+import re
 import signal
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
+from functools import cache
 from pathlib import Path
 
 from ramet.records.errors import RametError, RunStopped, SetupError, StateFault
@@ -12,6 +14,8 @@ from ramet.workspace.processes.process import Command, run
 from ramet.workspace.shortages import shortage_reported
 
 _ALL_OUTPUT = 1 << 31
+_OLDEST_GIT = (2, 31)
+"""The first to read GIT_CONFIG_COUNT."""
 
 
 @dataclass(frozen=True)
@@ -67,6 +71,24 @@ class Git:
         """A copy that runs in another folder, or with more environment variables."""
         added = {name: str(value) for name, value in env.items()}
         return replace(self, cwd=cwd or self.cwd, env={**self.env, **added})
+
+
+def git_version() -> tuple[int, ...]:
+    """The major and minor version of the git on PATH."""
+    return _version_on(os.environ.get("PATH", os.defpath))
+
+
+@cache
+def _version_on(path: str) -> tuple[int, ...]:
+    printed = Git(Path("/"), {"PATH": path}, fault=SetupError).line("version")
+    return tuple(map(int, re.findall(r"\d+", printed)[:2]))
+
+
+def require_recent_git() -> None:
+    if git_version() < _OLDEST_GIT:
+        found = ".".join(map(str, git_version()))
+        oldest = ".".join(map(str, _OLDEST_GIT))
+        raise SetupError(f"Ramet needs git {oldest} or later, and this is {found}.", "Put a newer git first on PATH.")
 
 
 def start_repository(folder: Path, author: str, message: str) -> Git:

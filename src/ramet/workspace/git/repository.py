@@ -6,14 +6,14 @@ from pathlib import Path
 
 from ramet.records.baseline import NESTED_REPOSITORY
 from ramet.records.errors import SetupError
-from ramet.workspace.git.command import Git, settings
+from ramet.workspace.git.command import Git, require_recent_git, settings
 from ramet.workspace.git.listings import TreeEntry
 
 _PASSED = ("PATH", "HOME", "XDG_CONFIG_HOME", "TMPDIR", "TZ", "EMAIL")
 _PASSED_PREFIXES = ("GIT_CONFIG_", "GIT_AUTHOR_", "GIT_COMMITTER_")
 _NO_SIDE_EFFECTS = settings(
     "core.hooksPath=/dev/null",
-    "core.fsmonitor=false",
+    "core.fsmonitor=",  # before 2.36, git would take "false" for a program to run
     "core.splitIndex=false",
     "core.sparseCheckout=false",
     "core.safecrlf=false",
@@ -49,6 +49,7 @@ class Repository:
     @classmethod
     def around(cls, folder: Path) -> "Repository":
         """The repository that contains a folder."""
+        require_recent_git()
         found = _user_git(folder).attempt("rev-parse", "--show-toplevel")
         if found.ok:
             return cls(Path(os.fsdecode(found.stdout).rstrip("\n")).resolve())

@@ -6,7 +6,6 @@ which no seat's workspace refers to. Content is handed out only after its hash h
 """
 
 import os
-import re
 import tempfile
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -17,7 +16,7 @@ from pathlib import Path
 from ramet.records.baseline import ABSENT, NESTED_REPOSITORY, Baseline, FileChange
 from ramet.records.damage import StoreFault
 from ramet.records.errors import SetupError
-from ramet.workspace.git.command import Git, settings, terminated
+from ramet.workspace.git.command import Git, git_version, settings, terminated
 from ramet.workspace.git.copy_objects import copy_known_files
 from ramet.workspace.git.listings import TreeEntry, index_info, parse_changes
 from ramet.workspace.git.object_ids import blob_id_of_file, object_id
@@ -95,7 +94,7 @@ class Store:
             git = git.using(top, GIT_WORK_TREE=top)
             if source and len(paths) >= _FEWEST_FILES_TO_PACK:
                 paths = copy_known_files(source, git, paths)
-            if len(paths) >= _FEWEST_FILES_TO_PACK and self._git_version() >= _FIRST_GIT_TO_MAKE_ONE_PACK:
+            if len(paths) >= _FEWEST_FILES_TO_PACK and git_version() >= _FIRST_GIT_TO_MAKE_ONE_PACK:
                 git = replace(git, options=settings("core.bigFileThreshold=1"))  # git streams big files into a pack
             git("update-index", "--add", "-z", "--stdin", stdin=terminated(paths))
             return git.line("write-tree")
@@ -214,9 +213,6 @@ class Store:
         """The files and the folders that differ between two trees."""
         output = self.reader.ask("diff-tree", "-r", "-t", "-z", "--no-renames", old, new)
         return parse_changes(os.fsdecode(output).split("\0")[:-1])
-
-    def _git_version(self) -> tuple[int, ...]:
-        return tuple(map(int, re.findall(r"\d+", self.git.line("version"))[:2]))
 
     @contextmanager
     def _scratch_index(self, private: bool) -> Iterator[Git]:

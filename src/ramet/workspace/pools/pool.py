@@ -8,6 +8,7 @@ from pathlib import Path
 
 from ramet.records.errors import Cancelled
 from ramet.workspace.files import remove_in_bulk
+from ramet.workspace.pools.cargo_outputs import CargoOutputs
 from ramet.workspace.pools.workspace import Layout, Workspace
 
 
@@ -18,6 +19,7 @@ class Pool:
         """Until the pool has `builds_kept` workspaces, it creates a new one rather than overwrite a build."""
         self.folder = folder
         self.layout = layout
+        self.cargo_outputs = CargoOutputs(folder / "cargo")
         self._builds_kept = builds_kept
         self._idle: list[Workspace] = []
         self._lanes: dict[int, Workspace] = {}

@@ -12,7 +12,7 @@ from pathlib import Path
 
 from ramet.records import limits
 from ramet.records.sandbox import Capabilities
-from ramet.workspace.files import remove, require_space
+from ramet.workspace.files import remove, require_space, reset_folder
 from ramet.workspace.git.command import Git, terminated
 from ramet.workspace.git.store import Store
 from ramet.workspace.patterns import TOO_LONG, Patterns, is_too_long, literal, parents_of
@@ -40,7 +40,7 @@ class Layout:
     sandbox: Capabilities
     """What the sandbox can do. If it cannot remap paths, mounts are made as symbolic links."""
     cache: Patterns
-    """The build outputs that may be kept from one tree to the next."""
+    """The outputs of the baseline's `build` from which every other `build` starts."""
 
 
 @dataclass(frozen=True)
@@ -78,6 +78,8 @@ class Workspace:
         self._setup_outputs: Outputs = {}
         self._kept_outputs: Outputs = {}
         """What a reset keeps: the outputs of `setup`, and those of `build` or the declared caches."""
+        self.cached: Outputs | None = None
+        """The declared caches as the baseline's `build` left them. None until that has been tried here."""
         self._deleted: set[str] = set()
         """The baseline's files and folders that the current tree does not have."""
         self._watermark = Watermark(self.root, len(layout.files))
@@ -87,7 +89,7 @@ class Workspace:
     def reset(self, tree: str, commit: str) -> None:
         """Reset the folder's files to exactly `tree`, and its `.git` to `commit`.
 
-        The outputs of `setup` stay. So do those of `build` if it built this tree, or else the declared caches.
+        The outputs of `setup` stay. So do those of `build` if it built this tree, or else the baseline's caches.
         """
         if not self._restore_by_name(tree):
             self._restore_all(tree)
@@ -116,15 +118,28 @@ class Workspace:
         (self.folder / "exclude").write_bytes(os.fsencode("\n".join(map(literal, tops))))
         (self.folder / "setup-products").write_bytes(terminated(self._setup_outputs))
 
-    def keep_build(self, tree: str) -> None:
-        """Keep what `build` just made, for as long as the workspace is reset to the same tree."""
+    def start_from(self, outputs: Outputs) -> None:
+        """Put in what the baseline's `build` made in another workspace. Call this after a reset to the baseline."""
+        build_outputs.restore(self.root, outputs)
+        self._kept_outputs = self._kept_outputs | outputs
+        self._held = None
+        if outputs:
+            for path in self.layout.files:  # the project's own code is built again, as it may record its path
+                os.utime(self.root / path, follow_symlinks=False)
+
+    def keep_build(self, tree: str, *, is_baseline: bool) -> None:
+        """Keep what `build` just made, for as long as the workspace is reset to the same tree.
+
+        The baseline's caches are kept for good. No other tree's are, so one candidate cannot reach into the next.
+        """
         self._kept_outputs = self._save_outputs()
+        if is_baseline:
+            self.cached = {path: output for path, output in self._kept_outputs.items() if self._is_cache(path)}
         self.built = tree
         self._held = None
         self._git.attempt("update-index", "-q", "--refresh")  # or the next reset would make sources newer than outputs
-        build_outputs.discard_backups(
-            self.folder / "backups", [*self._setup_outputs.values(), *self._kept_outputs.values()]
-        )
+        needed = [*self._setup_outputs.values(), *(self.cached or {}).values(), *self._kept_outputs.values()]
+        build_outputs.discard_backups(self.folder / "backups", needed)
         self._watermark.renew()
 
     def snapshot(self) -> Snapshot:
@@ -234,8 +249,7 @@ class Workspace:
             emptied = parents_of(deleted) - parents_of(files)
         self.built = None
         self._deleted = deleted | emptied
-        caches = {path: output for path, output in self._kept_outputs.items() if self._is_cache(path)}
-        wanted = self._setup_outputs | caches
+        wanted = self._setup_outputs | (self.cached or {})
         folders = (self.layout.folders - emptied) | parents_of(added)
         self._kept_outputs = build_outputs.without_conflicts(wanted, self._is_file_of(tree), folders.__contains__)
 
@@ -306,7 +320,7 @@ class Workspace:
         layout = self.layout
         folder = f"{self.root}/{prefix}"
         if os.lstat(folder).st_ctime_ns > self._watermark.time:
-            _reset_folder(Path(folder))
+            reset_folder(Path(folder))
         for entry in list(os.scandir(folder)):
             path = prefix + entry.name
             if path in self._deleted and path not in kept:
@@ -370,14 +384,3 @@ def _refuse_long_paths(git: Git, paths: Sequence[str]) -> None:
     for path in paths:
         if f"./{path}" not in ignored:
             raise Unstorable(f"{path[:80]}… {TOO_LONG}")
-
-
-def _reset_folder(folder: Path) -> None:
-    """Reset a folder's mode, times and attributes, which could carry data from one measurement to the next."""
-    folder.chmod(0o755)
-    os.utime(folder)
-    if hasattr(os, "listxattr"):
-        with suppress(OSError):
-            for name in os.listxattr(folder):
-                if name.startswith("user."):
-                    os.removexattr(folder, name)

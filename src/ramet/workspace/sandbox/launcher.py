@@ -4,8 +4,8 @@ import os
 import re
 import shutil
 from collections.abc import Iterable, Mapping, Sequence
-from contextlib import suppress
-from dataclasses import dataclass
+from contextlib import nullcontext, suppress
+from dataclasses import dataclass, replace
 from pathlib import Path
 from threading import Event
 
@@ -19,13 +19,17 @@ from ramet.records.sandbox import Policy, Sandbox
 from ramet.workspace.files import fresh_folder, remove
 from ramet.workspace.patterns import is_within
 from ramet.workspace.processes import process
-from ramet.workspace.processes.environment import child_environment, inherited, secrets_in
+from ramet.workspace.processes.environment import DEVICES, child_environment, inherited, secrets_in
 from ramet.workspace.processes.memory import total_memory
 from ramet.workspace.sandbox.credentials import credentials, shown
+from ramet.workspace.sandbox.denials import explain_denial
+from ramet.workspace.sandbox.home import Homes
 from ramet.workspace.sandbox.installs import repair_editable_installs
+from ramet.workspace.sandbox.linked_home import moved_logins
+from ramet.workspace.sandbox.temporary import shortened, tmp_beside
 
 _RUNTIME = Path(__file__).parents[1] / "runtime"
-_DEVICES = "CUDA_VISIBLE_DEVICES"
+_OUTPUT_SEARCHED = 16_000
 _TMP = Path("/tmp")
 _ENTRY_OF_TMP = re.compile(r"(?<![\w/.-])/tmp/([^/\s:;'\"]+)")
 
@@ -47,6 +51,12 @@ class LaunchSpec:
     """Whether the program may read the files in `scope.private`. Seats may not."""
     devices: str | None = None
     """The value of CUDA_VISIBLE_DEVICES. If empty, the program gets no GPU unless its `env` passes that variable."""
+    pool: str = ""
+    """The name of the workspace's pool. Only within one pool does `setup` find what an earlier one downloaded."""
+    cache: Path | None = None
+    """A folder for compilers' caches. Without one, they start empty and are discarded."""
+    keeps_home: bool = False
+    """Whether what the program writes in its home folder is kept for the workspace's later programs."""
 
 
 class Launcher:
@@ -73,9 +83,11 @@ class Launcher:
         self._pid_files = pid_files
         self._present_mounts = [path for path in baseline.mounts if (top / path).exists()]
         named = [top / baseline.project / expanded(path, "`sandbox.hide`") for path in settings.hide]
-        hidden = [*elsewhere, *credentials(), *named, scratch]
+        hidden = [*elsewhere, *credentials(), *moved_logins(), *named, scratch]
         self._hidden = {Path(os.path.realpath(path)): path for path in hidden}  # `resolve` fails on a loop of links
-        self._shown = shown(settings, top / baseline.project, [top, scratch, *elsewhere])
+        self._own = [top, scratch, *elsewhere]
+        self._shown = shown(settings, top / baseline.project, self._own)
+        self._homes = Homes(sandbox, scratch / "homes")
         self._memory = (settings.memory_mb or 0) * limits.MEGABYTE or total_memory() * 3 // 4
         # A copy, because Ramet may itself be installed in a folder that the sandbox hides.
         self._runtime = scratch / "runtime"
@@ -101,21 +113,40 @@ class Launcher:
         return self.top_inside(root) / self._baseline.project
 
     def run(self, program: Program, spec: LaunchSpec, cancel: Event) -> Finished:
-        """Run a program to its end in the sandbox, with a temporary folder of its own."""
-        tmp = fresh_folder(spec.scratch.with_name(spec.scratch.name + ".tmp"))
-        tmp_inside = _TMP if self.capabilities.private_tmp else tmp
-        env = child_environment(program.passed, tmp_inside, network=program.network)
-        env |= program.env
-        if spec.devices is not None:
-            env[_DEVICES] = spec.devices or env.get(_DEVICES, "")
-        env |= self._own_variables(env, spec, python_hook=program.python_hook)
+        """Run a program to its end in the sandbox, with a temporary folder and a home folder of its own."""
+        tmp = fresh_folder(tmp_beside(spec.scratch))
+        spare_home = spec.scratch.with_name(spec.scratch.name + ".home")
+        try:
+            with nullcontext(_TMP) if self.capabilities.private_tmp else shortened(tmp) as tmp_inside:
+                finished = self._run(program, spec, tmp_inside, spare_home, cancel)
+        finally:
+            if not self.capabilities.remaps_paths and (program.network or not spec.sees_private):
+                repair_editable_installs(self._top, self._baseline.mounts)
+            for folder in (tmp, spare_home):
+                with suppress(OSError):  # the program's result is worth more
+                    remove(folder)
+        self._require_mounts(spec)
+        return finished
+
+    def _run(self, program: Program, spec: LaunchSpec, tmp_inside: Path, spare_home: Path, cancel: Event) -> Finished:
         cwd = spec.root / self._baseline.project
         cwd.mkdir(parents=True, exist_ok=True)
+        env = child_environment(program.passed, tmp_inside, network=program.network, cache=spec.cache)
+        policy = self._policy(program, spec, env | dict(program.env), tmp_beside(spec.scratch))
+        if spec.keeps_home:
+            home = self._homes.for_setup(policy, spec.root, spec.pool, cwd)
+        else:
+            home = self._homes.for_command(policy, spec.root, spare_home)
+        env = home.applied_to(env, program.passed) | dict(program.env)
+        if spec.devices is not None:
+            asked_for = {**inherited(program.passed), **program.env}
+            env[DEVICES] = spec.devices or asked_for.get(DEVICES, "")
+        env |= self._own_variables(env, spec, python_hook=program.python_hook)
         argv = program.argv
         if not self.capabilities.remaps_paths:
             argv = [self._redirect(word, spec.root) for word in argv]
         command = process.Command(
-            self.sandbox.wrap(argv, self._policy(program, spec, env, tmp)),
+            self.sandbox.wrap(argv, home.policy),
             cwd,
             env,
             program.stdin,
@@ -127,19 +158,20 @@ class Launcher:
             sample=program.sample,
             log=spec.log,
             error_log=spec.error_log,
-            secrets=secrets_in({**inherited(program.passed), **program.env}),
+            secrets=secrets_in(env),
             receipt=spec.receipt,
             pid_files=self._pid_files,
         )
-        try:
-            finished = process.run(command, cancel)
-        finally:
-            if not self.capabilities.remaps_paths and (program.network or not spec.sees_private):
-                repair_editable_installs(self._top, self._baseline.mounts)
-            with suppress(OSError):  # the program's result is worth more
-                remove(tmp)
-        self._require_mounts(spec)
+        finished = process.run(command, cancel)
+        if not finished.ok:
+            return replace(finished, denial=self._denial(finished, home.policy, spec))
+        self._homes.keep(home, spec.root, spec.pool)
         return finished
+
+    def _denial(self, finished: Finished, policy: Policy, spec: LaunchSpec) -> str:
+        mounts = list(self.mounts(sees_private=spec.sees_private).values())
+        own = [*self._own, *self._private_beyond_the_tree()]
+        return explain_denial(finished.tail(_OUTPUT_SEARCHED), policy, self.capabilities, mounts=mounts, own=own)
 
     def _require_mounts(self, spec: LaunchSpec) -> None:
         """Raise RunStopped if a mounted path, such as `.venv`, was deleted during the run, as by `git clean -x`."""
@@ -202,6 +234,8 @@ class Launcher:
                 _require_existing(path)
             writable[Path(os.path.realpath(path))] = path
         writable[spec.scratch] = spec.scratch
+        if spec.cache:
+            writable[spec.cache] = spec.cache
         writable[self.top_inside(spec.root)] = spec.root
         if not self.capabilities.private_tmp:
             writable[tmp] = tmp

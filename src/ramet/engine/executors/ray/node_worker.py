@@ -29,6 +29,7 @@ from ramet.records.ticket import Assignment, Deferred, Outcome
 from ramet.screening.secrets import SecretScreen
 from ramet.seats import load_seats, seat_kind
 from ramet.workspace.files import write_files
+from ramet.workspace.processes.environment import thread_counts
 
 
 class NodeWorker:
@@ -41,6 +42,8 @@ class NodeWorker:
                 f"The node {socket.gethostname()} has no sandbox: {gap}.",
                 f'Make {spec.sandbox.name} work there as it does here, or set `sandbox.mode = "off"`.',
             )
+        for name in thread_counts():  # Ray sets these in every actor, and commands would inherit them
+            del os.environ[name]
         for name, value in spec.variables.items():
             os.environ.setdefault(name, value)
 

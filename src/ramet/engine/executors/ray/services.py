@@ -27,7 +27,7 @@ from ramet.screening.tampering import TamperingScreen
 from ramet.search.goals import Goals
 from ramet.workspace.files import walk_files, write_files
 from ramet.workspace.git import bundles
-from ramet.workspace.processes.environment import inherited
+from ramet.workspace.processes.environment import inherited, thread_counts
 
 
 @dataclass(frozen=True)
@@ -73,7 +73,7 @@ class RunService:
         launcher = self._machine.launcher
         launcher.hide(node_folder)  # the node may be this machine, where some seats run too
         started = self._files.started
-        variables: list[str] = []
+        variables = thread_counts()
         if self._role.measures or config.evaluator.setup:  # a seat's workspace is set up too
             variables += config.evaluator.env
         if not self._role.measures:

@@ -39,6 +39,7 @@ from typing import Any, BinaryIO
 __all__ = ["Candidate", "CandidateError"]
 
 # With the seed, a candidate could make the problem for itself and solve it before the clock starts.
+_COMPILER_CACHES = ("TRITON_CACHE_DIR", "TORCH_EXTENSIONS_DIR", "TORCHINDUCTOR_CACHE_DIR", "CUDA_CACHE_PATH")
 _WITHHELD = ("RAMET_RESULT", "RAMET_CASES", "RAMET_CASE", "RAMET_SPLIT", "RAMET_PRIVATE", "RAMET_SEED")
 _LENGTH = struct.Struct("!Q")
 _LARGEST_REPLY = 1 << 30
@@ -58,6 +59,7 @@ class Candidate:
         self._timeout = timeout
         self._tmp = tempfile.mkdtemp()
         env = {name: value for name, value in os.environ.items() if name not in _WITHHELD}
+        env.update((name, os.path.join(self._tmp, name.lower())) for name in _COMPILER_CACHES)
         self._child = subprocess.Popen(
             [sys.executable, os.path.abspath(__file__)],
             stdin=subprocess.PIPE,
