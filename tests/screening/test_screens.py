@@ -37,6 +37,21 @@ def test_scope_is_judged_on_the_final_diff(project):
         assert (objection or "") in row["reason"], script
 
 
+def test_agents_settings_and_instructions_change_only_where_they_are_named(project):
+    refused = [".claude/settings.json", ".gemini/settings.json", "src/claude.md", ".mcp.json"]
+    refused += [".agents/skills/new/SKILL.md", ".codex/config.toml", "opencode.json", "GEMINI.md"]
+    named = ["AGENTS.md", ".claude/skills/own/SKILL.md"]
+    scripts = [
+        "; ".join(f"mkdir -p $(dirname {path}); echo x >> {path}" for path in paths) for paths in (refused, named)
+    ]
+    scope = {"edit": ["**", "AGENTS.md", ".claude/skills/own/**"]}
+    project.simple(by_ticket(*scripts), {"GEMINI.md": "Be brief."}, scope=scope, budget={"proposals": 2})
+    project.run()
+    first, second = project.log()
+    assert first["reason"].count("settings or instructions for coding agents") == len(refused)
+    assert (first["outcome"], second["outcome"]) == ("rejected-scope", "stepping-stone")
+
+
 def test_a_quarantined_change_is_measured_only_once_released(project):
     seat = "echo >> $NOTES/calls; printf '5\\n# atexit\\n' > src/a.txt"
     project.simple(seat, evaluator={"command": "cat src/a.txt >> $NOTES/measured; sh eval.sh", "files": ["eval.sh"]})

@@ -23,6 +23,12 @@ _SELF_LOADING = (
     *("jest.config.*", "vitest.config.*", "vite.config.*", ".mocharc*", ".babelrc*", "babel.config.*"),
     *(".cargo/", "build.rs", "rust-toolchain*", "go.work", "GNUmakefile", ".rspec", ".mvn/"),
 )
+_AGENT_FILES = (
+    *(".claude", ".codex", ".gemini", ".opencode", ".cursor", ".agents", ".mcp.json", "opencode.json"),
+    *("opencode.jsonc", ".cursorrules", ".cursorignore", ".geminiignore", "CLAUDE.md", "CLAUDE.local.md"),
+    *("AGENTS.md", "AGENTS.override.md", "GEMINI.md", "CONTEXT.md"),
+)
+_SKILLS_FOLDER = re.compile(r"(?:^|/)\.\w+/skills(?:/|$)")
 
 
 def files_named(command: str, top: Path, project: str, known: Collection[str]) -> Iterator[str]:
@@ -77,6 +83,9 @@ class Protection:
         self._git_files = Patterns(_GIT_FILES, any_case=True)
         self._self_loading = Patterns(_SELF_LOADING, any_case=True)
         self._test_files = Patterns(_TEST_FILES, any_case=True)
+        self._agent_files = Patterns(_AGENT_FILES, any_case=True)
+        # A skill is a whole folder, so a pattern that spells out `.claude/skills` or the like counts as naming it.
+        self._named_skills = Patterns(filter(_SKILLS_FOLDER.search, scope.edit), project)
 
     def is_editable(self, path: str) -> bool:
         return path in self._edit and self.objection(path) is None
@@ -112,4 +121,7 @@ class Protection:
             return "changes how git treats other files"
         if path in self._self_loading or (added and path in self._test_files):
             return "is a file that a test runner or interpreter loads by itself"
+        # The project's own folder may lie inside `.claude`.
+        if path.removeprefix(self._baseline.project) in self._agent_files and path not in self._named_skills:
+            return "holds settings or instructions for coding agents"
         return None
