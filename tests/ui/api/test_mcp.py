@@ -10,7 +10,7 @@ from pathlib import Path
 import anyio
 from mcp import Client, StdioServerParameters
 
-from support.project import wait_for
+from support.project import SUM_EVALUATOR, wait_for
 
 DOCS = Path(__file__).parents[3] / "docs/api.md"
 SERVE = ["-P", "-m", "ramet", "mcp"]
@@ -62,7 +62,10 @@ async def connected(project):
 def test_the_calling_agent_drives_and_steers_a_run_to_improved(project):
     targets = [{"id": name, "file": f"src/{name}.txt"} for name in "ab"]
     project.simple(
-        'touch "$NOTES/paid"', {"src/b.txt": "0\n"}, targets=targets, search={"merge": False, "structural": 0}
+        'touch "$NOTES/paid"',
+        {"src/b.txt": "0\n", "eval.sh": f'while [ -e "$NOTES/slow" ]; do sleep 0.1; done; {SUM_EVALUATOR}'},
+        targets=targets,
+        search={"merge": False, "structural": 0},
     )
     project.git("switch", "-qc", "mine")
     project.commit({"src/b.txt": "50\n"})
@@ -96,6 +99,11 @@ def test_the_calling_agent_drives_and_steers_a_run_to_improved(project):
 
             again = await agent.write({"src/a.txt": "2\n"})
             assert again["attempt"] == 1 and "eval.sh belongs to the evaluator" in again["prompt"]
+            (project.notes / "slow").touch()
+            for _ in range(2):
+                assert (await agent("check", ticket=again["ticket"], wait=0.1))["running"]
+            assert "still running" in (await agent("hand_in", ticket=again["ticket"], summary="early"))["reason"]
+            (project.notes / "slow").unlink()
             assert (await agent("check", ticket=again["ticket"]))["metrics"] == {"score": 2}
             assert (await agent("hand_in", ticket=again["ticket"], summary="wrote src/a.txt"))["handed_in"]
             assert "no edit" in (await agent("hand_in", ticket=again["ticket"], summary="again"))["reason"]

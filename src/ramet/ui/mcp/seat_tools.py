@@ -1,5 +1,6 @@
 """The tools by which the calling agent is a seat. Each public method is a tool."""
 
+from concurrent.futures import Future
 from typing import Annotated
 
 from anyio.to_thread import run_sync
@@ -12,6 +13,7 @@ from ramet.ui.mcp.arguments import TicketId, Wait, until
 from ramet.ui.mcp.host import Host, HostedRun
 from ramet.views.documents import Document
 from ramet.workspace.processes import clock
+from ramet.workspace.processes.background import in_background
 
 _HOW = (
     "Follow `prompt`. Edit only under `workspace`, and read nothing of the user's checkout or its .ramet folder. "
@@ -19,6 +21,7 @@ _HOW = (
     "Then call `hand_back`."
 )
 _SEVERAL = " If you make several independent changes, call `hand_in` after each."
+_STILL_CHECKING = "A check is still running. Call `check` again for its result."
 
 
 class SeatTools:
@@ -26,6 +29,8 @@ class SeatTools:
 
     def __init__(self, host: Host) -> None:
         self._host = host
+        self._checks: dict[str, Future[Document]] = {}
+        """By ticket: the check whose result has not been fetched."""
 
     async def take_ticket(
         self,
@@ -49,15 +54,27 @@ class SeatTools:
             status = await run_sync(lambda: withholding.status_of(self._host.open(hosted.run)))
         return {"ticket": None, "ended": found, "held": held, "status": status}
 
-    def check(self, ticket: TicketId) -> Document:
-        """Have the workspace, as it stands, screened, checked and measured on train cases. You keep the ticket."""
-        return self._hosted_run().board.find(ticket).loan.check()
+    async def check(self, ticket: TicketId, wait: Wait = 45) -> Document:
+        """Have the workspace, as it stands, screened, checked and measured on train cases. You keep the ticket.
+
+        If `running` is true in the answer, call again to go on waiting for the same check.
+        """
+        loan = self._hosted_run().board.find(ticket).loan
+        if ticket not in self._checks:
+            self._checks[ticket] = in_background(loan.check, "ramet-check")
+        checking = self._checks[ticket]
+        if not await until(checking.done, wait):
+            empty: Document = {"metrics": {}, "feedback": "", "cases": {}}
+            return {"passed": None, "reason": _STILL_CHECKING, "running": True} | empty
+        self._checks.pop(ticket, None)
+        return checking.result() | {"running": False}
 
     def hand_in(
         self, ticket: TicketId, summary: Annotated[str, Field(description="One sentence on this change.")]
     ) -> Document:
         """Save the edits so far as a change of their own, which is measured by itself. You keep the ticket."""
-        refusal = self._hosted_run().board.find(ticket).loan.hand_in(summary)
+        loan = self._hosted_run().board.find(ticket).loan
+        refusal = _STILL_CHECKING if self._is_checking(ticket) else loan.hand_in(summary)
         return {"handed_in": refusal is None, "reason": refusal}
 
     async def hand_back(
@@ -68,8 +85,14 @@ class SeatTools:
         If the edit is screened out, a later ticket says why and lets you try again. `log` has the outcomes.
         """
         offer = self._hosted_run().board.hand_back(ticket, summary)
-        await until(offer.collected.is_set, float("inf"))
+        # The edits are collected only after a running check, which may outlast the client's patience.
+        await until(lambda: offer.collected.is_set() or self._is_checking(ticket), float("inf"))
+        self._checks.pop(ticket, None)
         return {"handed_back": ticket}
+
+    def _is_checking(self, ticket: str) -> bool:
+        checking = self._checks.get(ticket)
+        return checking is not None and not checking.done()
 
     def _hosted_run(self) -> HostedRun:
         hosted = self._host.latest
