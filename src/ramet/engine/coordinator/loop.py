@@ -149,11 +149,11 @@ class Coordinator:
                 if has_room:
                     self._submit(ticket, saved_calls)
             else:
-                self._ended[id] = Outcome("withdrawn", "its seat is not called again")
+                self._ended[id] = Outcome("withdrawn", self._health.given_up.get(id, "its seat is not called again"))
 
     def _may_call(self, ticket: Ticket) -> bool:
         """Whether the ticket's seat may be called. After `stop --prove`, only to resume a call that had begun."""
-        if ticket.seat not in self._health.live_seats():
+        if ticket.seat not in self._health.live_seats() or ticket.id in self._health.given_up:
             return False
         return self._state.steering.halt != "conclude" or self._is_calling(ticket.id)
 
@@ -203,7 +203,7 @@ class Coordinator:
                 and key not in finished.earlier_steps
             ):
                 edited = step.tree not in (None, finished.assignment.parents[0].tree)
-                self._health.heard(self._config.seat(ticket.seat), step.authored, finished.since, edited)
+                self._health.heard(self._config.seat(ticket.seat), ticket.id, step.authored, finished.since, edited)
 
     def _contain(self, id: str, error: BaseException) -> Outcome:
         """Turn a worker's exception into a failed outcome. Raise for a machine fault, RametError or cancellation."""

@@ -3,7 +3,7 @@
 import time
 from collections import Counter
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from ramet.config.seat import SeatConfig
 from ramet.engine.live_state import LiveState
@@ -22,6 +22,7 @@ class _Trouble:
     failures: int = 0
     rounds: int = 0
     last_round: float = 0.0
+    tickets: set[str] = field(default_factory=set)
 
 
 class SeatHealth:
@@ -33,6 +34,9 @@ class SeatHealth:
         self._busy: Counter[str] = Counter()
         self.retired: dict[str, str] = {}
         """Seats that are not called again, each with its last message."""
+        self.given_up: dict[str, str] = {}
+        """Tickets whose seat is not called for them again, each with the reason."""
+        self._has_worked: set[str] = set()
         self._service_at_fault = False
         """Whether the latest failure was the fault of a model service."""
 
@@ -62,14 +66,16 @@ class SeatHealth:
     def ended(self, seat: str) -> None:
         self._busy[seat] -= 1
 
-    def heard(self, seat: SeatConfig, authored: Authored, called_at: float, edited: bool) -> None:
+    def heard(self, seat: SeatConfig, ticket: str, authored: Authored, called_at: float, edited: bool) -> None:
         """Record a call's result. A success clears the seat's failures; a failure may pause or retire the seat."""
         if authored.status == "done" or (edited and not authored.service_fault):
             self._trouble.pop(seat.name, None)
+            self._has_worked.add(seat.name)
             return
         now = time.time()
         trouble = self._trouble.setdefault(seat.name, _Trouble(clock.now()))
         trouble.failures += authored.status != "limited"
+        trouble.tickets.add(ticket)
         self._service_at_fault = authored.service_fault
         if authored.status == "denied":
             self._retire(seat, authored.error)
@@ -84,7 +90,11 @@ class SeatHealth:
         if authored.status == "limited" and clock.now() + pause - trouble.began > seat.max_wait:
             self._retire(seat, f"its limit lasts longer than `max_wait` ({seat.max_wait:g} s): {authored.error}")
         elif authored.status != "limited" and min(trouble.rounds, trouble.failures) > seat.retries:
-            self._retire(seat, authored.error)
+            if authored.service_fault and seat.name in self._has_worked and len(trouble.tickets) == 1:
+                # The service may be failing on this one request. The next ticket will tell.
+                self.given_up[next(iter(trouble.tickets))] = f"the service kept failing on it: {authored.error}"
+            else:
+                self._retire(seat, authored.error)
         elif (hold := self._live.state.holds.get(seat.name)) is None or hold.until < now + pause - 0.5:
             self._live.record(events.SeatHeld(seat.name, now + pause, authored.error))
 
