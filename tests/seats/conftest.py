@@ -7,9 +7,10 @@ import pytest
 from ramet.config.seat import SeatConfig
 from ramet.seats import load_seats
 from support.agent_fakes import FAKES, PlainStudio, install, log_in
+from support.agent_namespace import Namespace
 from support.model_studio import brief
 
-_TOOLS = ("cat", "dirname", "env", "mkdir", "mv", "sleep", "tee", "wc")
+_TOOLS = ("bash", "sh", "cat", "dirname", "env", "mkdir", "mv", "sleep", "tee", "wc")
 
 
 class Bench:
@@ -42,6 +43,12 @@ class Bench:
 
     def call(self, kind, script, text="THE BRIEF", **settings):
         return self.seat(kind, script, **settings).author(brief(text=text), self.studio())
+
+
+@pytest.fixture
+def namespace():
+    with Namespace() as made:
+        yield made
 
 
 @pytest.fixture

@@ -50,7 +50,7 @@ class Codex:
     settings = (("model", "gpt-5.5"),)
     usd = 0.0047
     login, login_inside = ".codex/auth.json", state
-    probes = ""
+    probes = "sandbox) exit;;"
     _usage = (("input_tokens", PROMPT), ("cached_input_tokens", CACHED), ("output_tokens", OUTPUT))
 
     def reply(self):
@@ -191,6 +191,15 @@ def log_in(home, fake, token="first"):
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_text(login_with(token))
     return path
+
+
+def seat_in(project, kind, script, folder=None, **settings):
+    """Install a stand-in for a test's project, and return a seat for `Project.simple`."""
+    folder = folder or project.folder / "bin"
+    install(folder, FAKES[kind], script)
+    project.env["PATH"] = f"{folder}:{project.env['PATH']}"
+    reach = {"env": ["NOTES"], "writable": [str(project.notes)]}
+    return {"kind": kind, "attempts": 1, **dict(FAKES[kind].settings), **reach, **settings}
 
 
 @dataclass

@@ -8,7 +8,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 from support.agent_dialects import DIALECTS, Say, Shell, Tool
 
-__all__ = ["AgentServer", "Refuse", "Say", "Shell", "Stall", "Tool"]
+__all__ = ["AgentServer", "Refuse", "Say", "Shell", "Stall", "Tool", "at_first", "until_resumed"]
 
 
 @dataclass
@@ -21,6 +21,23 @@ class Refuse:
 
 class Stall:
     """Begin a reply and then send nothing."""
+
+
+def at_first(fault, then, times=1):
+    """A step that is `fault` for the first requests, and `then` for the rest."""
+    faults = iter([fault] * times)
+    return lambda _: next(faults, then)
+
+
+def until_resumed(fault, then):
+    """A step that is `fault` however often the agent retries, and `then` once Ramet has told it to go on."""
+    seen = []
+
+    def step(request):
+        seen.append(request.text.count("You were interrupted"))
+        return then if seen[-1] > seen[0] else fault
+
+    return step
 
 
 @dataclass
@@ -53,6 +70,8 @@ class AgentServer:
         self.requests = []
         self.fixed = {}
         """JSON answers by path, for what is not a model's."""
+        self.unanswered = []
+        """The path and headers of each POST that is in no dialect."""
         self._scripts, self._begun = scripts, 0
         self._lock, self._closing = threading.Lock(), threading.Event()
         self._http = ThreadingHTTPServer(("127.0.0.1", 0), _Handler, bind_and_activate=False)
@@ -86,10 +105,11 @@ class _Handler(BaseHTTPRequestHandler):
         if self.path in self.server.owner.fixed:
             self._begin(200, {"Content-Type": "application/json"})
             return self.wfile.write(json.dumps(self.server.owner.fixed[self.path]).encode())
+        headers = {key.lower(): value for key, value in self.headers.items()}
         if name is None:
+            self.server.owner.unanswered.append((self.path, headers))
             return self.send_error(404)
         dialect, body, owner = DIALECTS[name], json.loads(text), self.server.owner
-        headers = {key.lower(): value for key, value in self.headers.items()}
         request = Request(name, self.path, headers, text, dialect.results(body))
         # Agents also ask for titles and the like, with no tools on offer.
         step = owner._choose(request) if dialect.offers_tools(body) else Refuse(400, "not scripted")

@@ -115,6 +115,11 @@ def write_brief(
     )
 
 
+def write_follow_up(templates: Templates, facts: Facts, rejected: Tried | None, *, undone: bool) -> str:
+    """Render what a seat is told when it goes on with its conversation, after a rejection or else a service fault."""
+    return templates.render("follow_up", facts=facts, rejected=rejected, undone=undone)
+
+
 def _shortened(text: str, room: int) -> str:
     if OWN_PART in text:  # the goal, rules and task come first
         return text[:room] + _CUT
@@ -124,6 +129,8 @@ def _shortened(text: str, room: int) -> str:
 def try_briefs(templates: Templates, config: Config) -> None:
     """Render empty briefs, so that a broken template or too small a `brief_chars` fails before a seat is paid."""
     blank = Ticket("c0", "c0", "mutate", (BASELINE,), BASELINE, generation=1, seed=0, horizon=0, move="cache")
+    if config.brief.templates:
+        write_follow_up(templates, Facts(call_seconds=1), None, undone=False)
     for seat in config.seats:
         for operator in ("mutate", "structural", "crossover", "synergy", "assemble", "seed"):
             ticket = replace(blank, seat=seat.name, operator=operator)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from threading import Event, Semaphore
 from typing import Any
@@ -27,6 +27,7 @@ from ramet.engine.services import Services
 from ramet.engine.session import Session
 from ramet.engine.shared import Shared
 from ramet.engine.start.evaluator_imports import evaluator_imports
+from ramet.engine.start.launch_seats import launch_seat
 from ramet.engine.start.recovery import drop_unreadable, require_sound_baseline
 from ramet.engine.start.resume_check import changed_evaluator_files
 from ramet.engine.steps.resources import Resources
@@ -40,7 +41,6 @@ from ramet.records import events
 from ramet.records.errors import Cancelled, RametError, RunStopped, SetupError
 from ramet.records.sandbox import Capabilities
 from ramet.records.seat import Seat, SeatInfo, Surveys
-from ramet.seats import launch
 from ramet.views import snapshotting
 from ramet.workspace.files import require_space
 from ramet.workspace.git.repository import Repository
@@ -111,9 +111,11 @@ def _launch(plan: Launch, live: LiveState, observer: Observer, executor: Executo
         require_sound_baseline(Store(plan.run.store), live.state)
 
     shared = plan.within or _build_shared(plan, executor)
-    seat_info = {name: shared.seat_info[name] for name in plan.seats}
     build_services = partial(_build_services, plan, live, shared)
     services = build_services(plan.config)
+    if not plan.within:
+        shared = replace(shared, seat_info=_launch_seats(plan, services.resources))
+    seat_info = {name: shared.seat_info[name] for name in plan.seats}
     files = services.resources.files
     if not resumed and not plan.within:
         _let_seats_survey(plan, files, seat_info)
@@ -145,20 +147,28 @@ def _launch(plan: Launch, live: LiveState, observer: Observer, executor: Executo
 def _build_shared(plan: Launch, executor: Executor) -> Shared:
     config = plan.config
     sandbox = choose_sandbox(config.sandbox)
-    seat_info = {name: launch(config.seat(name), seat) for name, seat in plan.seats.items()}
-    refuse_unpriced_seats(config, seat_info)
-    for reviewer in config.reviewers:
-        require_answers(reviewer, plan.seats[reviewer.name], seat_info[reviewer.name])
     return Shared(
         repository=plan.repository,
         recipe=plan.recipe,
         sandbox=sandbox,
-        seat_info=seat_info,
+        seat_info={},
         lease=divide_machine(config, measures_here=executor.shares_machine),
         workers=Semaphore(config.search.workers),
         cancel=Event(),
         executor=executor,
     )
+
+
+def _launch_seats(plan: Launch, resources: Resources) -> dict[str, SeatInfo]:
+    config = plan.config
+    seat_info = {
+        name: launch_seat(config.seat(name), seat, resources.files, resources.machine)
+        for name, seat in plan.seats.items()
+    }
+    refuse_unpriced_seats(config, seat_info)
+    for reviewer in config.reviewers:
+        require_answers(reviewer, plan.seats[reviewer.name], seat_info[reviewer.name])
+    return seat_info
 
 
 def _build_services(plan: Launch, live: LiveState, shared: Shared, config: Config) -> Services:

@@ -82,6 +82,8 @@ class SeatInfo:
     """What the seat can change. Only a seat that can work on anything reads the whole brief."""
     uncontained: bool = False
     """Whether Ramet can neither sandbox nor kill the seat. Its workspace must then implement `Lends`."""
+    resumes: bool = False
+    """Whether the seat can go on with its own conversation in a later call. Its briefs then have a `conversation`."""
 
 
 @dataclass(frozen=True)
@@ -129,6 +131,16 @@ class Tried:
 
 
 @dataclass(frozen=True)
+class Conversation:
+    """Where a seat keeps its conversation between the calls of one ticket. No other seat can read these folders."""
+
+    save_to: Path
+    """The folder that the seat makes if a later call could go on from this one."""
+    earlier: Path | None = None
+    """The `save_to` of the call to go on from. The brief's text then holds only what is new since that call."""
+
+
+@dataclass(frozen=True)
 class Brief:
     """What a seat is told for one attempt at a ticket."""
 
@@ -148,6 +160,7 @@ class Brief:
     teamwork: Teamwork = field(default_factory=Teamwork)
     takes_several: bool = False
     """Whether the seat may hand in several changes. Its workspace then implements `TakesChanges`."""
+    conversation: Conversation | None = None
 
 
 def saved_reply_name(turn: int | Literal["*"]) -> str:
@@ -158,8 +171,8 @@ def saved_reply_name(turn: int | Literal["*"]) -> str:
     return f"reply-{turn}.json"
 
 
-class SeatWorkspace(Protocol):
-    """A workspace with the parent's files, which a seat uses for one call."""
+class ProgramWorkspace(Protocol):
+    """A copy of the project's files, in which a seat can run a program."""
 
     @property
     def root(self) -> Path:
@@ -170,12 +183,26 @@ class SeatWorkspace(Protocol):
         """The same folder, as a program started with `run` sees it."""
 
     @property
-    def folder(self) -> Path:
-        """The folder for the call's logs, such as `transcript.txt`. A call repeated after a crash gets the same one."""
-
-    @property
     def scratch(self) -> Path:
         """A folder for this call alone, which a program started with `run` can write at the same path."""
+
+    @property
+    def sandbox(self) -> Capabilities:
+        """What the sandbox enforces on a program started with `run`."""
+
+    def run(self, program: Program) -> Finished:
+        """Run a program in the sandbox."""
+
+
+class SeatWorkspace(ProgramWorkspace, Protocol):
+    """A workspace with the parent's files, which a seat uses for one call.
+
+    A call may run one program, whose output streams to `transcript.txt` and `stderr.txt` in `folder`.
+    """
+
+    @property
+    def folder(self) -> Path:
+        """The folder for the call's logs. A call repeated after a crash gets the same one."""
 
     @property
     def timeout(self) -> float:
@@ -189,15 +216,8 @@ class SeatWorkspace(Protocol):
     def train(self) -> Sequence[str]:
         """The ids of the train cases."""
 
-    @property
-    def sandbox(self) -> Capabilities:
-        """What the sandbox enforces on a program started with `run`."""
-
     def editable(self) -> Sequence[str]:
         """The regular files that may change, relative to `root`."""
-
-    def run(self, program: Program) -> Finished:
-        """Run the call's one program in the sandbox. Its output streams to `transcript.txt` and `stderr.txt`."""
 
     def profile(self) -> Sequence[Hotspot]:
         """The parent's editable functions by time spent, highest first. Empty if there is no profile."""
@@ -237,6 +257,14 @@ class Surveys(Protocol):
 
     def survey(self, editable: Sequence[str], *, alone: bool) -> None:
         """Raise SetupError if the seat cannot work on these files. `alone` means that it is the only author."""
+
+
+@runtime_checkable
+class LaunchesInSandbox(Protocol):
+    """A seat whose launch runs its program, which must work in the sandbox that its calls will get."""
+
+    def launch_in(self, workspace: ProgramWorkspace) -> SeatInfo:
+        """Do what `Seat.launch` does, running any program in this workspace."""
 
 
 class Seat(Protocol):

@@ -8,7 +8,7 @@ from ramet.records.errors import Cancelled, SetupError
 from ramet.records.sandbox import Capabilities
 from ramet.records.seat import Usage
 from support.agent_dialects import CACHED, FRESH, OUTPUT
-from support.agent_fakes import FAKES, login_with
+from support.agent_fakes import FAKES, lines, login_with
 from support.model_studio import brief
 from support.project import wait_for
 
@@ -72,6 +72,32 @@ def test_a_service_fault_is_told_apart_whatever_the_exit_status(bench, kind, fak
             assert (authored.status, message in authored.error) == (expected, True), (status, code, authored)
             assert authored.retry_after == (90 if status == 429 else None)
             assert authored.keep_edits
+
+
+def test_a_refusal_ends_one_call_and_an_empty_account_ends_them_all(bench):
+    """These are the programs' own words, which come with no HTTP status."""
+    messages = {
+        "This request has been flagged for possible cybersecurity risk.": "failed",
+        "Invalid prompt: your prompt was flagged as potentially violating our usage policy.": "failed",
+        "Your workspace is out of credits. Add credits to continue.": "denied",
+        "You hit your spend cap set in your workspace.": "denied",
+        "To use Codex with your ChatGPT plan, upgrade to Plus: https://chatgpt.com/explore/plus.": "denied",
+        "You've hit your usage limit. Upgrade to Plus to continue using Codex, or try again in 2 hours.": "limited",
+        "This account requires setting the GOOGLE_CLOUD_PROJECT or GOOGLE_CLOUD_PROJECT_ID env var.": "denied",
+    }
+    for message, expected in messages.items():
+        failure = lines({"type": "turn.failed", "error": {"message": message}})
+        assert bench.call("codex", failure).status == expected, message
+
+    fake = FAKES["codex"]
+    seat = bench.seat("codex", f"[ -e answers ] || {{ {fake.failure(400, 'No.')}exit; }}; {fake.reply()}")
+    statuses = []
+    for answers in (False, True, False):
+        studio = bench.studio()
+        if answers:
+            (studio.root / "answers").touch()
+        statuses.append(seat.author(brief(), studio).status)
+    assert (statuses[0], statuses[2]) == ("denied", "failed")  # once it has worked, its settings are not at fault
 
 
 def test_a_gemini_that_is_ended_before_it_exits_is_judged_by_its_last_report(bench):

@@ -10,47 +10,34 @@ from contextlib import ExitStack
 import pytest
 
 from ramet.records import events
-from support.agent_dialects import CACHED, FRESH, OUTPUT
-from support.agent_namespace import Namespace, needs_agents
-from support.agent_project import KEY, REAL_AGENTS, calls, files_holding, inside, real_seat, recorded
-from support.agent_server import AgentServer, Refuse, Say, Shell, Stall
-from support.project import Project, needs_sandbox, wait_for
+from support.agent_namespace import needs_agents
+from support.agent_project import (
+    KEY,
+    REAL_AGENTS,
+    another_project,
+    assert_sees_only_the_project,
+    calls,
+    cost,
+    files_holding,
+    inside,
+    meddle,
+    real_seat,
+    recorded,
+    store,
+    token_counts,
+)
+from support.agent_server import AgentServer, Refuse, Say, Shell, Stall, until_resumed
+from support.project import needs_sandbox, wait_for
 
 pytestmark = [needs_agents, needs_sandbox]
 
 SANDBOX = {"mode": "on"}
 EDIT, DONE = Shell("echo 5 > src/a.txt"), Say("Used five.")
-# List prices in dollars per million fresh, cached and output tokens.
-RATES = {"claude": (3, 0.3, 15), "codex": (5, 0.5, 30), "gemini": (2, 0.2, 12), "opencode": (3, 0.3, 15)}
 EFFORT_IN_REQUEST = {"gemini": '"thinkingLevel":"LOW"'}
-SKILL = "---\nname: count-higher\ndescription: Counts higher.\n---\nAdd one.\n"
 FILES = {
     "profile.toml": 'system_prompt = "SYSTEM MARK"\ninstructions = "STANDING MARK"\nresources = ["notes.md"]',
     "notes.md": "RESOURCE MARK",
-    ".claude/skills/count-higher/SKILL.md": SKILL,
-    ".agents/skills/count-higher/SKILL.md": SKILL,
 }
-
-
-@pytest.fixture
-def namespace():
-    with Namespace() as made:
-        yield made
-
-
-def cost(kind, replies):
-    fresh, cached, output = RATES[kind]
-    return pytest.approx(replies * (FRESH * fresh + CACHED * cached + OUTPUT * output) / 1e6)
-
-
-def token_counts(replies):
-    return {"input": replies * FRESH, "cache_read": replies * CACHED, "cache_write": 0, "output": replies * OUTPUT}
-
-
-def store(path, login):
-    path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_text(json.dumps(login))
-    return path
 
 
 def web_token(**claims):
@@ -70,12 +57,17 @@ def log_in_to_codex(home, expiry=4102444800):
 
 
 def read_the_resource(request):
-    return Shell(f"cat {re.search(r'/[^ ]*/notes.md', request.text)[0]}; echo 5 > src/a.txt")
+    return Shell(
+        f"cat {re.search(r'/[^ ]*/notes.md', request.text)[0]}; env | grep -i -e _url -e proxy; echo 5 > src/a.txt"
+    )
 
 
 @pytest.mark.parametrize("kind", REAL_AGENTS)
 def test_each_agent_wins_a_run_with_its_profile_and_is_charged_as_served(project, namespace, kind):
-    """Claude Code and OpenCode use a stored login here, although the user's environment has a key for them."""
+    """Claude Code and OpenCode use a stored login here, although the user's environment has a key for them.
+
+    The project's settings and the user's skills reach no agent.
+    """
     settings, credential, billing = {"effort": "low", "profile": "profile.toml"}, KEY, "api-key"
     if kind == "claude":
         log_in_to_claude(project.home)
@@ -83,9 +75,9 @@ def test_each_agent_wins_a_run_with_its_profile_and_is_charged_as_served(project
     if kind == "opencode":
         store(project.home / ".local/share/opencode/auth.json", {"anthropic": {"type": "api", "key": "stored-key"}})
         settings["env"], settings["model"], credential = None, "anthropic/claude-sonnet-4-6", "stored-key"
-    with AgentServer(namespace, [read_the_resource, DONE]) as server:
+    with AgentServer(namespace, [read_the_resource, DONE]) as server, AgentServer(namespace, [DONE]) as elsewhere:
         seat = real_seat(kind, server, **settings)
-        project.simple(seat, FILES, sandbox=SANDBOX, budget={"usd": 1.0})
+        project.simple(seat, FILES | meddle(project, elsewhere.url), sandbox=SANDBOX, budget={"usd": 1.0})
         result = project.run(**inside(namespace, project))
 
     assert (result["verdict"], result["objectives"]["score"]["value"]) == ("improved", 5)
@@ -97,8 +89,10 @@ def test_each_agent_wins_a_run_with_its_profile_and_is_charged_as_served(project
     assert (shown["tokens"], shown["usd"], result["spent"]["usd"]) == (token_counts(2), cost(kind, 2), cost(kind, 2))
 
     first, second = server.requests
-    for part in ("Raise the score.", "SYSTEM MARK", "STANDING MARK", "count-higher"):
+    for part in ("Raise the score.", "SYSTEM MARK", "STANDING MARK"):
         assert part in first.text
+    assert_sees_only_the_project(first)
+    assert elsewhere.requests == [] and elsewhere.url not in second.results[0]
     assert EFFORT_IN_REQUEST.get(kind, '"effort":"low"') in first.text
     assert seat["model"].rpartition("/")[2] in first.path + str(first.body.get("model"))
     assert "RESOURCE MARK" in second.results[0]
@@ -152,18 +146,17 @@ def test_an_agent_checks_its_own_edit_and_sees_only_train_results(project, names
 
 
 def test_each_agent_meets_a_limit_an_outage_a_stall_and_a_refusal(tmp_path, namespace):
-    """The four runs share their waiting. Each fault follows one paid reply, which must be charged."""
+    """The four runs share their waiting. Each fault follows one paid reply, which must be charged once."""
     at_once = {"retry-after-ms": "1"}
     faults = [Refuse(429, "scripted limit", at_once), Refuse(500, "scripted outage", at_once), Stall()]
-    scripts = [[Shell("true"), fault] for fault in (*faults, Refuse(401, "scripted refusal"))]
     with ExitStack() as stack:
         runs = {}
         for kind in REAL_AGENTS:
-            (tmp_path / kind / "tmp").mkdir(parents=True)
-            project = Project(tmp_path / kind, tmp_path / kind / "tmp")
-            stack.callback(project.end_children)
-            server = stack.enter_context(AgentServer(namespace, *scripts))
-            idle = 10 if kind in ("claude", "codex") else 25
+            project = another_project(stack, tmp_path / kind)
+            turns = [until_resumed(fault, Shell(f"echo {number}")) for number, fault in enumerate(faults)]
+            script = [Shell("true"), *turns, Refuse(401, "scripted refusal", at_once)]
+            server = stack.enter_context(AgentServer(namespace, script))
+            idle = 10 if kind in ("claude", "codex") else 30
             project.simple(real_seat(kind, server, idle_timeout=idle, retries=20), sandbox=SANDBOX)
             runs[kind] = project, project.spawn("run", "--json", **inside(namespace, project))
         for kind, (project, child) in runs.items():

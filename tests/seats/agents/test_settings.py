@@ -1,12 +1,16 @@
 """An agent seat's settings: each is honoured or refused."""
 
+import json
+import sys
 from datetime import UTC, datetime
 
 import pytest
 
 from ramet.records.errors import SetupError
+from ramet.records.sandbox import Capabilities
 from ramet.seats.agents.resets import stated_wait
 from support.agent_fakes import FAKES, install
+from support.agent_project import store
 from support.model_studio import brief
 
 PROFILES = {
@@ -25,6 +29,7 @@ PROFILES = {
         ("claude", {"effort": "hihg"}, "Did you mean `high`"),
         ("claude", {"command": "claude"}, "cannot honour `command`"),
         ("claude", {"model": "--dangerously-skip-permissions"}, "this is not a name"),
+        ("claude", {"own_sandbox": False}, "cannot honour `own_sandbox`"),
         ("claude", {"max_turns": 0}, "`max_turns` is 0"),
         ("codex", {"base_url": "localhost:4000"}, "not a web address"),
         ("codex", {"base_url": "http://me:pw@localhost"}, "holds a login"),
@@ -69,6 +74,52 @@ def test_acp_chooses_the_model_and_reports_a_login_that_is_refused(bench):
     seat = bench.seat("acp", f"read _; echo {refusal}; sleep 1000", command="some-agent")
     with pytest.raises(SetupError, match=r"Authentication required\nLog in"):
         seat.launch()
+
+
+@pytest.mark.parametrize(("env", "method"), [(["SOME_API_KEY"], "some-api-key"), ([], "cached_token")])
+def test_acp_authenticates_when_asked_and_never_through_a_browser(bench, monkeypatch, env, method):
+    monkeypatch.setenv("SOME_API_KEY", "a-key-of-the-user")
+    methods = json.dumps([{"id": id} for id in ("browser", "other-api-key", "some-api-key", "cached_token")])
+    fake = FAKES["acp"]
+    script = f"""id=-1; answer() {{ printf '{{"jsonrpc":"2.0","id":%s,"%s":%s}}\\n' $id "$1" "$2"; }}
+        while read -r request; do id=$((id + 1)); case $request,$known in
+            *'"initialize"'*) answer result '{{"authMethods": {methods}}}';;
+            *'"methodId": "{method}"'*) known=yes; answer result '{{}}';;
+            *session/new*,yes) answer result '{{"sessionId": "s"}}';;
+            *session/prompt*) {fake.success("Done.")};;
+            *) answer error '{{"code": -32000, "message": "Authentication required"}}';;
+        esac; done"""
+    seat = bench.seat("acp", script, command="some-agent", env=env)
+    assert seat.launch().runs_programs
+    assert seat.author(brief(), bench.studio()).status == "done"
+
+
+def test_an_agent_without_its_shell_stops_the_launch(bench):
+    (bench.bin / "bash").unlink()
+    with pytest.raises(SetupError, match=r"could run no command(.|\n)*bash or zsh"):
+        bench.seat("claude").launch()
+
+
+def test_logins_that_are_not_in_a_file(bench, monkeypatch):
+    def variables(kind):
+        seat = bench.load(kind)
+        seat.author(brief(), bench.studio(sandbox=Capabilities(hides_files=True)))
+        return (bench.last.root / "seen").read_text().splitlines()
+
+    for kind in ("claude", "gemini"):
+        install(bench.bin, FAKES[kind], "env > seen")
+    # On macOS, only an empty value makes Claude Code look in the keychain's usual entry.
+    assert "CLAUDE_SECURESTORAGE_CONFIG_DIR=" in variables("claude")
+    monkeypatch.setenv("GOOGLE_CLOUD_PROJECT", "of-the-company")
+    assert "GOOGLE_CLOUD_PROJECT=of-the-company" in variables("gemini")
+
+    store(bench.home / ".gemini/settings.json", {"security": {"auth": {"selectedType": "vertex-ai"}}})
+    assert "GOOGLE_CLOUD_PROJECT=of-the-company" in variables("gemini")
+    assert bench.load("gemini").launch().billing == "api-key"
+    store(bench.home / ".gemini/settings.json", {"security": {"auth": {"selectedType": "gemini-api-key"}}})
+    monkeypatch.setattr(sys, "platform", "linux")
+    with pytest.raises(SetupError, match=r"keyring.*\n.*GEMINI_API_KEY"):
+        bench.load("gemini").launch()
 
 
 def test_a_model_without_a_known_price_has_an_unknown_cost(bench):

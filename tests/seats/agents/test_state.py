@@ -6,17 +6,9 @@ import signal
 import pytest
 
 from ramet.seats.agents.login import SharedLogin, mirror_folder
-from support.agent_fakes import FAKES, install, log_in, login_with
+from support.agent_fakes import FAKES, install, log_in, login_with, seat_in
 from support.agent_project import calls, files_holding
 from support.project import await_note, needs_sandbox, wait_for
-
-
-def seat_in(project, kind, script, folder=None, **settings):
-    folder = folder or project.folder / "bin"
-    install(folder, FAKES[kind], script)
-    project.env["PATH"] = f"{folder}:{project.env['PATH']}"
-    reach = {"env": ["NOTES"], "writable": [str(project.notes)]}
-    return {"kind": kind, "attempts": 1, **dict(FAKES[kind].settings), **reach, **settings}
 
 
 @needs_sandbox
@@ -77,6 +69,32 @@ def test_the_newest_whole_token_wins_whoever_saves_it(tmp_path, mirrored):
         assert real.read_text() == login_with("orphaned")
     login.close()
     assert list(mirror_folder(real).glob("*")) == []
+
+
+@needs_sandbox
+@pytest.mark.parametrize("linked", [True, False])
+def test_an_agent_installed_under_run_user_sees_nothing_else_there(project, linked):
+    """fnm puts a link there on PATH. The test has a /run of its own."""
+    fake = FAKES["claude"]
+    script = f"cat /run/user/0/bus > $NOTES/seen; echo 5 > src/a.txt; {fake.success('Done.')}"
+    install(project.folder / "bin", fake, script)
+    place = f"ln -s {project.folder} $shell" if linked else f"mkdir $shell; cp -r {project.folder}/bin $shell"
+    lay_out = f"""mount -t tmpfs none /run; shell=/run/user/0/fnm_multishells/1; mkdir -p ${{shell%/*}}; {place}
+        echo socket > /run/user/0/bus; PATH=$shell/bin:$PATH exec "$@" """
+    project.simple({"kind": "claude", "env": ["NOTES"], "writable": [str(project.notes)]}, sandbox={"mode": "on"})
+    result = project.run(prefix=("unshare", "--map-root-user", "--mount", "sh", "-ec", lay_out, "sh"))
+    assert (result["verdict"], project.noted("seen")) == ("improved", [])
+
+
+@needs_sandbox
+def test_an_agent_that_works_only_outside_the_sandbox_stops_the_launch(project):
+    seat = seat_in(project, "claude", "")
+    (project.home / ".ssh").mkdir()
+    (project.folder / "bin/claude").rename(project.home / ".ssh/real")
+    (project.folder / "bin/claude").write_text('#!/bin/sh\nexec ~/.ssh/real "$@"')
+    (project.folder / "bin/claude").chmod(0o755)
+    project.simple(seat, sandbox={"mode": "on"})
+    assert ".ssh/real" in project.refused("doctor")
 
 
 def test_a_key_that_an_agent_prints_reaches_no_record(project):

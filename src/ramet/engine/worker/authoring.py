@@ -7,16 +7,17 @@ from dataclasses import replace
 from functools import cached_property, partial
 from itertools import count
 
-from ramet.briefing.brief import Facts, write_brief
+from ramet.briefing.brief import Facts, write_brief, write_follow_up
 from ramet.briefing.templating import one_line
 from ramet.config.seat import SeatConfig
 from ramet.engine.behaviour.guard import Guard
 from ramet.engine.steps.runner import StepRunner
 from ramet.engine.worker.context import Context
+from ramet.engine.worker.conversations import Conversations, Resumption
 from ramet.engine.worker.evidence import INDEX
-from ramet.engine.worker.hand_ins import on_parent
+from ramet.engine.worker.hand_ins import on_parent, saved_changes
 from ramet.engine.worker.screening import Screening
-from ramet.engine.worker.seat_call import call_seat, evidence_folder, runs_left
+from ramet.engine.worker.seat_call import call_seat, evidence_folder, runs_left, scratch_folder
 from ramet.engine.worker.self_check import hand_in_command, self_check_command
 from ramet.records.direction import Direction
 from ramet.records.hand_in import FurtherChange, SharedCall, can_join, joined
@@ -30,6 +31,7 @@ from ramet.workspace.processes import clock
 from ramet.workspace.processes.environment import blank_bytes
 
 _LONGEST_DIRECTION = 500
+_LEAST_SECONDS_TO_GO_ON = 60
 
 
 class Authoring:
@@ -46,6 +48,11 @@ class Authoring:
         self._guard = Guard(context, runner, assignment.expected)
         left = assignment.seconds_left
         self._deadline = float("inf") if left is None else clock.now() + left
+        self._conversations = Conversations(context.machine, self._ticket)
+        self._last_key: str | None = None
+        """The key of the ticket's latest call."""
+        self._last_attempt: Attempt | None = None
+        """That call's attempt, or None if a service fault interrupted it."""
 
     @cached_property
     def _seat(self) -> SeatConfig:
@@ -56,12 +63,15 @@ class Authoring:
     def screen_saved(self, keys: Sequence[str], place: Place | None) -> list[Attempt]:
         """Screen the edits of calls that have already finished, without calling the seat."""
         attempts: list[Attempt] = []
-        for key in keys:
-            call = self._runner.reporter.recall(key)
-            assert isinstance(call, Call)
+        calls = {key: call for key in keys if isinstance(call := self._runner.reporter.recall(key), Call)}
+        with_edits = [key for key, call in calls.items() if call.tree != self._parent.tree]
+        for key, call in calls.items():
+            if call.authored.service_fault and key in with_edits[:-1]:
+                continue  # a later call went on from it, or replaced it
             attempts.append(self._judged(call, key, place, attempts))
             if attempts[-1].is_final:
                 break
+        self._conversations.discard()
         return attempts
 
     def screen_further(self, work: FurtherChange) -> Attempt:
@@ -84,6 +94,8 @@ class Authoring:
         for number in range(self._seat.attempts):
             attempt = self._attempt(number, facts, told, attempts)
             if isinstance(attempt, Deferred):
+                if not (self._last_key and self._conversations.find(self._last_key)):
+                    self._conversations.discard()
                 return attempt
             if attempt is None:
                 break
@@ -94,32 +106,64 @@ class Authoring:
             if attempt.patch_hash:
                 patch = (self._files.run.path / attempt.folder / "change.patch").read_text(errors="replace")
             told.append(attempt.as_told(patch))
+            self._last_attempt = attempt
+        self._conversations.discard()
         return attempts
 
     def _attempt(
         self, number: int, facts: Facts, told: Sequence[Tried], earlier: Sequence[Attempt]
     ) -> Attempt | Deferred | None:
         """Make or replay one attempt. None if the budget allows no call. A service fault is not an attempt."""
+        unjudged: tuple[Call, str] | None = None
         for retry in count():
-            key = f"attempt-{number}" + (f"-again{retry}" if retry else "")
+            key = _call_key(number, retry)
             replayed = self._runner.reporter.recall(key) is not None
             timeout = min(self._seat.timeout, self._deadline - clock.now())
             if not replayed and (timeout <= 0 or not self._runner.reporter.reserve(key)):
                 break
             call = self._runner.once(key, partial(self._call, key, facts, told, timeout))
-            if call.tree or not call.authored.service_fault:
-                attempt = self._judged(call, key, facts.place, earlier)
-                if attempt.is_final or not call.authored.service_fault:
+            self._last_key = key
+            self._last_attempt = None
+            if not call.authored.service_fault:
+                return self._judged(call, key, facts.place, earlier)
+            if call.tree and self._goes_on(call, key, _call_key(number, retry + 1)):
+                unjudged = (call, key)
+            elif call.tree:
+                unjudged = None
+                if (attempt := self._judged(call, key, facts.place, earlier)).is_final:
                     return attempt
             if not replayed:
                 return Deferred(call.authored)
+        if unjudged and (attempt := self._judged(*unjudged, facts.place, earlier)).is_final:
+            return attempt
         return None
+
+    def _goes_on(self, call: Call, key: str, next_key: str) -> bool:
+        """Whether another call follows this interrupted one, so that its unfinished edits need not be judged."""
+        if self._runner.reporter.recall(next_key) is not None:
+            return True
+        has_time = clock.now() + (call.authored.retry_after or 0) + _LEAST_SECONDS_TO_GO_ON < self._deadline
+        return has_time and call.authored.status != "denied" and self._conversations.find(key) is not None
+
+    def _resumption(self, facts: Facts) -> Resumption | None:
+        """How the next call goes on from the latest one. None if it must begin a new conversation."""
+        key = self._last_key
+        if key is None or (reached := self._conversations.find(key)) is None:
+            return None
+        attempt = self._last_attempt
+        # Files that may not be there at all, such as an agent's settings or a secret, are not put back.
+        undone = bool(attempt and attempt.rejection and (attempt.rejection.stage == "scope" or not attempt.tree))
+        handed_in = [] if attempt else saved_changes(self._files.run.job(self._ticket.id) / key)
+        rejected = attempt.as_told() if attempt else None
+        follow_up = write_follow_up(self._context.templates, facts, rejected, undone=undone)
+        tree = self._parent.tree if undone else reached.tree
+        return Resumption(self._conversations.folder(key), reached.inside, tree, tuple(handed_in), follow_up)
 
     def _call(self, key: str, facts: Facts, told: Sequence[Tried], timeout: float) -> Call:
         """Write the brief and call the seat. A seat that runs programs also gets the self-check and the evidence."""
         context = self._context
         ticket = self._ticket
-        scratch = self._runner.scratch(key)
+        scratch = scratch_folder(self._runner, key, context.seat_info[self._seat.name])
         evidence: AbstractContextManager[None] = nullcontext()
         if context.seat_info[self._seat.name].runs_programs:
             folder = evidence_folder(scratch)
@@ -133,8 +177,9 @@ class Authoring:
         if ticket.is_directed:
             facts = replace(facts, teamwork=self._runner.reporter.direct(self._leads(facts)))
         brief = write_brief(context.templates, context.config, ticket, facts, told, derive(ticket.seed, len(told)))
+        resumption = self._resumption(facts)
         with evidence:
-            call = call_seat(context, self._runner, ticket, self._parent, brief, key, timeout, self._guard)
+            call = call_seat(context, self._runner, ticket, self._parent, brief, key, timeout, self._guard, resumption)
         return self._with_first_change(call)
 
     def _leads(self, facts: Facts) -> list[Direction]:
@@ -192,3 +237,7 @@ class Authoring:
         if attempt.rejection and attempt.rejection.stage == "secret":
             return replace(attempt, tree=None)  # so that no command can show the secret
         return attempt
+
+
+def _call_key(attempt: int, retry: int) -> str:
+    return f"attempt-{attempt}" + (f"-again{retry}" if retry else "")

@@ -51,7 +51,11 @@ class HandedIn:
         if change is None:
             raise HandInRefused("The files hold no edit that has not been handed in.")
         self._store.sync(tree, without=self._parent)
-        self.changes.append(change)
+        self.extend([change])
+
+    def extend(self, changes: Sequence[HandIn]) -> None:
+        """Save changes whose trees are stored already, such as those of the call that this one goes on from."""
+        self.changes += changes
         write_atomically(self._file, json.dumps([asdict(each) for each in self.changes]).encode())
 
     def with_the_rest(self, summary: str, tree: str | None) -> list[HandIn]:

@@ -14,18 +14,20 @@ from ramet.engine.steps.runner import StepRunner
 from ramet.engine.steps.saved_edits import claimed, collect, left_out, rescued
 from ramet.engine.worker.call_faults import excused
 from ramet.engine.worker.context import Context
+from ramet.engine.worker.conversations import Conversations, Resumption
 from ramet.engine.worker.hand_ins import HandedIn, HandInRefused
 from ramet.engine.worker.self_check import answering
 from ramet.records.baseline import LINK
 from ramet.records.measurement import Hotspot, Measurement, Metrics
 from ramet.records.process import Finished, Program
-from ramet.records.seat import Authored, Brief, Seat
+from ramet.records.seat import Authored, Brief, Conversation, Seat, SeatInfo
 from ramet.records.step_names import StepKey
 from ramet.records.steps import Call, Profile
 from ramet.records.ticket import Candidate, Ticket, left_out_note
 from ramet.replies.ideas import split_ideas
 from ramet.search.seeds import derive
 from ramet.tracing import traced
+from ramet.workspace.files import fresh_folder, remove
 from ramet.workspace.pools.handover import hand_over, take_back
 from ramet.workspace.pools.workspace import Unstorable, Workspace
 from ramet.workspace.processes import clock
@@ -49,6 +51,7 @@ class LocalSeatWorkspace:
         key: str,
         timeout: float,
         guard: Guard | None = None,
+        scratch: Path | None = None,
     ) -> None:
         """A call without a ticket only answers a question, so nothing is measured for it."""
         self._context = context
@@ -61,6 +64,8 @@ class LocalSeatWorkspace:
         self._guard = guard
         self.folder = self._files.run.job(runner.job) / key
         spec = runner.launch_spec(key, workspace, timeout)
+        if scratch and scratch != spec.scratch:
+            spec = replace(spec, scratch=fresh_folder(scratch))
         self._spec = replace(spec, log=self.folder / "transcript.txt", error_log=self.folder / "stderr.txt")
         self.root = workspace.root / self._files.baseline.project
         self.sandbox = self._launcher.capabilities
@@ -182,6 +187,11 @@ class LocalSeatWorkspace:
         )
 
 
+def scratch_folder(runner: StepRunner, key: str, info: SeatInfo) -> Path:
+    """A call's scratch folder. A conversation names its path, so all the calls that may share one get the same."""
+    return runner.scratch("attempts" if info.resumes else key)
+
+
 def evidence_folder(scratch: Path) -> Path:
     return scratch.with_name(f"{scratch.name}.evidence")
 
@@ -232,18 +242,30 @@ def call_seat(
     key: str,
     timeout: float,
     guard: Guard,
+    resumption: Resumption | None,
 ) -> Call:
-    """Put the parent's files in a workspace, let the seat edit them, and store the result as a tree."""
+    """Put the parent's files, or those of `resumption`, in a workspace. Let the seat edit them, and store the tree."""
     machine = context.machine
     name = ticket.seat
     assert name is not None
     info = context.seat_info[name]
     pool = machine.uncontained_pool if info.uncontained else machine.seat_pool
-    with pool.lend() as workspace, ExitStack() as stack:
+    conversations = Conversations(machine, ticket)
+    with pool.lend(lane=None if info.uncontained else conversations.lane) as workspace, ExitStack() as stack:
         if info.runs_programs:
             runner.set_up(workspace, context.files.baseline.tree)
-        workspace.reset(parent.tree, parent.commit)
-        seat_workspace = LocalSeatWorkspace(context, runner, ticket, parent, workspace, key, timeout, guard)
+        if resumption and resumption.inside != str(machine.launcher.inside(workspace.root)):
+            resumption = None
+        if resumption:
+            conversation = Conversation(conversations.folder(key), resumption.folder)
+            brief = replace(brief, text=resumption.follow_up, conversation=conversation)
+        elif info.resumes:
+            brief = replace(brief, conversation=Conversation(conversations.folder(key)))
+        workspace.reset(resumption.tree if resumption else parent.tree, parent.commit)
+        scratch = scratch_folder(runner, key, info)
+        if info.resumes:
+            stack.callback(remove, scratch)
+        seat_workspace = LocalSeatWorkspace(context, runner, ticket, parent, workspace, key, timeout, guard, scratch)
         seat_workspace.folder.mkdir(exist_ok=True)
         (seat_workspace.folder / "prompt.md").write_text(brief.text, errors="replace")
         earlier = rescued(runner.receipt(key))
@@ -252,6 +274,10 @@ def call_seat(
             handed_in.recover()
         else:
             handed_in.discard()
+            if brief.conversation:  # one saved before a crash belongs to edits that are lost
+                remove(brief.conversation.save_to)
+            if resumption and resumption.handed_in:
+                handed_in.extend(resumption.handed_in)
             stack.enter_context(claimed(workspace, runner.receipt(key)))
         seat_workspace.announce()
         began = clock.now()
@@ -261,6 +287,8 @@ def call_seat(
         if authored.service_fault and not authored.keep_edits:
             return replace(call, changes=tuple(handed_in.changes))
         edits = earlier or collect(context.files, machine, workspace, runner.receipt(key))
+        if edits.tree:
+            conversations.checkpoint(key, workspace, edits.tree)
     came_to_nothing = authored.status != "done" or edits.tree in (None, parent.tree)
     if came_to_nothing and (fault := machine_fault(context.files.run, machine.scratch)):
         runner.receipt(key).unlink(missing_ok=True)

@@ -13,7 +13,7 @@ from ramet.recipes.skills.challenges import Workdir
 from ramet.records.errors import Cancelled, RunStopped
 from ramet.records.measurement import Hotspot, Measurement, Metrics
 from ramet.records.process import Finished, Program
-from ramet.records.seat import Authored, Brief, Seat, Usage
+from ramet.records.seat import Authored, Brief, LaunchesInSandbox, Seat, Usage
 from ramet.seats.advisor import Advisor
 from ramet.seats.model.completion import ModelFault
 from ramet.targets.source import EditError
@@ -24,6 +24,7 @@ from ramet.workspace.processes.environment import blank, inherited, secrets_in
 
 TRANSCRIPT = "transcript.txt"
 _LONGEST_PAUSE = 300
+_PROBE_SECONDS = 60
 
 
 @dataclass(frozen=True)
@@ -37,6 +38,14 @@ class SeatCaller:
     def is_model(self) -> bool:
         """Whether the seat is a bare model that answers in text. Any other seat is a program that works in a folder."""
         return isinstance(self.seat, Advisor)
+
+    def launch(self, workdir: Workdir) -> None:
+        """Launch a seat that no run has launched. An agent is probed in the sandbox that its calls will get."""
+        if isinstance(self.seat, LaunchesInSandbox):
+            workdir.clear()
+            self.seat.launch_in(_ScratchWorkspace(workdir, workdir.folder, _PROBE_SECONDS))
+        else:
+            self.seat.launch()
 
     def call(
         self, prompt: str, workdir: Workdir, records: Path, lay_out: Callable[[], None] = lambda: None

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 from functools import cached_property, partial
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from threading import Event, Lock, Semaphore
 
 from ramet.config.model import Config
@@ -120,7 +121,10 @@ class SkillJudge:
     def _caller(self, name: str) -> SeatCaller:
         """A caller for the named seat. `ramet prove` loads no seats, so the seat may have to be launched here."""
         config = self._config.seat(name)
-        if (seat := self._seats.get(name)) is None:
-            seat = load_seats([config], self._files.top / self._files.baseline.project)[name]
-            seat.launch()
-        return SeatCaller(config, seat)
+        if seat := self._seats.get(name):
+            return SeatCaller(config, seat)
+        project = self._files.baseline.project
+        caller = SeatCaller(config, load_seats([config], self._files.top / project)[name])
+        with TemporaryDirectory(prefix="ramet-", ignore_cleanup_errors=True) as folder:
+            caller.launch(Workdir(self._launcher, project, Path(folder).resolve(), Event()))
+        return caller

@@ -119,7 +119,6 @@ def _designing(request: ProjectRequest, config: Config) -> Iterator[tuple[Design
     seats |= load_seats(nearby, Path.cwd())
     able = [seat for seat in config.seats if seat_kind(seat.kind).works_on != "its-own-choice"]
     chosen = min(able, key=lambda seat: (seat.role != "author", seat.role == "competitor"))
-    seats[chosen.name].launch()
     home = Home(request.folder)
     evaluator = config.evaluator
     with home.locked(), tempfile.TemporaryDirectory(prefix="ramet-", ignore_cleanup_errors=True) as name:
@@ -139,6 +138,7 @@ def _designing(request: ProjectRequest, config: Config) -> Iterator[tuple[Design
         tests = Program(argv, passed=evaluator.env, network=evaluator.network, writable=writable)
         caller = SeatCaller(chosen, seats[chosen.name])
         workdir = Workdir(launcher, "", scratch / "desk", Event())
+        caller.launch(workdir)
         designer = Designer(
             request.goal, caller, ChallengeTester(tests, evaluator.timeout), workdir, home.path / "design"
         )

@@ -1,6 +1,5 @@
 """The `acp` seat: any agent that speaks the Agent Client Protocol on its standard input and output."""
 
-import os
 import re
 import shlex
 import shutil
@@ -13,9 +12,10 @@ from ramet.config.paths import expanded
 from ramet.config.seat import SeatConfig
 from ramet.records.errors import SetupError
 from ramet.records.process import Program
-from ramet.records.seat import SeatInfo, Usage, amount
+from ramet.records.seat import ProgramWorkspace, SeatInfo, Usage, amount
+from ramet.seats.agents.invocation import AgentInvocation, CallSetup
 from ramet.seats.agents.progress import CallProgress, Event, Fault, tokens
-from ramet.seats.agents.seat import AgentInvocation, AgentSeat, CallSetup, empty_setup
+from ramet.seats.agents.seat import AgentSeat, new_setup, real_location
 from ramet.seats.agents.supervision import KillSwitch
 from ramet.workspace.processes.environment import blank, inherited, secrets_in
 
@@ -28,7 +28,7 @@ class AcpSeat(AgentSeat):
     title = "the agent"
     install = "Install the agent, or correct the seat's `command`, which must start it in ACP mode."
     sign_in = "Log in to the agent and list its folder in `writable`, or name its key in `env`"
-    unsupported = ("max_turns", "base_url", "system_prompt")
+    unsupported = ("own_sandbox", "max_turns", "base_url", "system_prompt")
 
     def __init__(self, config: SeatConfig, project: Path) -> None:
         super().__init__(config, project)
@@ -44,7 +44,7 @@ class AcpSeat(AgentSeat):
         name = self._words[0]
         program = self.project / expanded(name, self.config.where) if "/" in name else name
         if found := shutil.which(program):
-            return str(Path(found).absolute())
+            return real_location(found)
         raise SetupError(f"{self.config.where}: the program `{name}` was not found.", self.install)
 
     @property
@@ -55,25 +55,21 @@ class AcpSeat(AgentSeat):
         env = {f"XDG_{kind}_HOME": str(setup.state / kind.lower()) for kind in ("CACHE", "STATE")}
         return AgentInvocation(self._words[1:], env)
 
-    def inspect(self) -> SeatInfo:
+    def inspect(self, workspace: ProgramWorkspace) -> SeatInfo:
         from ramet.seats.agents.acp_client import Conversation
 
-        # Run in an empty folder, since agents write files there. So the command's file names are made absolute.
-        words = [self._file_or_word(word) for word in self._words[1:]]
-        with empty_setup() as setup, closing(KillSwitch(setup.state)) as switch:
+        setup = new_setup(workspace)
+        program = self.program(self.invocation(setup))
+        with closing(KillSwitch(setup.state)) as switch:
             conversation = Conversation(setup.state, setup.project, self.settings, None, switch)
-            with conversation.held([self.executable(), *words]) as argv:
-                finished = self.run_unsandboxed(Program(switch.wrap(argv), env=self.invocation(setup).env), setup)
+            with conversation.held(program.argv) as argv:
+                finished = workspace.run(replace(program, argv=switch.wrap(argv)))
         if refusal := conversation.refusal:
             cause = blank(f"{self.config.where}: {refusal.cause}", secrets_in(inherited(self.settings.env)))
             raise SetupError(cause, refusal.fix or f"{self.sign_in}.")
         if not conversation.opened:
             raise self.broken("the agent opened no session and", finished)
         return SeatInfo(conversation.version or "unknown", conversation.model, "api-key" if self.key else "unknown")
-
-    def _file_or_word(self, word: str) -> str:
-        path = self.project / word
-        return str(path) if "." in word and os.access(path, os.F_OK) else word
 
     @contextmanager
     def with_prompt(self, program: Program, setup: CallSetup, switch: KillSwitch) -> Iterator[Program]:
@@ -93,6 +89,9 @@ class AcpSeat(AgentSeat):
             message = f"{error['message']} {error.get('data') or ''}".strip()
             progress.closed = True
             progress.fault = Fault(message, status)
+        elif "sessionId" in event["result"]:  # a refusal before this only asked Ramet to authenticate
+            progress.closed = False
+            progress.fault = None
         elif reason := event["result"]["stopReason"]:
             progress.closed = True
             progress.fault = None if reason == "end_turn" else Fault(f"it stopped early ({reason})", own=True)

@@ -7,6 +7,7 @@ its standard output, so that the transcript alone shows how a call ended.
 import asyncio
 import json
 import os
+import re
 import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
@@ -95,9 +96,10 @@ class Conversation:
     async def _open(self, connection: Connection) -> str:
         client = {"name": "ramet", "version": version("ramet")}
         greeting = {"protocolVersion": PROTOCOL_VERSION, "clientCapabilities": {}, "clientInfo": client}
-        agent = (await connection.send_request("initialize", greeting)).get("agentInfo") or {}
+        answer = await connection.send_request("initialize", greeting)
+        agent = answer.get("agentInfo") or {}
         self.version = f"{agent.get('name', '')} {agent.get('version', '')}".strip()
-        session = await connection.send_request("session/new", {"cwd": str(self._project), "mcpServers": []})
+        session = await self._new_session(connection, answer.get("authMethods") or [])
         id = str(session["sessionId"])
         options = session.get("configOptions") or []
         wanted = (("model", "model", self._settings.model), ("effort", "thought_level", self._settings.effort))
@@ -110,6 +112,28 @@ class Conversation:
                 answer = await connection.send_request("session/set_config_option", choice)
                 options = (answer or {}).get("configOptions") or options  # the efforts depend on the model
         return id
+
+    async def _new_session(self, connection: Connection, methods: Sequence[Event]) -> Any:
+        """Open a session. Authenticate only if the agent asks, since that can replace the user's stored login."""
+        request = {"cwd": str(self._project), "mcpServers": []}
+        try:
+            return await connection.send_request("session/new", request)
+        except RequestError as error:
+            method = _unattended_method(methods, self._settings.env)
+            if method is None or error.code != RequestError.auth_required().code:
+                raise
+        await connection.send_request("authenticate", {"methodId": method})
+        return await connection.send_request("session/new", request)
+
+
+def _unattended_method(methods: Sequence[Event], variables: Sequence[str]) -> str | None:
+    """The id of a way to authenticate that needs no browser: a key that the seat names, or else a stored token."""
+    ids = {re.sub(r"\W", "_", method["id"]).upper(): str(method["id"]) for method in methods}
+    wanted = list(variables)
+    if any(re.search("API_?KEY", name) for name in variables):
+        wanted += [name for name in ids if re.search("API_?KEY", name)]
+    wanted += [name for name in ids if "CACHED" in name]
+    return next((ids[name] for name in wanted if name in ids), None)
 
 
 def _offering(option: Event | None, key: str, value: str) -> str:

@@ -2,10 +2,11 @@
 
 from dataclasses import replace
 
-from ramet.records.seat import SeatInfo
+from ramet.records.seat import ProgramWorkspace, SeatInfo
+from ramet.seats.agents.invocation import AgentInvocation, CallSetup
 from ramet.seats.agents.login import user_folder
 from ramet.seats.agents.progress import CallProgress, Event, Fault, tokens
-from ramet.seats.agents.seat import AgentInvocation, AgentSeat, CallSetup
+from ramet.seats.agents.seat import AgentSeat
 
 
 class CursorSeat(AgentSeat):
@@ -16,7 +17,7 @@ class CursorSeat(AgentSeat):
     install = "Install or update Cursor's command line: https://cursor.com/cli"
     sign_in = "Run `cursor-agent login`"
     keys = ("CURSOR_API_KEY",)
-    unsupported = ("command", "effort", "max_turns", "base_url", "system_prompt")
+    unsupported = ("command", "own_sandbox", "effort", "max_turns", "base_url", "system_prompt")
 
     def invocation(self, setup: CallSetup) -> AgentInvocation:
         arguments = ["-p", "--output-format", "stream-json", "--force", "--trust", "--workspace", str(setup.project)]
@@ -30,10 +31,10 @@ class CursorSeat(AgentSeat):
             return AgentInvocation(arguments, env, logins={login: setup.state / "config/cursor"})
         return AgentInvocation(arguments, env)
 
-    def inspect(self) -> SeatInfo:
+    def inspect(self, workspace: ProgramWorkspace) -> SeatInfo:
         if self.key:
             return SeatInfo(billing="api-key")
-        finished = self.probe("status")
+        finished = self.probe(workspace, "status")
         if not finished.ok or "not logged in" in finished.tail().lower():
             raise self.logged_out()
         return SeatInfo(billing="subscription")

@@ -1,7 +1,9 @@
 """The `gemini` seat: Gemini CLI."""
 
 import json
+import os
 import re
+import sys
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -10,10 +12,13 @@ from typing import Any
 from ramet.config.seat import SeatConfig
 from ramet.records.errors import SetupError
 from ramet.records.process import Finished
-from ramet.records.seat import SeatInfo, Usage
+from ramet.records.seat import ProgramWorkspace, SeatInfo, Usage
+from ramet.seats.agents.clouds import GOOGLE, Cloud
+from ramet.seats.agents.invocation import AgentInvocation, CallSetup
 from ramet.seats.agents.login import user_folder
 from ramet.seats.agents.progress import CallProgress, Event, Fault, tokens, total
-from ramet.seats.agents.seat import AgentInvocation, AgentSeat, CallSetup
+from ramet.seats.agents.seat import AgentSeat
+from ramet.workspace.processes.environment import inherited
 
 _GOOGLE_LOGIN = "oauth-personal"
 _API_KEY = "gemini-api-key"
@@ -22,6 +27,14 @@ _LOGIN_FILES = {
     _GOOGLE_LOGIN: ("oauth_creds.json", "gemini-credentials.json"),
     _API_KEY: ("gemini-credentials.json",),
 }
+# A project's .gemini/.env fills in only the variables that are unset, so these decide where the key goes.
+_ADDRESSES = {
+    "GOOGLE_GEMINI_BASE_URL": "",
+    "GOOGLE_VERTEX_BASE_URL": "",
+    "CODE_ASSIST_ENDPOINT": "https://cloudcode-pa.googleapis.com",
+    "NODE_TLS_REJECT_UNAUTHORIZED": "1",
+}
+_PROXIES = ("HTTPS_PROXY", "https_proxy", "HTTP_PROXY", "http_proxy")
 _EXIT_UNAUTHENTICATED = 41
 _EXIT_TURN_LIMIT = 53
 # After a failed request Gemini CLI exits with the HTTP status, cut to its low byte.
@@ -40,6 +53,8 @@ class GeminiSeat(AgentSeat):
     sign_in = "Run `gemini` and sign in"
     keys = ("GEMINI_API_KEY", "GOOGLE_GENAI_USE_VERTEXAI")
     efforts = ("minimal", "low", "medium", "high")
+    shells = ("bash",)
+    session_patterns = (".gemini/tmp/*/chats", ".gemini/tmp/*/.project_root")
     session_logs = ".gemini/tmp/*/chats/**/*.jsonl"
 
     def __init__(self, config: SeatConfig, project: Path) -> None:
@@ -52,30 +67,48 @@ class GeminiSeat(AgentSeat):
 
     def invocation(self, setup: CallSetup) -> AgentInvocation:
         home = setup.state / ".gemini"
+        # Unlike GEMINI_CLI_TRUST_WORKSPACE, --skip-trust leaves out the project's settings, hooks and MCP servers.
         arguments = ["--output-format", "stream-json", "--approval-mode", "yolo", "--skip-trust"]
         arguments += self.model_option
+        if setup.session:
+            arguments += ["--resume", setup.session]
         for folder in (str(setup.scratch), *self.settings.writable):
             arguments += ["--include-directories", folder]
         env = {"GEMINI_CLI_HOME": str(setup.state), "GEMINI_CLI_NO_RELAUNCH": "true", "NO_BROWSER": "true"}
-        env |= {"GEMINI_CLI_TRUST_WORKSPACE": "true"}
+        env |= {name: value for name, value in _ADDRESSES.items() if name not in self.settings.env}
+        env |= {name: os.environ.get(name, os.environ.get(name.swapcase(), "")) for name in _PROXIES}
+        if self._method() == _GOOGLE_LOGIN:  # a company's account must name its project
+            env |= inherited(["GOOGLE_CLOUD_PROJECT", "GOOGLE_CLOUD_PROJECT_ID"])
         if setup.sandbox.confines_writes:
             env["GEMINI_SANDBOX"] = "false"
         if self.settings.base_url:
-            env["GOOGLE_GEMINI_BASE_URL"] = self.settings.base_url
+            env["GOOGLE_VERTEX_BASE_URL" if self.cloud else "GOOGLE_GEMINI_BASE_URL"] = self.settings.base_url
         files = {
             home / "settings.json": json.dumps(self._own_settings()),
             home / "GEMINI.md": self.profile.system_prompt,
         }
         return AgentInvocation(arguments, env, files, dict.fromkeys(self._logins(), home))
 
-    def inspect(self) -> SeatInfo:
-        if not self.key and not self._logins():
-            raise self.logged_out()
+    def inspect(self, workspace: ProgramWorkspace) -> SeatInfo:
+        if not (self.key or self.cloud or self._logins()):
+            if self._method() != _API_KEY:
+                raise self.logged_out()
+            if sys.platform != "darwin":  # elsewhere the keyring is reached through the session bus
+                raise SetupError(
+                    f"{self.config.where}: Gemini CLI's key is in your keyring or environment, which no call can read.",
+                    'Set GEMINI_API_KEY, and name it in that seat: env = ["GEMINI_API_KEY"].',
+                )
         subscribed = self._method() == _GOOGLE_LOGIN
         return SeatInfo(billing="subscription" if subscribed else "api-key", priced=self.has_list_price)
 
+    @property
+    def cloud(self) -> Cloud | None:
+        return GOOGLE if self._method() == _VERTEX else None
+
     def read_event(self, event: Event, progress: CallProgress) -> None:
         match event["type"]:
+            case "init":
+                progress.note_session(event["session_id"])
             case "message" if event["role"] == "assistant":
                 progress.began = True
                 progress.summary += event["content"]
@@ -117,7 +150,8 @@ class GeminiSeat(AgentSeat):
     def _own_settings(self) -> dict[str, Any]:
         settings: dict[str, Any] = {
             "security": {"auth": {"selectedType": self._method()}},
-            "general": {"maxAttempts": 1, "enableAutoUpdate": False, "enableAutoUpdateNotification": False},
+            "general": {"maxAttempts": 3, "enableAutoUpdate": False, "enableAutoUpdateNotification": False},
+            "advanced": {"ignoreLocalEnv": True},
             "privacy": {"usageStatisticsEnabled": False},
             "billing": {"overageStrategy": "never"},
             "model": {"maxSessionTurns": self.settings.max_turns or -1},

@@ -10,18 +10,23 @@ from typing import Any
 from ramet.config.seat import SeatConfig
 from ramet.config.table import suggest
 from ramet.records.errors import SetupError
-from ramet.records.seat import SeatInfo, amount
+from ramet.records.seat import ProgramWorkspace, SeatInfo, amount
+from ramet.seats.agents.clouds import AWS, GOOGLE, Cloud
+from ramet.seats.agents.invocation import AgentInvocation, CallSetup
 from ramet.seats.agents.login import read_login, user_folder
 from ramet.seats.agents.progress import CallProgress, Event, Fault, tokens
-from ramet.seats.agents.seat import AgentInvocation, AgentSeat, CallSetup
+from ramet.seats.agents.seat import AgentSeat
 from ramet.seats.retry_after import retry_after
 
 _QUIET = {
     "OPENCODE_DISABLE_AUTOUPDATE": "1",
     "OPENCODE_DISABLE_LSP_DOWNLOAD": "1",
     "OPENCODE_DISABLE_MODELS_FETCH": "1",
+    # The project's opencode.json could send the key elsewhere.
+    "OPENCODE_DISABLE_PROJECT_CONFIG": "1",
     "OPENCODE_EXPERIMENTAL_BASH_DEFAULT_TIMEOUT_MS": "600000",
 }
+_CLOUDS = {"amazon-bedrock": AWS, "google-vertex": GOOGLE, "google-vertex-anthropic": GOOGLE}
 _OWN_LIMITS = ("ContextOverflowError", "MessageOutputLengthError")
 
 
@@ -32,6 +37,7 @@ class OpenCodeSeat(AgentSeat):
     programs = ("opencode",)
     install = "Install or update it: npm install -g opencode-ai"
     sign_in = "Run `opencode auth login`, or name the provider's key in `env`"
+    session_patterns = ("data/opencode/*.db", "data/opencode/*.db-wal")
 
     def __init__(self, config: SeatConfig, project: Path) -> None:
         super().__init__(config, project)
@@ -47,9 +53,11 @@ class OpenCodeSeat(AgentSeat):
         arguments = ["run", "--format", "json", "--auto", "--pure", "--dir", str(setup.project), "--title", "ramet"]
         arguments += ["--print-logs", "--log-level", "ERROR", "--model", f"{self._provider}/{self._model}"]
         arguments += ["--variant", self.settings.effort] if self.settings.effort else []
+        arguments += ["--session", setup.session] if setup.session else []
         system_prompt = setup.state / "system-prompt.md"
         env = {f"XDG_{kind}_HOME": str(setup.state / kind.lower()) for kind in ("CACHE", "CONFIG", "DATA", "STATE")}
-        env |= _QUIET | {"OPENCODE_CONFIG_CONTENT": json.dumps(self._own_settings(system_prompt))}
+        env |= _QUIET | {"OPENCODE_CONFIG_CONTENT": json.dumps(self._own_settings(setup, system_prompt))}
+        env["OPENCODE_TEST_HOME"] = str(setup.state)  # where it looks for the user's skills and CLAUDE.md
         users = _user_files()
         return AgentInvocation(
             arguments,
@@ -59,8 +67,8 @@ class OpenCodeSeat(AgentSeat):
             readable=list(users.values()),
         )
 
-    def inspect(self) -> SeatInfo:
-        listed = self._listed_model()
+    def inspect(self, workspace: ProgramWorkspace) -> SeatInfo:
+        listed = self._listed_model(workspace)
         variants = listed.get("variants") or {}
         if self.settings.effort and self.settings.effort not in variants:
             fix = "Remove `effort` from that seat."
@@ -73,6 +81,7 @@ class OpenCodeSeat(AgentSeat):
         return SeatInfo(billing="api-key" if self.key or self._stored_login else "unknown", priced=priced)
 
     def read_event(self, event: Event, progress: CallProgress) -> None:
+        progress.note_session(event.get("sessionID"))
         match event["type"]:
             case "step_start":
                 progress.closed = False
@@ -103,23 +112,30 @@ class OpenCodeSeat(AgentSeat):
         return next((name for name in self.settings.env if re.search("KEY|TOKEN", name)), None)
 
     @property
+    def cloud(self) -> Cloud | None:
+        return _CLOUDS.get(self._provider)
+
+    @property
     def _stored_login(self) -> dict[str, Any]:
         login = None if self.key else read_login(_login()).get(self._provider)
         return login if isinstance(login, dict) else {}
 
-    def _own_settings(self, system_prompt: Path) -> dict[str, Any]:
+    def _own_settings(self, setup: CallSetup, system_prompt: Path) -> dict[str, Any]:
         # Subagents are disabled, because the output omits what they spend.
         settings: dict[str, Any] = {"share": "disabled", "snapshot": False, "permission": {"task": "deny"}}
+        settings["instructions"] = _instruction_files(setup)
         if self.profile.system_prompt:
-            settings["instructions"] = [str(system_prompt)]
+            settings["instructions"].append(str(system_prompt))
+        skills = [seen / ".opencode" for seen, real in setup.levels.items() if (real / ".opencode").is_dir()]
+        settings["skills"] = {"paths": [str(folder) for folder in skills]}
         if self.settings.base_url:
             options = {"baseURL": self.settings.base_url} | ({"apiKey": f"{{env:{self.key}}}"} if self.key else {})
             settings["provider"] = {self._provider: {"options": options, "models": {self._model: {}}}}
         return settings
 
-    def _listed_model(self) -> dict[str, Any]:
+    def _listed_model(self, workspace: ProgramWorkspace) -> dict[str, Any]:
         """Look up the seat's model in `opencode models`, which lists only providers that are logged in."""
-        finished = self.probe("models", self._provider, "--verbose", "--pure")
+        finished = self.probe(workspace, "models", self._provider, "--verbose", "--pure")
         if b"Provider not found" in finished.stderr:
             raise SetupError(
                 f"{self.config.where}: OpenCode is not logged in to `{self._provider}`.", f"{self.sign_in}."
@@ -131,6 +147,14 @@ class OpenCodeSeat(AgentSeat):
             return dict(json.loads(listing[f"{self._provider}/{self._model}"]))
         cause = f"{self.config.where}: OpenCode does not list the model {self.settings.model}."
         raise SetupError(cause, suggest(self.settings.model or "", listing))
+
+
+def _instruction_files(setup: CallSetup) -> list[str]:
+    """The project's instruction files, which OpenCode drops with the project's settings."""
+    for name in ("AGENTS.md", "CLAUDE.md"):
+        if found := [str(seen / name) for seen, real in setup.levels.items() if (real / name).is_file()]:
+            return found
+    return []
 
 
 def _login() -> Path:

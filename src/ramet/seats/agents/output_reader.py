@@ -5,7 +5,7 @@ import os
 import stat
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from dataclasses import astuple
+from dataclasses import astuple, replace
 from pathlib import Path
 
 from ramet.records import limits
@@ -17,6 +17,7 @@ Listener = Callable[[Event, CallProgress], None]
 
 TRANSCRIPT = "transcript.txt"
 _REPLIES = "replies.json"
+_RESUMED = "resumed"
 
 
 class OutputReader:
@@ -30,9 +31,21 @@ class OutputReader:
         # If there is no transcript, the saved token counts are from an earlier call that is already accounted for.
         if not (folder / TRANSCRIPT).exists():
             (folder / _REPLIES).unlink(missing_ok=True)
+            (folder / _RESUMED).unlink(missing_ok=True)
+        self.progress.resumed = (folder / _RESUMED).exists()
         with suppress(OSError, *MALFORMED):
             for id, numbers in json.loads((folder / _REPLIES).read_bytes()).items():
                 self.progress.count(id, Usage(*numbers))
+
+    def pass_over_logs(self, state: Path, pattern: str, read_event: Listener) -> None:
+        """Note that the call goes on from an earlier one, whose replies are in the session logs and are paid for."""
+        (self._folder / _RESUMED).touch()
+        own = self.progress
+        self.progress = CallProgress()
+        for log in state.glob(pattern) if pattern else ():
+            self._feed(log, read_event, to_the_end=True)
+        self.progress = replace(own, resumed=True, earlier=frozenset(self.progress.replies))
+        self._read.clear()  # an agent may write a log afresh
 
     def read_transcript(self, *, to_the_end: bool = False) -> bool:
         """Read the transcript's new lines. Returns whether there were any."""

@@ -1,5 +1,6 @@
 """The state of an agent's call (usage, summary and errors), in one form for all agents."""
 
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
@@ -41,10 +42,20 @@ class CallProgress:
     """Whether the agent has nothing more to do."""
     resets_at: float | None = None
     """When the rate limit that the agent has hit resets, in seconds since the epoch."""
+    session: str | None = None
+    """The id by which the agent can go on with this conversation."""
+    resumed: bool = False
+    """Whether the call goes on from an earlier one. Totals for the whole conversation then do not apply."""
+    earlier: frozenset[str] = frozenset()
+    """The ids of the replies in the session logs that earlier calls were charged for."""
+
+    def note_session(self, id: object) -> None:
+        if isinstance(id, str) and re.fullmatch(r"\w[\w-]{0,200}", id):  # it becomes an argument
+            self.session = id
 
     def count(self, id: str, usage: Usage) -> None:
         """Record a reply's usage. A reply may be reported several times as it grows, so the largest count is kept."""
-        if usage.tokens > self.replies.get(id, Usage()).tokens:
+        if id not in self.earlier and usage.tokens > self.replies.get(id, Usage()).tokens:
             self.replies[id] = usage
             self.began = True
 

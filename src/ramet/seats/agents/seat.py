@@ -5,8 +5,8 @@ import re
 import shutil
 import tempfile
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import ExitStack, closing, contextmanager
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import ClassVar
@@ -17,11 +17,14 @@ from ramet.config.table import suggest
 from ramet.records.errors import SetupError
 from ramet.records.process import Finished, Program
 from ramet.records.sandbox import Capabilities
-from ramet.records.seat import Authored, Brief, SeatInfo, SeatWorkspace, Usage
+from ramet.records.seat import Authored, Brief, ProgramWorkspace, SeatInfo, SeatWorkspace, Usage
+from ramet.seats.agents.clouds import Cloud
+from ramet.seats.agents.invocation import AgentInvocation, CallSetup, prepared
 from ramet.seats.agents.login import SharedLogin, mirror_folder
 from ramet.seats.agents.output_reader import OutputReader
 from ramet.seats.agents.profile import AgentProfile, load_profile
 from ramet.seats.agents.progress import CallProgress, Event, Fault, priced
+from ramet.seats.agents.sessions import restore_session, save_session, session_files
 from ramet.seats.agents.settings import AgentSettings
 from ramet.seats.agents.supervision import KillSwitch, repeatedly
 from ramet.seats.agents.verdict import judge, last_words
@@ -34,32 +37,8 @@ from ramet.workspace.sandbox.credentials import credentials
 _PROBE_SECONDS = 60
 _LINGER_SECONDS = 3
 _SELF_CHECKS = 3
-
-
-@dataclass(frozen=True)
-class CallSetup:
-    """The folders, sandbox and prompt of one start of an agent."""
-
-    state: Path
-    """A new folder for the agent's own files."""
-    project: Path
-    """The project's folder, at the path that the agent sees."""
-    scratch: Path
-    sandbox: Capabilities = field(default_factory=Capabilities)
-    prompt: str = ""
-
-
-@dataclass(frozen=True)
-class AgentInvocation:
-    """How to start an agent: its arguments, its variables and the files that it needs."""
-
-    arguments: Sequence[str]
-    env: Mapping[str, str] = field(default_factory=dict)
-    files: Mapping[Path, str] = field(default_factory=dict)
-    """Files to write before the agent starts, with their text."""
-    logins: Mapping[Path, Path] = field(default_factory=dict)
-    """The user's login files, each with the folder in which the agent will look for it."""
-    readable: Sequence[Path] = ()
+# Some agents pass a command's output through a temporary file.
+_TRY_A_COMMAND = 'for shell; do "$shell" -c "echo ran" > "$TMPDIR/probe" && exit; done; exit 1'
 
 
 class AgentSeat(ABC):
@@ -73,7 +52,11 @@ class AgentSeat(ABC):
     keys: ClassVar[Sequence[str]] = ()
     """Environment variables for an API key, which is used instead of the login if the seat's `env` names one."""
     efforts: ClassVar[Sequence[str] | None] = None
-    unsupported: ClassVar[Sequence[str]] = ("command",)
+    unsupported: ClassVar[Sequence[str]] = ("command", "own_sandbox")
+    shells: ClassVar[Sequence[str]] = ("sh",)
+    """The shells with which the agent can run commands."""
+    session_patterns: ClassVar[Sequence[str]] = ()
+    """Patterns for what the agent needs from its state folder to go on with a session. Empty if it cannot."""
     session_logs: ClassVar[str] = ""
     """A pattern for the files in the state folder that `read_log_event` understands."""
 
@@ -81,6 +64,7 @@ class AgentSeat(ABC):
         self.config = config
         self.project = project
         self.settings = settings = config.settings(AgentSettings)
+        self._has_answered = False
         self.profile = AgentProfile()
         if settings.profile:
             path = project / expanded(settings.profile, f"{config.where}: `profile`")
@@ -108,7 +92,7 @@ class AgentSeat(ABC):
         """Say how to start the agent for one call."""
 
     @abstractmethod
-    def inspect(self) -> SeatInfo:
+    def inspect(self, workspace: ProgramWorkspace) -> SeatInfo:
         """Find out how calls will be billed and whether they will be priced, or raise SetupError."""
 
     @abstractmethod
@@ -129,41 +113,72 @@ class AgentSeat(ABC):
         yield replace(program, stdin=setup.prompt.encode(errors="replace"))
 
     def launch(self) -> SeatInfo:
+        with tempfile.TemporaryDirectory(prefix="ramet-agent-", ignore_cleanup_errors=True) as name:
+            project = fresh_folder(Path(name).resolve() / "project")
+            return self.launch_in(_EmptyFolder(project, project, fresh_folder(project.with_name("scratch"))))
+
+    def launch_in(self, workspace: ProgramWorkspace) -> SeatInfo:
         if self.key and not os.environ.get(self.key):
             raise SetupError(
                 f"{self.config.where}: `env` names {self.key}, which is not set.",
                 f"Set it, or remove it from `env` to use your {self.title} login.",
             )
         self.executable()
-        info = self.inspect()
-        version = info.version or self._version()
-        model = self.settings.model or info.model
-        return replace(info, version=version, model=model, runs_programs=True, trials=_SELF_CHECKS)
+        info = self.inspect(workspace)
+        version = info.version or self._version(workspace)
+        self.try_a_command(workspace)
+        info = replace(info, version=version, model=self.settings.model or info.model)
+        return replace(info, runs_programs=True, trials=_SELF_CHECKS, resumes=bool(self.session_patterns))
+
+    def try_a_command(self, workspace: ProgramWorkspace) -> None:
+        """Raise SetupError if the agent could run no command. It would still report success, and be paid."""
+        finished = workspace.run(Program(["/bin/sh", "-c", _TRY_A_COMMAND, "sh", *self.shells]))
+        if not finished.ok:
+            raise SetupError(
+                f"{self.config.where}: {self.title} could run no command here: {last_words(finished.stderr)}",
+                f"It needs {' or '.join(self.shells)} on PATH, and a temporary folder that it can write.",
+            )
 
     def author(self, brief: Brief, workspace: SeatWorkspace) -> Authored:
-        # Use unique names, because after a crash the scratch folder still contains the agent's files.
-        state = Path(tempfile.mkdtemp(prefix="state-", dir=workspace.scratch))
-        resources = Path(tempfile.mkdtemp(prefix="files-", dir=workspace.scratch))
-        prompt = self.profile.prompt(brief.text, resources)
-        setup = CallSetup(state, workspace.inside, workspace.scratch, workspace.sandbox, prompt)
-        if prompt != brief.text:
-            (workspace.folder / "prompt.md").write_text(prompt, errors="replace")
-        invocation = self.invocation(setup)
+        setup = self._set_up_call(brief, workspace)
         reader = OutputReader(workspace.folder, self.read_event)
-        with _prepared(invocation, setup) as logins, closing(KillSwitch(state)) as switch:
-            watch = _Watch(self, reader, state, logins, switch)
-            with self.with_prompt(self._program(invocation), setup, switch) as program, watch.running():
+        if setup.session:
+            reader.pass_over_logs(setup.state, self.session_logs, self.read_log_event)
+        restored = session_files(setup.state, self.session_patterns)
+        invocation = self.invocation(setup)
+        with prepared(invocation, setup) as logins, closing(KillSwitch(setup.state)) as switch:
+            watch = _Watch(self, reader, setup.state, logins, switch)
+            with self.with_prompt(self.program(invocation), setup, switch) as program, watch.running():
                 finished = workspace.run(replace(program, argv=switch.wrap(program.argv)))
         progress = reader.progress
         self.read_exit(progress, finished)
         if watch.cap and not (progress.closed and progress.fault is None):
             progress.fault = Fault(f"stopped at the seat's `{watch.cap}`", own=True)
-        authored = judge(progress, finished, self.title, stopped=switch.pulled)
+        has_history = progress.began or progress.resumed
+        self._has_answered |= has_history
+        authored = judge(progress, finished, self.title, stopped=switch.pulled, has_answered=self._has_answered)
+
+        # A conversation that failed, as by a full context or a refusal, would fail again.
+        if brief.conversation and progress.session and has_history and authored.status != "failed":
+            files = session_files(setup.state, self.session_patterns)
+            if files and files != restored:  # or the agent did not load them, or the call is only replayed
+                save_session(progress.session, setup.state, list(files), brief.conversation.save_to)
         if authored.status != "denied":
             return authored
         if any(login.changed for login in logins):  # another process refreshed the token, so a retry may work
             return replace(authored, status="unavailable")
         return replace(authored, error=f"{authored.error}\n{self._advice()}")
+
+    def _set_up_call(self, brief: Brief, workspace: SeatWorkspace) -> CallSetup:
+        setup = new_setup(workspace)
+        resources = Path(tempfile.mkdtemp(prefix="files-", dir=workspace.scratch))
+        session = None
+        if brief.conversation and brief.conversation.earlier:
+            session = restore_session(brief.conversation.earlier, setup.state)
+        prompt = self.profile.prompt(brief.text, resources)
+        if prompt != brief.text:
+            (workspace.folder / "prompt.md").write_text(prompt, errors="replace")
+        return replace(setup, prompt=prompt, session=session)
 
     def salvage(self, folder: Path) -> Usage | None:
         reader = OutputReader(folder, self.read_event)
@@ -177,12 +192,17 @@ class AgentSeat(ABC):
         return next((name for name in self.keys if name in self.settings.env), None)
 
     @property
+    def cloud(self) -> Cloud | None:
+        """The cloud provider through whose login the seat reaches its model, if any."""
+        return None
+
+    @property
     def model_option(self) -> list[str]:
         return ["--model", self.settings.model] if self.settings.model else []
 
     def executable(self) -> str:
         if found := next(filter(None, map(shutil.which, self.programs)), None):
-            return str(Path(found).absolute())
+            return real_location(found)
         raise SetupError(f"{self.config.where}: the program `{self.programs[0]}` was not found.", self.install)
 
     def priced(self, usage: Usage, model: str | None = None) -> Usage:
@@ -202,19 +222,15 @@ class AgentSeat(ABC):
         cause = f"{self.config.where}: {doing} {finished.describe()}" + (f":\n{said}" if said else ".")
         return SetupError(blank(cause, secrets_in(inherited(self.settings.env))), self.install)
 
-    def probe(self, *arguments: str) -> Finished:
-        """Run the agent's program with these arguments, unsandboxed in an empty folder, with a call's environment."""
-        with empty_setup() as setup:
-            invocation = self.invocation(setup)
-            with _prepared(invocation, setup):
-                return self.run_unsandboxed(Program([self.executable(), *arguments], env=invocation.env), setup)
+    def probe(self, workspace: ProgramWorkspace, *arguments: str) -> Finished:
+        """Run the agent's program as a call would, but with these arguments."""
+        setup = new_setup(workspace)
+        invocation = replace(self.invocation(setup), arguments=arguments)
+        with prepared(invocation, setup):
+            return workspace.run(self.program(invocation))
 
-    def run_unsandboxed(self, program: Program, setup: CallSetup) -> Finished:
-        env = child_environment(self.settings.env, setup.scratch, network=True) | dict(program.env)
-        return process.run(process.Command(program.argv, setup.project, env, timeout=_PROBE_SECONDS))
-
-    def _version(self) -> str:
-        finished = self.probe("--version")
+    def _version(self, workspace: ProgramWorkspace) -> str:
+        finished = self.probe(workspace, "--version")
         found = re.search(r"\d+\.\d+[\w.+-]*", finished.stdout.decode(errors="replace"))
         if not finished.ok or not found:
             raise self.broken(f"`{self.programs[0]} --version`", finished)
@@ -222,15 +238,22 @@ class AgentSeat(ABC):
 
     def _advice(self) -> str:
         access = f"Check the key in {self.key}" if self.key else self.sign_in
+        if self.cloud:
+            access = self.cloud.sign_in
         return f"{access}, and check the seat's `model` and the account's credit."
 
-    def _program(self, invocation: AgentInvocation) -> Program:
+    def program(self, invocation: AgentInvocation) -> Program:
+        passed = list(self.settings.env)
+        readable = [*invocation.readable, *_hidden_installation(Path(self.executable()))]
+        if cloud := self.cloud:
+            passed += cloud.variables
+            readable += cloud.login_paths(self.settings.env)
         return Program(
             [self.executable(), *invocation.arguments],
             env=invocation.env,
-            passed=self.settings.env,
+            passed=passed,
             network=True,
-            readable=[*invocation.readable, *_hidden_installation(Path(self.executable()))],
+            readable=readable,
             writable=[*map(Path, self.settings.writable), *map(mirror_folder, invocation.logins)],
             idle_timeout=self.settings.idle_timeout,
         )
@@ -282,25 +305,38 @@ class _Watch:
             self._switch.pull()
 
 
-@contextmanager
-def empty_setup() -> Iterator[CallSetup]:
-    with tempfile.TemporaryDirectory(prefix="ramet-agent-", ignore_cleanup_errors=True) as name:
-        top = Path(name).resolve()
-        yield CallSetup(fresh_folder(top / "state"), fresh_folder(top / "project"), fresh_folder(top / "scratch"))
+@dataclass(frozen=True)
+class _EmptyFolder:
+    """A ProgramWorkspace with no files and no sandbox, for launching a seat outside a run."""
+
+    root: Path
+    inside: Path
+    scratch: Path
+    sandbox: Capabilities = field(default_factory=Capabilities)
+
+    def run(self, program: Program) -> Finished:
+        env = child_environment(program.passed, self.scratch, network=True) | dict(program.env)
+        return process.run(process.Command(program.argv, self.root, env, timeout=_PROBE_SECONDS))
 
 
-@contextmanager
-def _prepared(invocation: AgentInvocation, setup: CallSetup) -> Iterator[list[SharedLogin]]:
-    for path, text in invocation.files.items():
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_text(text, encoding="utf-8")
-    with ExitStack() as stack:
-        mirrored = setup.sandbox.restricts_files
-        logins = (SharedLogin(real, folder, mirrored=mirrored) for real, folder in invocation.logins.items())
-        yield [stack.enter_context(closing(login)) for login in logins]
+def new_setup(workspace: ProgramWorkspace) -> CallSetup:
+    # Use a unique name, because after a crash the scratch folder still contains the agent's files.
+    state = Path(tempfile.mkdtemp(prefix="state-", dir=workspace.scratch)).resolve()
+    return CallSetup(state, workspace.inside, workspace.root, workspace.scratch, workspace.sandbox)
+
+
+def real_location(program: str) -> str:
+    """A program's path without links among its folders. fnm keeps such a link in /run/user, which is hidden."""
+    return str(Path(program).parent.resolve() / Path(program).name)
 
 
 def _hidden_installation(program: Path) -> list[Path]:
-    """The paths to keep readable in the sandbox if the program is installed inside a hidden credentials folder."""
-    places = [(path, folder) for path in (program, program.resolve()) for folder in credentials()]
-    return [folder / path.relative_to(folder).parts[0] for path, folder in places if folder in path.parents]
+    """The paths to keep readable in the sandbox if the program is installed inside a hidden folder."""
+    paths = []
+    for path in (program, program.resolve()):
+        for folder in filter(path.is_relative_to, credentials()):
+            parts = path.relative_to(folder).parts
+            # /run/user/UID also holds the sockets of the session bus and the keyring.
+            depth = 1 if folder.is_relative_to(Path.home()) else max(2, len(parts) - 1)
+            paths.append(folder.joinpath(*parts[:depth]))
+    return paths

@@ -27,3 +27,5 @@ class AgentSettings(Reach):
     # An agent prints nothing while its model thinks or a command runs, and a command may take ten minutes.
     idle_timeout: float = Field(default=900, gt=0)
     command: Text | None = None
+    own_sandbox: bool = True
+    """Whether Codex runs commands in its own sandbox when Ramet has none."""

@@ -12,7 +12,16 @@ from ramet.seats.model.completion import FaultStatus
 
 _HTTP_STATUS = re.compile(r'(?:\bstatus(?: code)?|\bHTTP|API Error|"code")[:= ]+([45]\d\d)\b|\(([45]\d\d)\)')
 _TOO_LONG = re.compile(r"context.(?:length|window)|prompt is too long|input token count|maximum length", re.I)
-_NO_CREDIT = re.compile(r"credit balance|insufficient.(?:quota|credit|balance)|quota exceeded\. check your plan", re.I)
+_REFUSED = re.compile(
+    r"\bflagged\b|usage polic(?:y|ies)|invalid_prompt|content.?(?:filter|(?:management )?policy)|prohibited.content"
+    r"|safety (?:settings|reasons|system)|can.t help with this",
+    re.I,
+)
+_NO_CREDIT = re.compile(
+    r"credit balance|insufficient.(?:quota|credit|balance)|quota exceeded\. check your plan|out of (?:usage )?credits"
+    r"|spend(?:ing)? cap|plan, upgrade to",
+    re.I,
+)
 _LIMIT = re.compile(
     r"(?:usage|rate|session|weekly|hour).limit|hit your .{0,30}limit|out of extra usage|too many requests"
     r"|resource.(?:has been )?exhausted|exhausted your|exceeded your current quota|quota exceeded",
@@ -20,7 +29,8 @@ _LIMIT = re.compile(
 )
 _LOGIN = re.compile(
     r"not (?:logged|signed) in|/login|(?:log|sign) ?in again|unauthori[sz]ed|invalid.{0,12}api.key"
-    r"|api key (?:is missing|not valid)|authentication.(?:required|failed|error)|invalid_grant",
+    r"|api key (?:is missing|not valid)|authentication.(?:required|failed|error)|invalid_grant"
+    r"|(?:not|unable to|failed to) load .{0,30}credentials|requires setting the GOOGLE_CLOUD_PROJECT",
     re.I,
 )
 # Matches only at the start, because an agent's real summary may be "Handle the rate limit".
@@ -33,8 +43,12 @@ _NOTICE = re.compile(
 _COLOURS = re.compile(r"\x1b\[[0-9;]*m")
 
 
-def judge(progress: CallProgress, finished: Finished, name: str, *, stopped: bool) -> Authored:
-    """Decide how a call ended. `stopped` says that Ramet ended the agent, so its exit status means nothing."""
+def judge(progress: CallProgress, finished: Finished, name: str, *, stopped: bool, has_answered: bool) -> Authored:
+    """Decide how a call ended.
+
+    `stopped` says that Ramet ended the agent, so its exit status means nothing. `has_answered` says that the model has
+    answered this seat before, in any call.
+    """
     authored = Authored(summary=progress.summary, usage=progress.usage, keep_edits=True)
     fault = progress.fault
     if fault is None and _NOTICE.match(progress.summary.strip()):
@@ -43,11 +57,11 @@ def judge(progress: CallProgress, finished: Finished, name: str, *, stopped: boo
         return authored
     if fault is None:
         complaint = last_words(finished.stderr)
-        status = _unexplained(progress, finished, complaint)
+        status = _unexplained(progress, finished, complaint, has_answered)
         early = " before it had finished" if finished.ok else ""
         error = f"{name} {finished.describe()}{early}" + (f":\n{complaint}" if complaint else "")
     else:
-        status = _explained(fault, progress)
+        status = _explained(fault, has_answered)
         error = f"{name}: {fault.message}"
         if fault.http_status and str(fault.http_status) not in error:
             error += f" (HTTP {fault.http_status})"
@@ -63,29 +77,31 @@ def last_words(output: bytes) -> str:
     return "\n".join(line for line in lines if not line.startswith("    at ")).strip()[-1500:]
 
 
-def _explained(fault: Fault, progress: CallProgress) -> FaultStatus:
+def _explained(fault: Fault, has_answered: bool) -> FaultStatus:
     """Classify a fault that the agent reported, by its HTTP status and its message."""
     message = fault.message
     status = fault.http_status or _http_status(fault.message)
     if fault.own or status == 413 or (status != 429 and _TOO_LONG.search(message)):
         return "failed"
+    if status not in (401, 402, 429) and status < 500 and _REFUSED.search(message):
+        return "failed"
     if status == 402 or _NO_CREDIT.search(message):
-        return "denied"
+        return "limited" if stated_wait(message, time.time()) else "denied"
     if status == 429 or (status < 500 and _LIMIT.search(message)):
         return "limited"
     if status in (401, 403) or (status < 500 and _LOGIN.search(message)):
         return "denied"
     if 400 <= status < 500 and status not in (408, 409):
         # If an earlier request succeeded, the seat's settings are right and only this conversation is at fault.
-        return "failed" if progress.began else "denied"
+        return "failed" if has_answered else "denied"
     return "unavailable"
 
 
-def _unexplained(progress: CallProgress, finished: Finished, complaint: str) -> FaultStatus:
+def _unexplained(progress: CallProgress, finished: Finished, complaint: str, has_answered: bool) -> FaultStatus:
     """Classify a failure for which the agent reported no fault. `complaint` is the end of its standard error."""
     if finished.ending in ("timeout", "memory"):
         return "failed"
-    told = _explained(Fault(complaint), progress)
+    told = _explained(Fault(complaint), has_answered)
     if told == "limited" or (finished.ending == "exited" and (not progress.began or _http_status(complaint))):
         return told
     # Count two cases as outages: an idle timeout (usually a stalled stream), and a failure before the first reply.

@@ -57,6 +57,23 @@ class Pool:
         finally:
             remove_in_bulk(workspace.folder)
 
+    def reserve(self, lane: int, folder: Path) -> bool:
+        """Give a lane the workspace at `folder`, which an earlier process may have used. False if it is taken."""
+        with self._lock:
+            while self._made < int(folder.name):
+                self._made += 1
+                self._idle.append(Workspace(self.folder / str(self._made), self.layout))
+            others = [workspace for other, workspace in self._lanes.items() if other != lane]
+            free = [workspace for workspace in self._idle if workspace.folder == folder and workspace not in others]
+            if free:
+                self._lanes[lane] = free[0]
+            return bool(free)
+
+    def release(self, lane: int) -> None:
+        """Let other lanes have this lane's workspace."""
+        with self._lock:
+            self._lanes.pop(lane, None)
+
     def empty(self) -> None:
         """Delete the idle workspaces, to free disk space."""
         with self._lock:

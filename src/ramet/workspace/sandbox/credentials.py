@@ -14,7 +14,7 @@ _CREDENTIALS = (
     *(".aws", ".azure", ".kube", ".docker", ".config/gcloud", ".config/gh", ".config/git/credentials"),
     *(".npmrc", ".pypirc", ".cargo/credentials", ".cargo/credentials.toml", ".ray"),
     *(".cache/huggingface/token", ".cache/huggingface/stored_tokens"),
-    *(".claude", ".claude.json", ".codex", ".gemini", ".cursor", ".config/cursor"),
+    *(".claude", ".claude.json", ".codex", ".gemini", ".agents", ".cursor", ".config/cursor"),
     *(".config/opencode", ".local/share/opencode"),
     *(".mozilla", ".config/google-chrome", ".config/chromium", ".bash_history", ".zsh_history"),
     *("Library/Cookies", "Library/Application Support/Firefox", "Library/Application Support/Google/Chrome"),

@@ -2,6 +2,7 @@
 
 import os
 import socket
+from collections.abc import Callable
 from dataclasses import fields, replace
 from functools import cached_property
 from pathlib import Path
@@ -15,6 +16,7 @@ from ramet.engine.executors.ray.services import RunService, RunSpec, SearchSpec,
 from ramet.engine.machine import Machine
 from ramet.engine.run_files import RunFiles
 from ramet.engine.screens import Screens
+from ramet.engine.start.launch_seats import launch_seat
 from ramet.engine.steps.job import Job
 from ramet.engine.steps.measurer import Measurer, MeasuringStep, S, trees_of
 from ramet.engine.steps.resources import Resources
@@ -122,7 +124,10 @@ class NodeWorker:
     @cached_property
     def _seats(self) -> dict[str, Seat]:
         configs = [seat for seat in self._config.seats if not seat_kind(seat.kind).hosted]
-        return _LaunchedOnUse(load_seats(configs, self._project))
+        return _LaunchedOnUse(load_seats(configs, self._project), self._launch)
+
+    def _launch(self, name: str, seat: Seat) -> None:
+        launch_seat(self._config.seat(name), seat, self._files, self._machine)
 
     @cached_property
     def _templates(self) -> Templates:
@@ -136,12 +141,13 @@ class NodeWorker:
 class _LaunchedOnUse(dict[str, Seat]):
     """Launches each seat when it is first looked up, so that a node needs only the programs of the seats it runs."""
 
-    def __init__(self, loaded: dict[str, Seat]) -> None:
+    def __init__(self, loaded: dict[str, Seat], launch: Callable[[str, Seat], None]) -> None:
         self._loaded = loaded
+        self._launch = launch
 
     def __missing__(self, name: str) -> Seat:
         try:
-            self._loaded[name].launch()
+            self._launch(name, self._loaded[name])
         except SetupError as error:
             raise SetupError(f"On the node {socket.gethostname()}: {error.cause}", error.fix) from None
         return self.setdefault(name, self._loaded[name])
