@@ -30,6 +30,7 @@ from ramet.engine.start.observe_behaviour import with_behaviour
 from ramet.engine.start.preflight import preflight
 from ramet.engine.start.saved_preflight import SavedPreflight
 from ramet.engine.start.suggest_targets import Suggestion, by_asking, by_profile, profile_baseline
+from ramet.engine.start.trial_calls import Quote, TrialCall, quotes, try_seat
 from ramet.engine.steps.resources import Resources
 from ramet.engine.steps.runner import StepRunner
 from ramet.engine.worker.context import Context
@@ -188,6 +189,13 @@ class Session:
     def ask(self, seat: str, question: str) -> str:
         context = self._context()
         return ask(context, self._runner(context.resources, "question"), "answer", seat, question)
+
+    def quote_trial_calls(self) -> list[Quote]:
+        return quotes(self._context())
+
+    def make_trial_call(self, quote: Quote) -> TrialCall:
+        context = self._context()
+        return try_seat(context, self._runner(context.resources, "trial"), quote)
 
     def prove(self, id: str) -> None:
         """Prove the candidate that the user named, unless it has been proven already."""

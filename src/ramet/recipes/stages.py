@@ -1,7 +1,7 @@
 """The entry points that start, resume, examine or prove a run, and the order of a run's stages."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import PurePosixPath
 
@@ -39,13 +39,17 @@ def resume(invocation: Invocation, observer: Observer) -> None:
         _carry_out(session, invocation)
 
 
-def examine(invocation: Invocation, observer: Observer, *, profile: bool = False) -> Profile | None:
+def examine(
+    invocation: Invocation, observer: Observer, *, profile: bool = False, then: Callable[[Session], None] | None = None
+) -> Profile | None:
     """Run only the preflight, in a temporary run. Raises SetupError if the budget cannot cover one candidate.
 
-    With `profile`, return the baseline's profile, if briefs will have one.
+    With `profile`, return the baseline's profile, if briefs will have one. `then` is called after the checks.
     """
     with trial_session(invocation, observer, as_doctor=True) as session:
         refuse_unless_a_candidate_fits(session.state)
+        if then:
+            then(session)
         return session.profile() if profile else None
 
 

@@ -28,6 +28,7 @@ from ramet.ui.inspecting import find_home, find_run
 from ramet.ui.output import emit, print_error, text
 from ramet.ui.profile import describe_profile, profile_document
 from ramet.ui.progress import Progress
+from ramet.ui.trial_calls import TrialCalls
 from ramet.views import behaviour, documents
 from ramet.views.wording import counted
 from ramet.workspace.files import remove
@@ -111,11 +112,16 @@ def branch(name: str, id: str | None, run: str | None, as_json: bool) -> None:
     emit(asdict(written), lines, as_json)
 
 
-def doctor(config: Path | None, overrides: Overrides, as_json: bool) -> None:
+def doctor(config: Path | None, overrides: Overrides, as_json: bool, *, call: bool = False) -> None:
     progress = Progress(as_json=as_json, every_file=True)
     invocation = Invocation(Path.cwd(), config, overrides)
     profiles: list[Profile | None] = []
-    status = drive(lambda: profiles.append(stages.examine(invocation, progress, profile=True)), progress, None)
+    trials = TrialCalls(as_json=as_json)
+
+    def examine() -> None:
+        profiles.append(stages.examine(invocation, progress, profile=True, then=trials.make if call else None))
+
+    status = drive(examine, progress, None)
     state = progress.state
     if status or not (state and state.launched and state.calibration and progress.files and progress.forecast):
         emit({"ok": False}, [], as_json)
@@ -149,6 +155,12 @@ def doctor(config: Path | None, overrides: Overrides, as_json: bool) -> None:
         "dropped_variables": dropped,
         "profile": profile_document(profile) if profile else None,
     }
+    if call:
+        document["calls"] = trials.document
+    if failure := trials.failure:
+        print_error(failure)
+        emit(document | {"ok": False, "error": failure.cause, "fix": failure.fix}, [], as_json)
+        sys.exit(failure.exit_status)
     lines = describe_profile(profile) if profile else []
     if dropped:
         advice = "Name in `evaluator.env` any that the measurement needs."

@@ -50,12 +50,16 @@ def doctor(
     check: Check = None,
     edit: Edit = None,
     seat: Seat = None,
+    call: Annotated[
+        bool,
+        typer.Option("--call", help="Also make one tiny paid call to each seat, to edit a file and run a command."),
+    ] = False,
     json: Json = False,
 ) -> None:
-    """Check the set-up and its noise, without calling a seat."""
+    """Check the set-up and its noise. Only --call calls a seat."""
     from ramet.ui import running
 
-    running.doctor(config, task(goal, time, check, edit, seat), json)
+    running.doctor(config, task(goal, time, check, edit, seat), json, call=call)
 
 
 @commands.command()
