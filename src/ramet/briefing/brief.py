@@ -132,7 +132,7 @@ def try_briefs(templates: Templates, config: Config) -> None:
     if config.brief.templates:
         write_follow_up(templates, Facts(call_seconds=1), None, undone=False)
     for seat in config.seats:
-        for operator in ("mutate", "structural", "crossover", "synergy", "assemble", "seed"):
+        for operator in ("mutate", "structural", "crossover", "synergy", "assemble", "seed", "rebase"):
             ticket = replace(blank, seat=seat.name, operator=operator)
             size = len(_render(templates, config, ticket, Facts(), (), 0))
             if size > seat.brief_chars:

@@ -39,6 +39,13 @@ class Combiner:
             return start
         return self._store.amend(start, [(path, *file) for path, file in files.items()])
 
+    def apply(self, patch: Patch) -> str | None:
+        """The id of the baseline's tree with one change that was made on an unrelated tree. None on a conflict."""
+        files: dict[str, File] = {}
+        if not self._apply(patch, self._baseline, files):
+            return None
+        return self._store.amend(self._baseline, [(path, *file) for path, file in files.items()])
+
     def _apply(self, patch: Patch, start: str, files: dict[str, File]) -> bool:
         """Merge a change into `files`, the files that so far differ from the tree `start`. False on a conflict."""
         # How `start` differs from the tree that the change was written on.

@@ -1,8 +1,12 @@
 """Starting, resuming and cleaning up runs. Each holds the repository's lock for as long as it works."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
+from ramet.config.model import Config
+from ramet.config.seat import SeatConfig
+from ramet.engine.finish.rebase.begin import begin_rebase
+from ramet.engine.finish.rebase.plan import RebasePlan
 from ramet.engine.launch import Launch, open_session
 from ramet.engine.live_state import LiveState
 from ramet.engine.machine import remove_workspaces
@@ -16,6 +20,7 @@ from ramet.engine.start.resume_check import resumed_config
 from ramet.journal.home import Home, RunFolder
 from ramet.journal.log import Journal
 from ramet.records.errors import SetupError, StateFault
+from ramet.records.rebase import Rebase
 from ramet.seats import load_seats, refuse_unfit_analysts
 from ramet.workspace.delivery.apply import refuse_after_killed_apply
 from ramet.workspace.files import remove, require_space
@@ -41,9 +46,48 @@ def new_session(invocation: Invocation, observer: Observer, recipe: Recipe, *, k
     """Create a run and open its session. Without `keep`, the run is never listed and is deleted afterwards."""
     repository = Repository.around(invocation.folder)
     source = read_source(repository, invocation)
-    home = Home(repository.top)
     refuse_unfit_analysts(source.config)
     seats = load_seats(source.config.seats, repository.top / source.project, invocation.hosted)
+    with _created(
+        repository,
+        lambda run: begin(repository, run, source, invocation),
+        lambda run: Launch(repository, run, source.config, invocation.overrides, seats, recipe, is_trial=not keep),
+        observer,
+        keep=keep,
+    ) as session:
+        yield session
+
+
+@contextmanager
+def rebase_session(repository: Repository, plan: RebasePlan, observer: Observer, recipe: Recipe) -> Iterator[Session]:
+    """Create the run of a rebase and open its session."""
+    project = repository.top / plan.earlier.origin.project
+    seats = load_seats(_seats_of_a_rebase(plan.config, plan.rebase), project, {})
+    with _created(
+        repository,
+        lambda run: begin_rebase(repository, plan, run),
+        lambda run: Launch(repository, run, plan.config, {}, seats, recipe),
+        observer,
+        keep=True,
+    ) as session:
+        yield session
+
+
+def _seats_of_a_rebase(config: Config, rebase: Rebase) -> list[SeatConfig]:
+    return [seat for seat in config.seats if seat.role == "reviewer" or seat.name == rebase.resolver]
+
+
+@contextmanager
+def _created(
+    repository: Repository,
+    create: Callable[[RunFolder], None],
+    launch: Callable[[RunFolder], Launch],
+    observer: Observer,
+    *,
+    keep: bool,
+) -> Iterator[Session]:
+    """Make a run's folder, have `create` write its store and journal there, and open its session."""
+    home = Home(repository.top)
     refuse_while_stashed(repository)
     with home.locked():
         for earlier in map(RunFolder, home.runs_path.glob("*")):
@@ -60,11 +104,10 @@ def new_session(invocation: Invocation, observer: Observer, recipe: Recipe, *, k
             run.path.mkdir(parents=True)
             require_space(run.path)
             with guarded(repository, run):
-                begin(repository, run, source, invocation)
+                create(run)
                 keep_spare_room(run)
                 live = LiveState(Journal(run.journal), observer.event)
-                plan = Launch(repository, run, source.config, invocation.overrides, seats, recipe, is_trial=not keep)
-                with open_session(plan, live, observer) as session:
+                with open_session(launch(run), live, observer) as session:
                     yield session
         except (StateFault, OSError):
             require_space(home.path)
@@ -97,7 +140,10 @@ def resumed_session(
         config, overrides = resumed_config(repository.top, live.state, invocation.config_file, invocation.overrides)
         project = repository.top / live.state.started.baseline.project
         refuse_unfit_analysts(config)
-        seats = load_seats(config.seats if with_seats else config.reviewers, project, invocation.hosted)
+        needed = config.seats if with_seats else config.reviewers
+        if rebase := live.state.started.rebase:
+            needed = _seats_of_a_rebase(config, rebase)
+        seats = load_seats(needed, project, invocation.hosted)
         keep_spare_room(run)
         plan = Launch(repository, run, config, overrides, seats, recipe)
         with guarded(repository, run), open_session(plan, live, observer) as session:

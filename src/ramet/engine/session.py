@@ -8,7 +8,7 @@ from ramet.config.model import Config
 from ramet.engine.behaviour.audit import Audit
 from ramet.engine.checkpoints import checkpoint
 from ramet.engine.coordinator.budget import Allowance
-from ramet.engine.coordinator.endings import require_a_fair_search
+from ramet.engine.coordinator.endings import internal_fault, require_a_fair_search
 from ramet.engine.coordinator.loop import Coordinator, TicketSource
 from ramet.engine.coordinator.search import SearchTickets
 from ramet.engine.coordinator.seat_health import SeatHealth
@@ -17,6 +17,7 @@ from ramet.engine.executors.executor import Executor
 from ramet.engine.executors.threads import ThreadExecutor
 from ramet.engine.executors.ticket_threads import TicketThreads
 from ramet.engine.finish.deliver import conclude, plan_proof
+from ramet.engine.finish.rebase.tickets import RebaseTickets
 from ramet.engine.live_state import CallBudget, LiveState, LocalReporter
 from ramet.engine.observer import Observer
 from ramet.engine.run_files import RunFiles
@@ -40,6 +41,7 @@ from ramet.engine.worker.questions import ask
 from ramet.journal.state import PREFLIGHT
 from ramet.records import events
 from ramet.records.proof import Calibration
+from ramet.records.rebase import Rebase
 from ramet.records.steps import Profile
 from ramet.records.ticket import BASELINE
 from ramet.search.goals import Goals
@@ -119,8 +121,7 @@ class Session:
 
     def search(self) -> str:
         """Run tickets until no more can be drawn. Return the name of the limit that ended the search."""
-        while self._to_reopen:
-            self.record(events.TicketReopened(self._to_reopen.pop(0)))
+        self._reopen_faulted()
         budget = Allowance(self.state)
         health = SeatHealth(self._live)
         tickets = SearchTickets(self.files, self._live, budget, health)
@@ -129,6 +130,25 @@ class Session:
         self._requests_served = self.state.steering.requests_for_work
         settle_cut_off_calls(self.files.run, machine.receipts, self.services.seats, self._live)
         return tickets.obstacle if is_exhausted else "minutes"
+
+    def _reopen_faulted(self) -> None:
+        while self._to_reopen:
+            self.record(events.TicketReopened(self._to_reopen.pop(0)))
+
+    def rebase_and_prove(self, rebase: Rebase) -> None:
+        """Put the carried changes on the baseline and prove them. If the audit removes one, repeat with the rest."""
+        state = self.state
+        self._finish_proof()
+        self._reopen_faulted()
+        while True:
+            tickets = RebaseTickets(self.files, self._live, rebase)
+            self._run_tickets(tickets, tickets, SeatHealth(self._live), self.shared.executor, self._context())
+            if state.faulted:
+                raise internal_fault(self.files.run, state)
+            leader = state.lineage.leader
+            if leader == BASELINE or any(proof.plan.candidate == leader for proof in state.proofs):
+                return
+            self.prove(leader)
 
     def _run_tickets(
         self, source: TicketSource, budget: CallBudget, health: SeatHealth, executor: Executor, context: Context

@@ -23,6 +23,7 @@ from ramet.workspace.git.repository import Repository
 from ramet.workspace.git.store import Store
 
 _LONGEST_HINT = 2000
+_WITHOUT_A_SEARCH = ("pause", "unpause", "stop", "conclude", "veto")
 
 
 class RunControl:
@@ -141,8 +142,20 @@ class RunControl:
         run = self._run
         if run.whole != run and run.path.name in run.whole.state().parts.completed:
             raise SetupError(f"The dimension {run.id} has ended.", f"Steer the whole run, {run.whole.id}.")
+        is_for_any_run = isinstance(event, events.Steered) and event.action in _WITHOUT_A_SEARCH
+        if not is_for_any_run:
+            require_a_search(run.state())
         with closing(Journal(run.journal)) as journal:
             journal.append(event)
+
+
+def require_a_search(state: RunState) -> None:
+    """Raise SetupError if the run only proves an earlier run's result."""
+    if rebase := state.started.rebase:
+        raise SetupError(
+            f"Run {state.started.run} makes no search. It proves the result of run {rebase.searched_in} again.",
+            f"Give this command `--run {rebase.searched_in}`.",
+        )
 
 
 def _refuse_to_cut_short(state: RunState, plan: ProofPlan, limits: Mapping[str, float | None]) -> None:

@@ -83,6 +83,9 @@ class RunState:
         self.costs: ExpectedCosts | None = None
         self.lineage = Lineage()
         self.behaviour = BehaviourLog(self.lineage)
+        if rebase := self.started.rebase:
+            self.behaviour.reviews += rebase.reviews
+            self.behaviour.intended += [change.id for change in rebase.changes if change.is_released]
         self.directions = DirectionLog()
         self.backlog = Backlog(self.directions)
         self.hand_ins = HandIns(self.lineage)
@@ -101,6 +104,8 @@ class RunState:
         """In a run without cases: how long the evaluator took on each tree, the first time."""
         self.holds: dict[str, events.SeatHeld] = {}
         self.proofs: list[Proof] = []
+        self.branches: dict[str, events.Branched] = {}
+        """The latest branch to which `ramet branch` wrote each candidate."""
         self.notices: list[str] = []
         self.unmetered = 0
         """Proposals in a row that counted against no limit of the budget."""
@@ -124,6 +129,9 @@ class RunState:
 
     def apply(self, entry: Entry) -> None:
         self.seq = entry.seq
+        if isinstance(entry.event, events.Branched):  # it comes after the run, and takes none of its time
+            self.branches[entry.event.candidate] = entry.event
+            return
         if not isinstance(entry.event, events.Request | events.Launched):
             self.seconds = self.seconds_at(entry.time)
         if self.steering.idle or not isinstance(entry.event, events.Request):

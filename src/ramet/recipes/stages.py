@@ -10,11 +10,14 @@ from ramet.engine import runs
 from ramet.engine.coordinator.assembly import assembly_need
 from ramet.engine.coordinator.endings import refuse_unless_a_candidate_fits
 from ramet.engine.finish.branch import Branch, write_branch
+from ramet.engine.finish.rebase.plan import RebaseRequest, plan_rebase
 from ramet.engine.observer import Observer
 from ramet.engine.session import Session
 from ramet.engine.start.new_run import Invocation, read_source
 from ramet.engine.start.suggest_targets import Suggestion
+from ramet.engine.steering import require_a_search
 from ramet.journal.home import Home, RunFolder
+from ramet.journal.state import RunState
 from ramet.recipes.dimensions import DimensionScheduler
 from ramet.recipes.skills.recipe import SkillRecipe
 from ramet.records import events
@@ -24,6 +27,8 @@ from ramet.records.ticket import BASELINE
 from ramet.targets.languages import language_of
 from ramet.tracing import traced
 from ramet.views.documents import measured_id
+from ramet.views.rebase import base_name, left_out
+from ramet.workspace.delivery.branches import require_new_name
 from ramet.workspace.git.repository import Repository
 
 
@@ -35,6 +40,8 @@ def start(invocation: Invocation, observer: Observer) -> None:
 
 @traced("run")
 def resume(invocation: Invocation, observer: Observer) -> None:
+    if "budget.proposals" in invocation.overrides or "budget.minutes" in invocation.overrides:
+        require_a_search(Home(Repository.around(invocation.folder).top).find(invocation.run).state())
     with runs.resumed_session(invocation, observer, SkillRecipe(), with_seats=True) as session:
         _carry_out(session, invocation)
 
@@ -89,8 +96,48 @@ def prove(invocation: Invocation, observer: Observer, id: str) -> None:
         raise SetupError(f"{id} {why}.", "`ramet frontier` lists the candidates that are left.")
 
 
-def branch(run: RunFolder, name: str, id: str | None) -> Branch:
-    return write_branch(Repository(run.top), run, name, id, SkillRecipe())
+@traced("run")
+def rebase(run: RunFolder, request: RebaseRequest, observer: Observer) -> RunFolder:
+    """Prove a run's result again, on another base or without some changes. Returns the new run that does that."""
+    repository = Repository(run.top)
+    with runs.rebase_session(repository, plan_rebase(repository, run, request), observer, SkillRecipe()) as session:
+        _carry_out(session, Invocation(run.top))
+    return session.files.run
+
+
+def branch(run: RunFolder, name: str, request: RebaseRequest, observer: Observer) -> Branch:
+    """Write a result to a new branch. If it is moved or loses changes, it must first be proven again."""
+    repository = Repository(run.top)
+    id = request.id
+    if request.onto is not None or request.without:
+        require_new_name(repository, name)
+        run = rebase(run, request, observer)
+        _require_a_proven_rebase(run.state())
+        id = None
+    elif request.resolver is not None:
+        raise SetupError("--resolve has nothing to do without --onto or --without.", "Add --onto REF, or remove it.")
+    return write_branch(repository, run, name, id, SkillRecipe())
+
+
+def _require_a_proven_rebase(state: RunState) -> None:
+    proof = state.result
+    if proof and proof.improved:
+        return
+    assert state.started.rebase is not None
+    run = state.started.run
+    missing = "".join(f"\n  {change.id} is left out: {change.reason}." for change in left_out(state, state.best))
+    unmoved = f"`ramet branch NAME --run {state.started.rebase.searched_in}` writes the result as it was."
+    if proof is None:
+        raise SetupError(
+            f"No change is left to put on {base_name(state)}, so no branch was written.{missing}",
+            f"Add `--resolve SEAT` to have a seat rewrite those that do not fit. {unmoved}",
+        )
+    assert proof.result is not None
+    raise SetupError(
+        f"The changes are not proven better than {base_name(state)}: {proof.result.reason}. "
+        f"No branch was written.{missing}",
+        f"To take them all the same, run `ramet branch NAME {state.best} --run {run}`. {unmoved}",
+    )
 
 
 def _carry_out(session: Session, invocation: Invocation) -> None:
@@ -101,6 +148,9 @@ def _carry_out(session: Session, invocation: Invocation) -> None:
         session.record(invocation.classified)
     session.seed()
     session.calibrate()
+    if state.started.rebase:
+        session.rebase_and_prove(state.started.rebase)
+        return
     if parts.assembled and _assembly_was_cut_short(session):
         session.record(events.AssemblyStarted(()))
     if (dimensions := state.config.dimensions) and not parts.assembled:

@@ -8,6 +8,7 @@ from ramet.records.behaviour import Findings, Review
 from ramet.records.direction import Direction
 from ramet.records.measurement import Cases
 from ramet.records.proof import Calibration, ExpectedCosts, ProofPlan, ProofResult, Trim
+from ramet.records.rebase import Rebase
 from ramet.records.seat import SeatInfo, Usage
 from ramet.records.steps import Step
 from ramet.records.ticket import BASELINE, Outcome, Refutation, Ticket
@@ -48,6 +49,8 @@ class RunStarted:
     """In a dimension's run: the val and test cases of the parent run."""
     no_proof: bool = False
     """Whether the run only searches, and leaves the proof to `ramet prove`."""
+    rebase: Rebase | None = None
+    """Set if the run makes no search, and only proves an earlier result on another base or with fewer changes."""
 
     @property
     def is_part(self) -> bool:
@@ -341,6 +344,16 @@ class Delivered:
 
 
 @dataclass(frozen=True)
+class Branched:
+    """`ramet branch` wrote a proven candidate to this branch, which goes from the commit `base` to `commit`."""
+
+    candidate: str
+    branch: str
+    base: str | None
+    commit: str
+
+
+@dataclass(frozen=True)
 class Notice:
     """A warning for the user."""
 
@@ -392,6 +405,7 @@ Event = (
     | ProofEnded
     | ResultCommitted
     | Delivered
+    | Branched
     | Notice
     | RunEnded
 )

@@ -32,6 +32,7 @@ Operator = Literal[
     "experiment",
     "stack",
     "confirm",
+    "rebase",
 ]
 Kind = Literal["proposal", "further", "merge", "import", "rematch", "release", "experiment", "stack", "confirm"]
 Move = Literal["insert", "merge", "split", "extract", "decouple", "parallelise", "pipeline", "stratify", "cache"]
@@ -44,6 +45,7 @@ Status = Literal[
     "needs-remap",
     "rejected-scope",
     "rejected-duplicate",
+    "rejected-conflict",
     "rejected-check",
     "rejected-behaviour",
     "rejected-activation",
@@ -129,7 +131,7 @@ class Ticket:
     hints: int = 0
     """How many of the user's hints had arrived when the ticket was drawn."""
     mends: str | None = None
-    """The id of a failed assembly that the seat is to fix."""
+    """The id of a failed assembly, or of a change that does not fit a new base, that the seat is to fix."""
     condense: bool = False
     """Whether the worker also asks an advisor to condense the run's memory."""
     retry_evaluations: int | None = None

@@ -46,6 +46,8 @@ def describe_status(summary: Document, story: Document, where: str = "") -> Iter
     elif summary["state"] == "finished":
         yield text(f"Best of the search, not proven: {story['best']}", "bold")
     yield from _changes(story["changes"])
+    if rebase := summary.get("rebase"):  # a snapshot from an earlier version has none
+        yield from describe_left_out(rebase["left_out"])
     yield from _ideas(summary["ideas"])
     yield from (text(f"\n{line}") for line in story["offered_tests"])
     yield text("")
@@ -107,6 +109,13 @@ def _changes(changes: Document) -> Iterator[RenderableType]:
         padding = " " * (len("undecided") - len(row["state"]))
         yield name + text(f"{padding}  {first_line(row['summary'], 100)}") + text(f"  ({facts})", "dim")
     yield from (text(f"  {line}", "dim") for line in (changes["more"], changes["note"]) if line)
+
+
+def describe_left_out(changes: Sequence[Document]) -> Iterator[RenderableType]:
+    if changes:
+        yield text("\nLeft out:", "bold")
+    for change in changes:
+        yield text(f"  {change['id']:<5} {first_line(change['summary'], 100)}") + text(f"  ({change['reason']})", "dim")
 
 
 def _ideas(ideas: Sequence[Document]) -> Iterator[RenderableType]:

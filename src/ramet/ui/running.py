@@ -4,7 +4,7 @@ import gc
 import shlex
 import signal
 import sys
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import redirect_stdout
 from dataclasses import asdict
 from pathlib import Path
@@ -12,6 +12,7 @@ from types import FrameType
 from typing import Any, TypeVar
 
 from ramet.engine import runs
+from ramet.engine.finish.rebase.plan import RebaseRequest
 from ramet.engine.machine_faults import RunMoved
 from ramet.engine.start.new_run import Invocation
 from ramet.engine.steering import RunControl
@@ -23,14 +24,13 @@ from ramet.records.steps import Profile
 from ramet.records.ticket import BASELINE
 from ramet.tracing import trace_to
 from ramet.ui.demo import create_demo
-from ramet.ui.describe import describe_gaps, describe_proof, describe_run
+from ramet.ui.describe import describe_proof, describe_run
 from ramet.ui.inspecting import find_home, find_run
 from ramet.ui.output import emit, print_error, text
 from ramet.ui.profile import describe_profile, profile_document
 from ramet.ui.progress import Progress
 from ramet.ui.trial_calls import TrialCalls
 from ramet.views import behaviour, documents
-from ramet.views.wording import counted
 from ramet.workspace.files import remove
 
 _INTERRUPTED = 130
@@ -77,8 +77,13 @@ def resume(run: str | None, config: Path | None, overrides: Overrides, trace: Pa
     _follow(lambda progress: stages.resume(invocation, progress), Path.cwd(), trace, as_json)
 
 
-def prove(name: str | None, run: str | None, trace: Path | None, as_json: bool) -> None:
-    state = find_run(run)[1].state()
+def prove(name: str | None, without: Sequence[str], run: str | None, trace: Path | None, as_json: bool) -> None:
+    folder = find_run(run)[1]
+    if without:
+        request = RebaseRequest(name, without=without)
+        _follow(lambda progress: stages.rebase(folder, request, progress), Path.cwd(), trace, as_json)
+        return
+    state = folder.state()
     id = state.lineage.leader if name is None else documents.find_candidate(state, name).id
     if name is None and id == BASELINE and state.ended and state.ended.state == "finished":
         raise SetupError(
@@ -96,20 +101,6 @@ def prove(name: str | None, run: str | None, trace: Path | None, as_json: bool) 
         lines.append(text(f"\nTake it: ramet apply {id}   (or: git merge {proof.branch})", "bold"))
     document = {"run": progress.state.started.run, "verdict": "improved" if proof.improved else "unproven"}
     emit(document | documents.proof_view(proof), lines, as_json)
-
-
-def branch(name: str, id: str | None, run: str | None, as_json: bool) -> None:
-    folder = find_run(run)[1]
-    written = result_of(lambda: stages.branch(folder, name, id), Progress(as_json=as_json))
-    lines = [text(f"Wrote {written.candidate} to the branch {name}, in {counted(len(written.commits), 'commit')}:")]
-    for commit in written.commits:
-        changes = f"  ({', '.join(commit.changes)})" if commit.changes else ""
-        lines.append(text(f"  {commit.commit[:10]}  {commit.subject}") + text(changes, "dim"))
-    if not written.proven:
-        lines.append(text(f"warning: {written.candidate} is not proven better.", "yellow"))
-    if written.not_enforced:
-        lines.append(text(f"warning: {describe_gaps(written.not_enforced)}", "yellow"))
-    emit(asdict(written), lines, as_json)
 
 
 def doctor(config: Path | None, overrides: Overrides, as_json: bool, *, call: bool = False) -> None:
@@ -178,7 +169,7 @@ def clean(everything: bool, as_json: bool) -> None:
         emit({"runs_removed": 0}, [text("Removed the workspaces. Runs stay.")], as_json)
 
 
-def _follow(work: Callable[[Progress], None], folder: Path, trace: Path | None, as_json: bool) -> None:
+def _follow(work: Callable[[Progress], object], folder: Path, trace: Path | None, as_json: bool) -> None:
     progress = Progress(as_json=as_json)
     _end(progress, folder, drive(lambda: work(progress), progress, trace), as_json)
 
@@ -191,7 +182,7 @@ def result_of(work: Callable[[], T], progress: Progress) -> T:
     return results[0]
 
 
-def drive(work: Callable[[], None], progress: Progress, trace: Path | None) -> int:
+def drive(work: Callable[[], object], progress: Progress, trace: Path | None) -> int:
     """Do the work with signals and tracing set up. Returns 0, or the exit status of a resumable stop."""
     gc.freeze()  # spare the garbage collector from scanning the loaded modules again and again
     signals = [signal.SIGINT, signal.SIGTERM]

@@ -6,12 +6,15 @@ from ramet.journal.state import Proof, RunState
 from ramet.search.held_out import falls_far_short
 from ramet.search.reliability import excess
 from ramet.views.changes import search_values
+from ramet.views.rebase import rewrite_warnings
 from ramet.views.wording import counted, how_much
 
 
 def caveats(state: RunState, proof: Proof | None) -> list[str]:
     if proof is None or not proof.improved:
         return []
+    if state.started.rebase:  # it made no search with which to compare the proof
+        return [*_uncredited(proof), *rewrite_warnings(state, proof.plan.candidate), *_failed_checks(proof)]
     return [*_uncredited(proof), *_wide_gap(state, proof), *_failed_checks(proof)]
 
 

@@ -7,6 +7,7 @@ from ramet.journal.state import RunState
 from ramet.records.change import ChangeState, Stack
 from ramet.records.measurement import Metrics, mean_metrics
 from ramet.records.proof import Carried, Trim
+from ramet.records.rebase import CarriedChange, Rebase
 from ramet.records.ticket import BASELINE, Candidate
 from ramet.views.wording import counted, describe_effect, one_line
 
@@ -89,6 +90,20 @@ def credit(state: RunState, id: str, change_state: ChangeState = "kept", reason:
     return Credit(id, candidate.summary, change_state, effect, interval, reason, share, held_out, candidate.is_stone)
 
 
+def _source_of_estimates(state: RunState) -> Rebase | None:
+    """A rebase measures each change once. Under noise that says less than the search did, so its estimates stay."""
+    return state.started.rebase if state.calibration and not state.calibration.deterministic else None
+
+
+def _carried_effect(state: RunState, change: CarriedChange) -> tuple[float | None, tuple[float, float] | None]:
+    """The search's estimate. A time keeps its share of the baseline, since the machine's speed may have changed."""
+    first = state.goals.first
+    if change.effect is None or not (change.baseline and state.config.is_timing(first)):
+        return change.effect, change.interval
+    scale = state.goals.baseline[first.name] / change.baseline
+    return change.effect * scale, change.interval and (change.interval[0] * scale, change.interval[1] * scale)
+
+
 def _held_out(state: RunState, id: str) -> Carried | None:
     effects = [effect for proof in state.proofs if proof.result for effect in proof.result.held_out]
     return next((effect.verdict for effect in reversed(effects) if effect.change == id), None)
@@ -96,6 +111,8 @@ def _held_out(state: RunState, id: str) -> Carried | None:
 
 def _effect(state: RunState, candidate: Candidate) -> tuple[float | None, tuple[float, float] | None]:
     assert state.calibration is not None
+    if rebase := _source_of_estimates(state):
+        return _carried_effect(state, next(change for change in rebase.changes if change.id == candidate.origin))
     is_exact = state.calibration.deterministic
     if not is_exact and candidate.id in state.lineage.changes.ids:
         effect = state.pool().effect(candidate.id)
@@ -131,6 +148,8 @@ def effects_note(state: RunState) -> str | None:
     if state.calibration is None:
         return None
     what = f"Each effect is the search's estimate of a change's gain in {state.goals.first.name}"
+    if rebase := _source_of_estimates(state):
+        return f"{what}, and is not proven. Workload: that of run {rebase.searched_in}."
     if state.calibration.deterministic:
         what += " over its parent"
     return f"{what}, and is not proven. Workload: {_workload(state)}."

@@ -8,6 +8,7 @@ from ramet.journal.state import Proof, RunState
 from ramet.views import behaviour, benchmarks, wording
 from ramet.views.caveats import caveats
 from ramet.views.changes import Credit, credit, effects_note
+from ramet.views.rebase import left_out
 
 _WIDTH = 72
 _MOST_HUNKS = 20
@@ -78,6 +79,11 @@ def _proven(state: RunState, proof: Proof) -> list[str]:
 
 def _method(state: RunState, proof: Proof) -> list[str]:
     paragraphs = [f"{wording.describe_method(state, proof)}\nCommand: {state.config.evaluator.command}"]
+    missing = [
+        _fill(_inert(f"{c.id}: {wording.one_line(c.summary)} ({c.reason})"), "  ")
+        for c in left_out(state, proof.plan.candidate)
+    ]
+    paragraphs.append(_section("Left out", missing))
     paragraphs.append(_section("Warnings", [_fill(line, indent="  ") for line in caveats(state, proof)]))
     checked = [_fill(_inert(line), indent="  ") for line in behaviour.sentences(state, proof.plan.candidate)]
     paragraphs.append(_section("Behaviour", checked))

@@ -16,7 +16,7 @@ from ramet.records.errors import SetupError
 from ramet.records.events import StepDone
 from ramet.records.measurement import Measurement
 from ramet.records.ticket import BASELINE, Attempt, Candidate
-from ramet.views import behaviour, benchmarks
+from ramet.views import behaviour, benchmarks, rebase
 from ramet.views.caveats import caveats
 from ramet.views.changes import credit, credits, effects_note, search_values, shown_metrics, trim_of
 from ramet.views.dimensions import describe_parts, unfinished_parts
@@ -62,6 +62,7 @@ def summary(run: RunFolder, state: RunState, *, live: bool) -> Document:
         "objectives": _objectives(state, leader, proof),
         "changes": [{key: getattr(change, key) for key in _CHANGE_KEYS} for change in credits(state, leader)],
         "effects_note": effects_note(state),
+        "rebase": rebase.document(state, leader),
         "behaviour": behaviour.document(state, leader),
         "guide": state.calibration.guide.meter if state.calibration and state.calibration.guide else None,
         "frontier": state.frontier().members if state.calibration else [],

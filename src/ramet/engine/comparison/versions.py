@@ -47,18 +47,18 @@ def store_versions(repository: Repository, store: Store, source: ConfigSource, b
     warnings = list(_differences(top, store, source, base_tree, head_tree))
 
     # A benchmark is often newer than the code that it is to measure.
-    commands = _commands(source.config)
+    commands = commands_of(source.config)
     in_base = store.paths(base_tree)
     in_head = store.paths(head_tree)
-    if uncommitted := _only_in(working.public, [*in_base, *in_head], commands, top, source.project):
+    if uncommitted := named_only_in(working.public, [*in_base, *in_head], commands, top, source.project):
         entries = store.entries(store.add_files(top, uncommitted))
         base_tree = store.amend(base_tree, entries)
         head_tree = store.amend(head_tree, entries)
         warnings.append(f"Neither side has {name_some(uncommitted)}, so both got the working tree's copy.")
-    if added := _only_in(in_head, in_base, commands, top, source.project):
+    if added := named_only_in(in_head, in_base, commands, top, source.project):
         base_tree = store.amend(base_tree, [entry for entry in store.entries(head_tree) if entry[0] in added])
         warnings.append(f"The base has no {name_some(added)}, so it got the head's copy.")
-    if removed := _only_in(in_base, in_head, commands, top, source.project):
+    if removed := named_only_in(in_base, in_head, commands, top, source.project):
         warnings.append(f"The commands name {name_some(removed)}, which only the base has.")
 
     private = working.private
@@ -93,12 +93,12 @@ def _store_side(repository: Repository, store: Store, working: WorkingTree, side
         return store.add_files(folder, paths)
 
 
-def _commands(config: Config) -> list[str]:
+def commands_of(config: Config) -> list[str]:
     evaluator = config.evaluator
     return list(filter(None, (evaluator.command, evaluator.build, evaluator.check, config.cases.command)))
 
 
-def _only_in(
+def named_only_in(
     paths: Collection[str], others: Collection[str], commands: Sequence[str], top: Path, project: str
 ) -> list[str]:
     """The files in `paths` that the commands name, themselves or by a folder, if `others` lack what is named."""

@@ -17,6 +17,7 @@ from ramet.evaluation.lease import divide_machine
 from ramet.journal.home import Home, RunFolder
 from ramet.journal.log import Journal
 from ramet.journal.state import RunState
+from ramet.records import events
 from ramet.records.change import Stack
 from ramet.records.errors import RunStopped, SetupError
 from ramet.records.sandbox import Sandbox
@@ -25,6 +26,7 @@ from ramet.search.commit_order import order_commits
 from ramet.views import commit_messages
 from ramet.views.changes import delivered_changes, trim_of
 from ramet.views.documents import tree_to_hand_over
+from ramet.views.rebase import LeftOut, left_out
 from ramet.workspace.delivery.branches import create_branch, require_new_name, require_writable
 from ramet.workspace.delivery.commit import Undeliverable, commit_series
 from ramet.workspace.git.merge import merge_trees
@@ -56,10 +58,13 @@ class Branch:
     commits: list[Commit]
     not_enforced: tuple[str, ...]
     """The protections that were missing from the sandbox in which `check` ran."""
+    run: str
+    """The run that holds its proof."""
+    left_out: list[LeftOut]
 
 
 def write_branch(repository: Repository, run: RunFolder, name: str, id: str | None, recipe: Recipe) -> Branch:
-    """Write a candidate, by default the proven result, to a new branch. The run's journal does not change."""
+    """Write a candidate, by default the proven result, to a new branch."""
     home = Home(repository.top)
     if home.is_live(run):
         raise SetupError(f"Run {run.id} is still going on.", "Let it finish, or end it with `ramet stop --prove`.")
@@ -67,7 +72,7 @@ def write_branch(repository: Repository, run: RunFolder, name: str, id: str | No
     require_writable(repository)
     with home.locked(), closing(LiveState(Journal(run.journal), lambda *_: None)) as live:
         state = live.state
-        id, tree, proven = _chosen(state, id)
+        id, tree, proven = chosen_result(state, id)
         files = RunFiles(repository.top, run, state.started, state.config)
         sandbox = choose_sandbox(state.config.sandbox)
         with _checking(repository, files, live, recipe, sandbox, id) as check:
@@ -79,13 +84,15 @@ def write_branch(repository: Repository, run: RunFolder, name: str, id: str | No
         except Undeliverable as error:
             raise SetupError(f"{id} cannot be put on a branch as it was measured: {error.why}.", error.fix) from None
         create_branch(repository, name, written[-1])
+        if proven:  # so that the report can name these commits
+            live.record(events.Branched(id, name, repository.resolve(f"{written[0]}^"), written[-1]))
     commits = []
     for commit, message, (_, changes) in zip(written, messages, steps, strict=True):
         commits.append(Commit(commit, message.partition("\n")[0], changes))
-    return Branch(name, id, proven, commits, not_enforced(sandbox))
+    return Branch(name, id, proven, commits, not_enforced(sandbox), run.id, left_out(state, id))
 
 
-def _chosen(state: RunState, id: str | None) -> tuple[str, str, bool]:
+def chosen_result(state: RunState, id: str | None) -> tuple[str, str, bool]:
     """The candidate's id, its tree as delivered, and whether it is proven."""
     candidate, tree, proven = tree_to_hand_over(state, id)
     if id is None and not proven:

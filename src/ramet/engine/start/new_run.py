@@ -19,6 +19,7 @@ from ramet.journal.log import Journal
 from ramet.records.baseline import Baseline
 from ramet.records.errors import SetupError
 from ramet.records.events import Classified, RunStarted
+from ramet.records.measurement import Cases
 from ramet.screening.protection import Protection, evaluator_patterns
 from ramet.search.strategies import load_strategy
 from ramet.seats import Hosted
@@ -83,11 +84,23 @@ def locate_project(top: Path, folder: Path, file: Path | None) -> tuple[Path | N
 
 def begin(repository: Repository, run: RunFolder, source: ConfigSource, invocation: Invocation) -> None:
     """Copy the user's files into a new store as the baseline, and create the run's journal."""
+    cases = configured_cases(source.config.cases, repository.top / source.project)
+    baseline = capture(repository, Store(run.store), source.config, source.project, source.file)
+    create_journal(run, first_event(repository, run, source, invocation, baseline, cases))
+
+
+def first_event(
+    repository: Repository,
+    run: RunFolder,
+    source: ConfigSource,
+    invocation: Invocation,
+    baseline: Baseline,
+    cases: Cases,
+) -> RunStarted:
+    """Check the scope against a stored baseline, and fix all that holds for the life of the run."""
     top = repository.top
     config = source.config
     store = Store(run.store)
-    cases = configured_cases(config.cases, top / source.project)
-    baseline = capture(repository, store, config, source.project, source.file)
     files = store.paths(baseline.tree)
     evaluator_files = evaluator_patterns(config, top, source.project, {*files, *baseline.private})
     protection = Protection(config, baseline, evaluator_files)
@@ -99,7 +112,7 @@ def begin(repository: Repository, run: RunFolder, source: ConfigSource, invocati
     # A secret salt keeps candidates from being tuned to the proof's seeds. A run in ticket order must be repeatable.
     salt = config.search.seed if config.search.order == "ticket" else secrets.randbits(31)
     parents = import_parents(config.search.parents, repository, store, baseline, protection.is_editable)
-    started = RunStarted(
+    return RunStarted(
         run=run.id,
         version=__version__,
         config=config.model_dump(mode="json"),
@@ -113,7 +126,6 @@ def begin(repository: Repository, run: RunFolder, source: ConfigSource, invocati
         earlier_parents=tuple(parents),
         no_proof=invocation.no_proof,
     )
-    create_journal(run, started)
 
 
 def create_journal(run: RunFolder, started: RunStarted) -> None:

@@ -73,6 +73,9 @@ def gather_facts(
     to_merge: Sequence[Exhibit] = ()
     if len(parents) > 1:
         to_merge = [exhibit(parent, place) for parent in parents]
+    elif ticket.operator == "rebase":
+        (patch,) = assignment.patches
+        to_merge = [Exhibit(patch.id, files.store.patch(patch.before, patch.after).decode(errors="replace"), ())]
     return Facts(
         evidence.results,
         evidence.feedback or evidence.failure,

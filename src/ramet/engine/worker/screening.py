@@ -46,7 +46,8 @@ class Screening:
         if self.ticket.kind != "release":
             change = files.change(files.baseline.tree, tree)
             rejection = self._out_of_scope(change) or self._duplicate(attempt, ())
-            if not rejection and self.ticket.kind == "import":
+            # The changes that a rebase carries over have passed this screen, or the user has released them.
+            if not rejection and self.ticket.kind == "import" and not files.started.rebase:
                 rejection = self.context.screens.tampering(change)
         return replace(attempt, rejection=rejection or self._build_and_check(tree) or self._behaviour(tree))
 

@@ -1,8 +1,9 @@
 """A run as the API and the MCP server show it."""
 
 import json
+from collections.abc import Sequence
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
@@ -43,6 +44,23 @@ class Run:
         state = folder.state()
         _, tree, _ = documents.tree_to_hand_over(state, id)
         return Store(folder.store).patch(state.started.baseline.tree, tree).decode(errors="replace")
+
+    def branch(
+        self,
+        name: str,
+        id: str | None = None,
+        *,
+        onto: str | None = None,
+        without: Sequence[str] = (),
+        resolve: str | None = None,
+    ) -> dict[str, Any]:
+        """Do what `ramet branch` does, and return its JSON. After `onto` or `without`, `run` there is a new run."""
+        from ramet.engine.finish.rebase.plan import RebaseRequest
+        from ramet.recipes import stages
+        from ramet.ui.api.launching import Silent
+
+        request = RebaseRequest(id, onto, [without] if isinstance(without, str) else without, resolve)
+        return _plain(asdict(stages.branch(self._folder(), name, request, Silent())))
 
     def events(self, after: int = 0) -> list[dict[str, Any]]:
         """The run's events, oldest first. To follow a run, set `after` to the `seq` of the last event seen."""

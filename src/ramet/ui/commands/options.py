@@ -24,6 +24,10 @@ Seat = Annotated[
 Parent = Annotated[
     list[str] | None, typer.Option(metavar="REF", help="A commit, branch or RUN:ID to start from too. Repeatable.")
 ]
+Without = Annotated[
+    list[str] | None,
+    typer.Option(metavar="CHANGE", help="Leave out this change, and prove the rest again. Repeatable."),
+]
 Id = Annotated[str, typer.Argument(metavar="ID", help="A candidate, as `ramet log` lists them.")]
 IdOrBest = Annotated[str | None, typer.Argument(metavar="[ID]", help="A candidate; by default the run's best.")]
 

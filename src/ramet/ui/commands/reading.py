@@ -10,6 +10,7 @@ from ramet.ui.commands.options import (
     IdOrBest,
     Json,
     Run,
+    Without,
 )
 
 commands = typer.Typer()
@@ -67,13 +68,20 @@ def apply(id: IdOrBest = None, run: Run = None, json: Json = False) -> None:
 def branch(
     name: Annotated[str, typer.Argument(metavar="NAME", help="A name that no branch has yet.")],
     id: IdOrBest = None,
+    onto: Annotated[
+        str | None, typer.Option(metavar="REF", help="Move the changes to this commit or branch, and prove them there.")
+    ] = None,
+    without: Without = None,
+    resolve: Annotated[
+        str | None, typer.Option(metavar="SEAT", help="Have this seat rewrite the changes that no longer fit.")
+    ] = None,
     run: Run = None,
     json: Json = False,
 ) -> None:
     """Write a result to a new branch, one commit for each change."""
-    from ramet.ui import running
+    from ramet.ui import branching
 
-    running.branch(name, id, run, json)
+    branching.branch(name, branching.RebaseRequest(id, onto, without or (), resolve), run, json)
 
 
 @commands.command()

@@ -21,6 +21,7 @@ from ramet.ui.commands.options import (
     Time,
     Trace,
     Usd,
+    Without,
     Workers,
     limits,
     task,
@@ -134,11 +135,13 @@ def resume(
 
 
 @commands.command()
-def prove(id: IdOrBest = None, run: Run = None, trace: Trace = None, json: Json = False) -> None:
+def prove(
+    id: IdOrBest = None, without: Without = None, run: Run = None, trace: Trace = None, json: Json = False
+) -> None:
     """Trim, prove and deliver the leader, or any other measured candidate."""
     from ramet.ui import running
 
-    running.prove(id, run, trace, json)
+    running.prove(id, without or (), run, trace, json)
 
 
 @commands.command()

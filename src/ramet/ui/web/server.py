@@ -86,7 +86,7 @@ class Handlers:
         from ramet.ui.web import actions  # it loads the engine, which a page that only watches never needs
 
         run = self._follower(request).run
-        return _json({"said": actions.perform(run, body)})
+        return _json(actions.perform(run, body))
 
     def _follower(self, request: Request) -> Follower:
         id = request.query_params.get("run")
