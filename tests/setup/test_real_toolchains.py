@@ -72,6 +72,19 @@ def test_go(project, registry, kind):
     assert (compiled["example.test/old"], compiled["example.test/new"]) == (1, 1) and compiled["app"] > 2
 
 
+@needs("go")
+def test_without_a_build_go_keeps_the_dependencies_and_the_baseline_gets_no_head_start(project):
+    put(project.folder, {"dep/go.mod": "module dep", "dep/a.go": "package dep\nconst One = 1"})
+    module = f"module app\nrequire dep v0.0.0\nreplace dep => {project.folder}/dep"
+    main = 'package app\nimport "dep"\nconst Two = 2 * dep.One'
+    project.env["PATH"] += f"{os.pathsep}{programs_for('go-bench')}"
+    command = "echo $(go build -v . 2>&1) >> $NOTES/compiled; sh eval.sh"
+    project.simple(files={"go.mod": module, "a.go": main}, evaluator={"command": command})
+    project.run("--no-proof")
+    first, *later = project.noted("compiled")
+    assert first == "dep app" and len(later) > 1 and set(later) == {"app"}
+
+
 @needs("cargo")
 @each_home
 def test_rust(project, registry, kind):

@@ -84,6 +84,7 @@ def test_a_shallow_sparse_clone_with_a_detached_head(project):
     project.commit({"src/b.txt": "5\n"})
     project.git("clone", "-q", "--depth=1", project.root.as_uri(), project.folder / "shallow")
     move_to(project, project.folder / "shallow")
+    project.git("sparse-checkout", "init", "--cone")  # the default only from git 2.37
     project.git("sparse-checkout", "set", "src")
     project.git("checkout", "-q", "--detach")
     assert delivered(project, project.run()) == ["src/a.txt"]

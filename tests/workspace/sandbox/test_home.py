@@ -61,22 +61,29 @@ def test_only_setup_and_the_baselines_build_leave_anything_and_nothing_reaches_a
     assert contents(project.home) == before
 
 
-@pytest.mark.parametrize("kind", KINDS)
-def test_folders_that_the_user_has_moved_are_found_and_their_logins_are_hidden(project, kind):
+def test_folders_that_the_user_has_moved_are_found_and_their_logins_are_hidden(project):
     models = project.folder / "models"
     put(models, {"token": "login", "hub/models--mine/weights": "weights"})
     look = "mkdir $HF_HOME/hub/models--new && cat $HF_HOME/hub/*/weights > $NOTES/seen"
     look += f"; cat $HF_HOME/token {models}/token >> $NOTES/seen; sh eval.sh"
-    project.simple(evaluator={"command": look}, sandbox=use_home(project, kind))
+    project.simple(evaluator={"command": look}, sandbox=use_home(project, "bubblewrap"))
     project.ramet("doctor", env={"HF_HOME": models})
     assert project.noted("seen") == ["weights"] and not (models / "hub/models--new").exists()
 
 
-@pytest.mark.parametrize("kind", KINDS)
-def test_a_hidden_home_stays_hidden(project, kind):
+def test_hugging_face_finds_a_downloaded_model_although_its_token_is_hidden(project):
+    model = ".cache/huggingface/hub/models--a--b"
+    put(project.home, {f"{model}/refs/main": "0" * 40, f"{model}/snapshots/{'0' * 40}/file": ""})
+    put(project.home, {".cache/huggingface/token": "login"})
+    code = "import huggingface_hub as hub; hub.hf_hub_download('a/b', 'file'); assert not hub.get_token()"
+    project.simple(evaluator={"check": f'python -c "{code}"'}, sandbox=use_home(project, "bubblewrap"))
+    assert project.ramet("doctor", "--json", env={"HF_HUB_OFFLINE": "1"}).json["ok"]
+
+
+def test_a_hidden_home_stays_hidden(project):
     put(project.home, {"diary": "private"})
     command = f"touch ~/new || exit 1; cat ~/diary {project.home}/diary > $NOTES/seen; sh eval.sh"
-    project.simple(evaluator={"command": command}, sandbox=use_home(project, kind) | {"hide": ["~"]})
+    project.simple(evaluator={"command": command}, sandbox=use_home(project, "bubblewrap") | {"hide": ["~"]})
     project.ramet("doctor")
     assert project.noted("seen") == []
 

@@ -21,11 +21,12 @@ from ramet.workspace.patterns import is_within
 from ramet.workspace.processes import process
 from ramet.workspace.processes.environment import DEVICES, child_environment, inherited, secrets_in
 from ramet.workspace.processes.memory import total_memory
+from ramet.workspace.sandbox.access import rule_for
 from ramet.workspace.sandbox.credentials import credentials, shown
 from ramet.workspace.sandbox.denials import explain_denial
 from ramet.workspace.sandbox.home import Homes
 from ramet.workspace.sandbox.installs import repair_editable_installs
-from ramet.workspace.sandbox.linked_home import moved_logins
+from ramet.workspace.sandbox.linked_home import hugging_face_token, moved_logins
 from ramet.workspace.sandbox.temporary import shortened, tmp_beside
 
 _RUNTIME = Path(__file__).parents[1] / "runtime"
@@ -133,6 +134,8 @@ class Launcher:
         cwd.mkdir(parents=True, exist_ok=True)
         env = child_environment(program.passed, tmp_inside, network=program.network, cache=spec.cache)
         policy = self._policy(program, spec, env | dict(program.env), tmp_beside(spec.scratch))
+        if self.capabilities.hides_files and rule_for(policy, hugging_face_token())[0] == "hidden":
+            env.setdefault("HF_TOKEN_PATH", f"{tmp_inside}/.hf-token")  # it fails on a token that it cannot read
         if spec.keeps_home:
             home = self._homes.for_setup(policy, spec.root, spec.pool, cwd)
         else:

@@ -76,6 +76,11 @@ def moved_logins() -> list[Path]:
     return logins
 
 
+def hugging_face_token() -> Path:
+    cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
+    return Path(os.environ.get("HF_HOME") or cache / "huggingface", "token")
+
+
 def link_for_command(source: Path, home: Path, policy: Policy, moved: Mapping[str, Path]) -> None:
     """Make `home` for one command, from the real home folder or from the one that `setup` filled."""
     _Linker(policy, moved, _ALWAYS, for_setup=False).fill(source, home, "")
@@ -126,18 +131,15 @@ class _Linker:
             self._add(path, target / inner.removeprefix(prefix), inner, holds_moved=inner in above_moved)
 
     def _add(self, source: Path, target: Path, name: str, *, holds_moved: bool) -> None:
-        access = rule_for(self.policy, source)[0]
         is_opened = holds_moved or (self.opened.fullmatch(name) and not _LINKED.fullmatch(name))
-        is_file = os.access(source, os.F_OK) and source.is_file()
-        if access == "hidden" and is_file and not self.for_setup:
-            return  # tools expect a login to be missing, and not to be unreadable
-        if access != "readable":
+        is_skipped = _SKIPPED.fullmatch(name)
+        if not (is_opened or is_skipped) or rule_for(self.policy, source)[0] != "readable":
             target.symlink_to(source)
-        elif is_opened and not is_file:
+        elif is_opened and not (os.access(source, os.F_OK) and source.is_file()):
             self.fill(source, target, name)
-        elif _SKIPPED.fullmatch(name):
+        elif is_skipped:
             return
-        elif is_opened and self.for_setup and not name.startswith(".cache/") and os.access(source, os.R_OK):
+        elif self.for_setup and not name.startswith(".cache/") and os.access(source, os.R_OK):
             shutil.copyfile(source, target)
         else:
             target.symlink_to(source)
