@@ -4,12 +4,20 @@ import shutil
 import subprocess
 import sys
 import sysconfig
+import tomllib
 import venv
 from pathlib import Path
 
 import pytest
+from packaging.requirements import Requirement
 
 CHECKOUT = Path(__file__).parent.parent
+
+
+def test_the_release_of_skills_ref_whose_module_has_another_name_is_ruled_out():
+    listed = tomllib.loads((CHECKOUT / "pyproject.toml").read_text())["project"]["dependencies"]
+    (needed,) = [each for each in map(Requirement, listed) if each.name == "skills-ref"]
+    assert "0.1.0" not in needed.specifier
 
 
 @pytest.mark.parametrize("source", ["wheel", "git"])

@@ -98,6 +98,7 @@ def test_a_failure_that_the_sandbox_caused_names_the_path_and_the_key(project, k
         ("echo x > $NOTES/../outside/file", f"write to {outside}/file. To allow it, list {outside} in `writable`"),
         ("cat ~/.aws/config", f"hides {project.home}/.aws. To let commands read it, list it in `sandbox.show`"),
         ("touch data/new", f"write to {project.root}/data/new, in a mount"),
+        ("! echo Could not resolve host", "no network. Download in `evaluator.setup`, or set `network = true`"),
         ("cat missing/file", "No such file or directory"),
     ]
     project.simple(
