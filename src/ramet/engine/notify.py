@@ -2,7 +2,6 @@
 
 import json
 import os
-import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -13,6 +12,7 @@ from ramet.records.errors import RametError
 from ramet.records.events import Notice
 from ramet.views.documents import summary
 from ramet.workspace.processes import process
+from ramet.workspace.processes.background import repeatedly
 from ramet.workspace.processes.environment import secrets_in
 
 _POLL_SECONDS = 1
@@ -26,19 +26,10 @@ def notifying(command: str | None, project: Path, run: RunFolder, live: LiveStat
         yield
         return
     notifier = _Notifier(command, project, run, live)
-    over = threading.Event()
-
-    def watch() -> None:
-        while not over.wait(_POLL_SECONDS):
-            notifier.report_quarantine()
-
-    thread = threading.Thread(target=watch, name="notify", daemon=True)
-    thread.start()
     try:
-        yield
+        with repeatedly(notifier.report_quarantine, _POLL_SECONDS):
+            yield
     finally:
-        over.set()
-        thread.join()
         notifier.report_quarantine()
         if run == run.whole:
             notifier.send(live.state.ended.state if live.state.ended else "crashed")

@@ -26,11 +26,12 @@ from ramet.seats.agents.profile import AgentProfile, load_profile
 from ramet.seats.agents.progress import CallProgress, Event, Fault, priced
 from ramet.seats.agents.sessions import restore_session, save_session, session_files
 from ramet.seats.agents.settings import AgentSettings
-from ramet.seats.agents.supervision import KillSwitch, repeatedly
+from ramet.seats.agents.supervision import KillSwitch
 from ramet.seats.agents.verdict import judge, last_words
 from ramet.seats.kind import SeatKind
 from ramet.workspace.files import fresh_folder
 from ramet.workspace.processes import clock, process
+from ramet.workspace.processes.background import repeatedly
 from ramet.workspace.processes.environment import blank, child_environment, inherited, secrets_in
 from ramet.workspace.sandbox.credentials import credentials
 

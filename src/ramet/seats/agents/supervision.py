@@ -1,15 +1,9 @@
-"""Watching an agent while it runs, and ending it early."""
+"""Ending an agent early."""
 
 import os
-import threading
-from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import wait
-from contextlib import contextmanager
+from collections.abc import Sequence
 from pathlib import Path
 
-from ramet.workspace.processes.background import in_background
-
-_POLL_SECONDS = 0.1
 # After `exec`, $$ is the agent's process id. The signal has to come from inside the sandbox.
 _STOPPABLE = '(read _ < "$0" && kill $$ && sleep 2 && kill -9 $$) > /dev/null 2>&1 & exec "$@"'
 
@@ -39,21 +33,3 @@ def named_pipe(path: Path) -> int:
     """Create a named pipe and open both its ends, so that neither side blocks until the other arrives."""
     os.mkfifo(path, 0o600)
     return os.open(path, os.O_RDWR | os.O_NONBLOCK)
-
-
-@contextmanager
-def repeatedly(look: Callable[[], None]) -> Iterator[None]:
-    """Call `look` every 0.1 s on another thread until the block ends."""
-    over = threading.Event()
-
-    def watch() -> None:
-        while not over.wait(_POLL_SECONDS):
-            look()
-
-    watching = in_background(watch, "ramet-agent-watch")
-    try:
-        yield
-    finally:
-        over.set()
-        wait([watching])
-    watching.result()

@@ -1,8 +1,9 @@
-"""Running a function in the background when it may never return."""
+"""Running a function in the background, once or repeatedly."""
 
-from collections.abc import Callable
-from concurrent.futures import Future
-from threading import Thread
+from collections.abc import Callable, Iterator
+from concurrent.futures import Future, wait
+from contextlib import contextmanager
+from threading import Event, Thread
 from typing import TypeVar
 
 T = TypeVar("T")
@@ -20,3 +21,21 @@ def in_background(work: Callable[[], T], name: str) -> Future[T]:
 
     Thread(target=run, name=name, daemon=True).start()
     return result
+
+
+@contextmanager
+def repeatedly(look: Callable[[], None], seconds: float = 0.1) -> Iterator[None]:
+    """Call `look` at this interval on another thread, until the block ends."""
+    over = Event()
+
+    def watch() -> None:
+        while not over.wait(seconds):
+            look()
+
+    watching = in_background(watch, "ramet-watch")
+    try:
+        yield
+    finally:
+        over.set()
+        wait([watching])
+    watching.result()
