@@ -1,11 +1,17 @@
 """How often `ramet compare` and hyperfine call a real timed difference, or see one where there is none.
 
-    python benchmarks/compare_verdicts.py equal --trials 200 --pairs 40
-    python benchmarks/compare_verdicts.py slower --trials 10 --pairs 100 --scale 10
+    python benchmarks/compare_verdicts.py equal --trials 200 --pairs 30
+    python benchmarks/compare_verdicts.py slower --trials 10 --pairs 60 --scale 5
 
 It needs a C compiler and hyperfine. The workload is a loop of about 10 ms, times `--scale`. The ref `equal` differs
-from `base` by a comment, and `slower` runs 5% more rounds. In each trial both tools get new builds. docs/compare.md
-has the results.
+from `base` by a comment, and `slower` runs 5% more rounds. In each trial both tools get new builds.
+
+hyperfine gets 3 warm-up runs, and as many runs of each side as Ramet's limit on pairs. By its summary, "R ± S times
+faster" is a difference if R - S is above 1. By the t test, there is one if Welch's test on its exported times gives
+p < 0.05 and the means are over 2% apart. It runs one command to the end and then the other, so a change of load
+between them looks like a difference.
+
+docs/results.md has the figures. On its "busy" machine single times varied by 20 to 30%, and on the "quiet" one by 1%.
 """
 
 import argparse

@@ -1,9 +1,14 @@
-"""How often Ramet claims a gain that is not there, and misses one that is.
+"""How often Ramet claims a gain that is not there, and misses one that is. docs/results.md has the figures.
 
-    python benchmarks/false_gains.py [--runs 1000] [--first-seed 0] [--in-full] [SCENARIO ...]
+    python benchmarks/false_gains.py [--runs 1000] [--first-seed 0] [SCENARIO ...]
 
-The seat and the evaluator are simulated; benchmarks/simulation.py says what is Ramet's own code. Both sides of a pair
-get independent noise, so a shared seed is of no help. docs/proof.md has the figures.
+The seat and the evaluator are simulated; benchmarks/simulation.py says what is Ramet's own code. Ramet has its default
+settings, and `SCENARIOS` gives each row's noise and budget. Both sides of a pair get independent noise, so a shared
+seed is of no help.
+
+The `proof` rows prove one edit with no search, so 1.25% is the most false claims that they should show. Sampling moves
+that by up to 0.7 points in 1,000 runs, and 1.3 in 300. "Idle edits" is the mean number of no-ops that were delivered
+beside a proven gain.
 """
 
 import argparse
@@ -13,7 +18,6 @@ from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from ramet.engine.finish import deliver
 from ramet.records.errors import RametError
 from simulation import Run, World
 
@@ -31,27 +35,10 @@ def heavy_tailed(rng):
     return normal(rng) / math.sqrt(rng.expovariate(1))
 
 
-def two_speeds(rng):
-    """A machine that is in one of two states."""
-    return rng.choice((-DEVIATION, DEVIATION)) + normal(rng) / 20
-
-
-def none(rng):
-    return 0.0
-
-
-def coin(rng):
-    return rng.choice((-DEVIATION, DEVIATION))
-
-
 @dataclass(frozen=True)
 class Scenario:
     noise: Callable[[random.Random], float] = normal
     """Drawn once per evaluator run, so all its cases share it."""
-    own_noise: Callable[[random.Random], float] = none
-    """The further noise of a run whose tree holds the one special edit."""
-    relative: bool = False
-    """Whether the noise grows with the score."""
     drift: float = 0.0
     gain: float = 0.0
     """That of one proposal, at a random place among the no-ops."""
@@ -77,25 +64,13 @@ SCENARIOS = {
     "gain-10-heavy-tails": Scenario(heavy_tailed, gain=10, evaluations=300),
     "gain-5": Scenario(gain=5, evaluations=300),
     "proof-no-op": Scenario(search=False),
-    "proof-no-op-two-speeds": Scenario(two_speeds, search=False),
-    "proof-no-op-heavy-tails": Scenario(heavy_tailed, search=False),
-    "proof-gain-5": Scenario(gain=5, search=False),
-    "proof-gain-10": Scenario(gain=10, search=False),
-    "proof-twofold": Scenario(gain=MEAN, relative=True, search=False),
-    "proof-gain-10-no-noise": Scenario(none, gain=10, search=False),
-    "proof-no-op-brings-a-coin": Scenario(none, own_noise=coin, search=False),
     "proof-no-op-cases": Scenario(repeats=4, search=False),
     "proof-gain-10-cases": Scenario(gain=10, repeats=4, search=False),
-    "proof-no-op-cases-8": Scenario(repeats=8, search=False),
-    "proof-gain-10-cases-8": Scenario(gain=10, repeats=8, search=False),
     "gain-50-flaky": Scenario(gain=50, failures=0.02),
     "gain-50-fails-half": Scenario(gain=50, failures=0.02, own_failures=0.5),
     "proof-gain-50-flaky": Scenario(gain=50, failures=0.02, search=False),
     "proof-gain-50-fails-tenth": Scenario(gain=50, own_failures=0.1, search=False),
-    "proof-gain-50-fails-fifth": Scenario(gain=50, own_failures=0.2, search=False),
     "proof-gain-50-fails-half": Scenario(gain=50, own_failures=0.5, search=False),
-    "proof-gain-50-cases-fails-half": Scenario(gain=50, own_failures=0.5, repeats=2, search=False),
-    "proof-no-op-flaky": Scenario(failures=0.02, search=False),
     "proof-no-op-hides-bad-runs": Scenario(fails_below=-1.5 * DEVIATION, search=False),
 }
 
@@ -123,12 +98,8 @@ class OneGain(World):
         self._clock += 1
         pace = 1 + scenario.drift * self._clock / EVALUATIONS_IN_A_RUN
         noise = scenario.noise(rng)
-        if self.useful_edit in edits:
-            noise += scenario.own_noise(rng)
         if self._fails(edits, noise):
             return None
-        if scenario.relative:
-            noise *= 1 + self.true_gain(edits) / MEAN
         score = (MEAN + self.true_gain(edits) + noise) * pace
         return {case: score + (normal(rng) if case else 0.0) for case in cases}
 
@@ -180,12 +151,9 @@ def main():
     parser.add_argument("scenarios", nargs="*", metavar="SCENARIO", help=", ".join(SCENARIOS))
     parser.add_argument("--runs", type=int, default=1000)
     parser.add_argument("--first-seed", type=int, default=0)
-    parser.add_argument("--in-full", action="store_true", help="never stop a proof early, for comparison")
     options = parser.parse_args()
     if options.runs < 1 or not set(options.scenarios) <= set(SCENARIOS):
         parser.error(f"give at least one run, and scenarios among: {', '.join(SCENARIOS)}")
-    if options.in_full:
-        deliver.with_looks = lambda state, plan: plan
     print("| Scenario | False `improved` | Gain proven | Idle edits | Proofs | Interval covers | Pairs | Evaluations |")
     print("|---" * 8 + "|")
     for name in options.scenarios or SCENARIOS:

@@ -2,6 +2,7 @@
 
 The program wraps text with the standard library's `textwrap`, in 16 stages. A stage that wraps its text twice, to no
 purpose, adds about 3% to the time. Each scenario is a list of proposals, which the seat makes in a random order.
+The scenario that starts a second process needs two idle cores. docs/results.md has the figures.
 """
 
 import argparse

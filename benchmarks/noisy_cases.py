@@ -5,7 +5,7 @@
 benchmarks/rules_task.py has the task and the author. Both tools get the same train and val cases and their default
 settings. Ramet's case runs include its preflight and its proof on the test cases, and it delivers the starting prompt
 unless the proof succeeds. Its side runs in benchmarks/simulation.py, or with --real as `ramet run` in a git repository.
-docs/results.md has the figures.
+Ramet's constants were chosen on other seeds, with 8 and with 20 topics. docs/results.md has the figures.
 """
 
 import argparse

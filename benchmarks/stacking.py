@@ -3,7 +3,13 @@
     python benchmarks/stacking.py [--runs 100] [--first-seed 0] [--effect 0.025] [ROW ...]
 
 The seat is simulated, and so is the timing; benchmarks/simulation.py says what is Ramet's own code. Ramet's evaluations
-include preflight and proof, and it delivers nothing unless the proof succeeds. docs/stacking.md has the figures.
+include preflight and proof, and it delivers nothing unless the proof succeeds. docs/results.md has the figures.
+
+The loop gives each change an equal share of the runs, keeps it if its mean beats the best so far, and proves nothing.
+Its second variant spends half of those runs on the best version so far.
+
+Ramet's constants were tuned on seeds from 100,000, with mean effects of 2.2 to 3%, and the figures use seeds from 0.
+Those of the row `5%-100` were looked at once before the last tuning, so that row is not fully independent.
 """
 
 import argparse
@@ -33,7 +39,6 @@ SETTINGS = {
     "5%-100": Setting(0.05, 100),
     "5%-300": Setting(0.05, 300),
     "1%-300": Setting(0.01, 300),
-    "2%-300": Setting(0.02, 300),
     "10%-300": Setting(0.10, 300),
     "5%-300-entangled": Setting(0.05, 300, entangled=True),
     "5%-300-outliers": Setting(0.05, 300, outliers=0.05),

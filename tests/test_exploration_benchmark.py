@@ -1,4 +1,4 @@
-"""A few cells of benchmarks/exploration. docs/quality.md has the whole table."""
+"""A few cells of benchmarks/exploration. docs/results.md has the figures."""
 
 import os
 import subprocess

@@ -1,4 +1,4 @@
-"""Print the table of docs/quality.md: python -m benchmarks.exploration --results FILE"""
+"""Print the scores of every method on every landscape: python -m benchmarks.exploration --results FILE"""
 
 import argparse
 import json

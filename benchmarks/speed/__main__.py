@@ -1,7 +1,7 @@
 """Run Ramet, helix, openevolve and gepa on the same scripted work, and print Markdown tables.
 
-It exits 1 if a tool did not do the stated work. A missed target is only reported. It needs Linux with bubblewrap,
-the development install, and an otherwise idle machine.
+It exits 1 if a tool did not do the stated work. It needs Linux with bubblewrap, the development install, and an
+otherwise idle machine.
 """
 
 import argparse
@@ -18,7 +18,7 @@ from benchmarks.speed.tools import TOOLS
 from benchmarks.speed.tools.ramet import SOURCE
 
 LEGEND = """\
-Each figure is a median, with the least and the most in brackets. Ratios and verdicts use the medians, and a ratio's
+Each figure is a median, with the least and the most in brackets. Ratios use the medians, and a ratio's
 brackets set the extremes against each other. "Whole run" is from the start of the process to its end, with Ramet's
 preflight, trim and proof. "Marginal" is the mean time between the starts of seat calls, from the first to the last.
 The "sleeps" are one agent call and one evaluation for each proposal. Ramet's sandbox is on; the others have none."""
@@ -27,12 +27,14 @@ The "sleeps" are one agent call and one evaluation for each proposal. Ramet's sa
 def parse_options() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="python -m benchmarks.speed", description=__doc__)
     add = parser.add_argument
-    add("--only", nargs="+", type=int, choices=ROWS, default=list(ROWS), metavar="ROW", help="rows, from 1 to 5")
+    add("--only", nargs="+", type=int, choices=ROWS, default=list(ROWS), metavar="ROW", help="rows, from 1 to 3")
     add("--tools", nargs="+", choices=TOOLS, default=list(TOOLS), help="the tools to run")
     add("--repeats", type=int, default=3, help="runs of each tool on each work (3); 0 only prints --results")
     add("--scale", type=float, default=1, help="shrink the proposals and files, as 0.1 does for a quick look")
-    add("--workers", type=int, default=4, help="workers in rows 2 to 4 (4, the fastest for helix and Ramet on 2 cores)")
-    add("--frugal-workers", type=int, default=2, help="Ramet's workers on the large repositories (2)")
+    add(
+        "--workers", type=int, default=4, help="workers in rows 2 and 3 (4, the fastest for helix and Ramet on 2 cores)"
+    )
+    add("--frugal-workers", type=int, default=2, help="Ramet's workers on the large repository (2)")
     add("--batch", type=int, default=0, help="proposals in a generation of helix and gepa in row 1 (one a worker)")
     add("--overlap", action="store_true", help="save time in row 1: run all repeats of helix and gepa at once")
     add("--keep", type=Path, metavar="DIR", help="leave Ramet's projects here, each with a rerun.sh")
@@ -47,7 +49,7 @@ def parse_options() -> argparse.Namespace:
 def print_tables(rows: dict[int, Row], results: Results) -> None:
     print(f"Hardware: {hardware()}. Peers: {', '.join(RELEASES.values())}.\n\n{LEGEND}")
     for number, row in rows.items():
-        row.judge(report := Report(results))
+        row.describe(report := Report(results))
         print(f"\n### {number}. {row.title}\n\n{report}")
 
 

@@ -1,7 +1,6 @@
-"""Run one command, and measure its time, memory and disk."""
+"""Run one command, and measure its time and disk."""
 
 import os
-import re
 import shutil
 import subprocess
 import time
@@ -20,8 +19,6 @@ TIMEOUT_SECONDS = 3600
 class Usage:
     exit_code: int = 0
     seconds: float = 0
-    peak_rss_bytes: int = 0
-    """Of the first process alone."""
     peak_disk_bytes: int = 0
     """The rise in the file system's used space. Reading it is one system call, where a walk would slow the tool."""
     final_disk_bytes: int = 0
@@ -35,7 +32,6 @@ def run_metered(command: list[str], folder: Path, variables: dict[str, str], log
     def sample() -> None:
         while not ended.wait(SAMPLE_SECONDS):
             usage.peak_disk_bytes = max(usage.peak_disk_bytes, shutil.disk_usage(folder).used - used_before)
-            usage.peak_rss_bytes = max(usage.peak_rss_bytes, _peak_rss(child.pid))
             if time.monotonic() - began > TIMEOUT_SECONDS:
                 _end(child)
 
@@ -59,14 +55,6 @@ def disk_bytes(folder: Path) -> int:
     """The blocks that a folder takes, with hard links counted once."""
     done = subprocess.run(["du", "-sk", folder], env={"PATH": os.defpath}, capture_output=True, check=True)
     return int(done.stdout.split()[0]) * 1024
-
-
-def _peak_rss(pid: int) -> int:
-    """The kernel's high-water mark, so a peak between two samples is not missed."""
-    with suppress(OSError):
-        if found := re.search(r"VmHWM:\s+(\d+) kB", Path(f"/proc/{pid}/status").read_text()):
-            return int(found[1]) * 1024
-    return 0
 
 
 def _end(child: subprocess.Popen[bytes]) -> None:

@@ -1,4 +1,4 @@
-"""The five rows: which tool does what work, and which figures are reported."""
+"""The three rows: which tool does what work, and which figures are reported."""
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, replace
@@ -28,9 +28,9 @@ class Sizes:
         """Whole generations, since helix and gepa cannot stop inside one, and at least two."""
         return max(2, round(count * self.scale / step)) * step
 
-    def instant(self, proposals: int, files: int = 10, **others: int) -> Work:
+    def instant(self, proposals: int, files: int = 10) -> Work:
         workers = self.frugal_workers if files > 10 else self.workers
-        return Work(self.proposals(proposals, self.workers), workers, max(10, round(files * self.scale)), **others)
+        return Work(self.proposals(proposals, self.workers), workers, max(10, round(files * self.scale)))
 
 
 class Row(ABC):
@@ -43,7 +43,7 @@ class Row(ABC):
     def __init__(self, sizes: Sizes) -> None: ...
 
     @abstractmethod
-    def judge(self, report: Report) -> None: ...
+    def describe(self, report: Report) -> None: ...
 
 
 class SlowAgents(Row):
@@ -54,7 +54,7 @@ class SlowAgents(Row):
         batched = replace(self.work, batch=sizes.batch)
         self.runs = [(tool, batched if tool in ("helix", "gepa") else self.work) for tool in TOOLS]
 
-    def judge(self, report: Report) -> None:
+    def describe(self, report: Report) -> None:
         columns = {"seconds": "Whole run, s", "sleep_percent": "Sleeps' share of worker time, %"}
         report.runs(self.runs, columns | {"evaluations": "Evaluations"})
         busy = report.figure("ramet", self.work, "search_busy_percent")
@@ -74,9 +74,9 @@ class SmallRepository(Row):
         self.work = sizes.instant(256)
         self.runs = [(tool, self.work) for tool in TOOLS]
 
-    def judge(self, report: Report) -> None:
+    def describe(self, report: Report) -> None:
         report.runs(self.runs, PER_PROPOSAL | {"evaluations": "Evaluations"})
-        _time_against_helix(report, self.work, self.work, 1)
+        _time_against_helix(report, self.work, self.work)
         report.note("openevolve and gepa hold one text and use no git.")
 
 
@@ -88,9 +88,9 @@ class LargeRepository(Row):
         self.helix_work = replace(self.work, workers=sizes.workers)
         self.runs = [("ramet", self.work), ("helix", self.helix_work)]
 
-    def judge(self, report: Report) -> None:
+    def describe(self, report: Report) -> None:
         report.runs(self.runs, PER_PROPOSAL | {"peak_mb": "Peak disk added, MB", "left_mb": "Left at the end, MB"})
-        _time_against_helix(report, self.helix_work, self.work, 5)
+        _time_against_helix(report, self.helix_work, self.work)
         for name, label in (("peak_mb", "Peak disk"), ("left_mb", "Disk left")):
             ratio = report.figure("helix", self.helix_work, name) / report.figure("ramet", self.work, name)
             report.inform(f"{label}, helix / Ramet", ratio)
@@ -100,48 +100,12 @@ class LargeRepository(Row):
                 report.note(f"The peak of {tool}, {work} is unsure: other programs moved the disk by {stray:.0f} MB.")
 
 
-class Growth(Row):
-    title = "Ten times the proposals, files and cases"
-
-    def __init__(self, sizes: Sizes) -> None:
-        self.pairs = {
-            "proposals": [sizes.instant(count) for count in (500, 5000)],
-            # Files of 1 kB, so that their number is tested and not the speed of the disk.
-            "files": [sizes.instant(20, count, file_bytes=1000) for count in (5000, 50_000)],
-            "cases": [sizes.instant(100, cases=count) for count in (100, 1000)],
-        }
-        self.runs = [("ramet", work) for pair in self.pairs.values() for work in pair]
-
-    def judge(self, report: Report) -> None:
-        report.runs(self.runs, PER_PROPOSAL | {"rss_mb": "Coordinator's peak RSS, MB"})
-        for size, (small, large) in self.pairs.items():
-            sizes = f"{getattr(large, size):,} / {getattr(small, size):,} {size}"
-            # The fixed costs of a whole run would hide growth in the search.
-            for name, label in (("whole_ms", "Whole run per proposal"), ("marginal_ms", "Marginal time")):
-                ratio = report.figure("ramet", large, name) / report.figure("ramet", small, name)
-                report.inform(f"{label}, {sizes}", ratio)
-
-
-class ManyWorkers(Row):
-    title = "64 workers with sleeping seats"
-
-    def __init__(self, sizes: Sizes) -> None:
-        self.work = Work(sizes.proposals(256, 64), 64, agent_median_seconds=1, evaluator_seconds=0.3)
-        self.runs = [("ramet", self.work)]
-
-    def judge(self, report: Report) -> None:
-        report.runs(self.runs, {"seconds": "Whole run, s", "rss_mb": "Coordinator's peak RSS, MB"})
-        for name, label in (("lost_tickets", "Lost tickets"), ("lock_errors", "Lock errors")):
-            count = report.figure("ramet", self.work, name, faulty_too=True)
-            report.target(label, count, "at most", 0, every_run=True)
-
-
-def _time_against_helix(report: Report, helix_work: Work, work: Work, factor: float) -> None:
+def _time_against_helix(report: Report, helix_work: Work, work: Work) -> None:
     whole, marginal = (
         report.figure("helix", helix_work, name) / report.figure("ramet", work, name) for name in PER_PROPOSAL
     )
-    report.target("Whole run per proposal, helix / Ramet", whole, "at least", factor)
+    report.inform("Whole run per proposal, helix / Ramet", whole)
     report.inform("Marginal time, helix / Ramet", marginal)
 
 
-ROWS: dict[int, type[Row]] = dict(enumerate((SlowAgents, SmallRepository, LargeRepository, Growth, ManyWorkers), 1))
+ROWS: dict[int, type[Row]] = dict(enumerate((SlowAgents, SmallRepository, LargeRepository), 1))

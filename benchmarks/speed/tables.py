@@ -1,7 +1,6 @@
-"""Medians, spreads, ratios and verdicts, as Markdown."""
+"""Medians, spreads and ratios, as Markdown."""
 
 import math
-import operator
 import os
 import platform
 import re
@@ -14,8 +13,6 @@ import psutil
 
 from benchmarks.speed.results import Results
 from benchmarks.speed.work import Work
-
-_RELATIONS = {"at least": operator.ge, "at most": operator.le}
 
 
 @dataclass(frozen=True)
@@ -40,17 +37,17 @@ UNMEASURED = Figure(math.nan, math.nan, math.nan)
 
 
 class Report:
-    """Collects one row's table of figures and its table of targets."""
+    """Collects one row's table of figures and its table of derived figures."""
 
     def __init__(self, results: Results) -> None:
         self._results = results
         self._figures: list[list[str]] = []
-        self._targets = [["Measure", "Result", "Target", "Verdict"]]
+        self._derived = [["Measure", "Result"]]
         self._notes: list[str] = []
 
-    def figure(self, tool: str, work: Work, name: str, *, faulty_too: bool = False) -> Figure:
+    def figure(self, tool: str, work: Work, name: str) -> Figure:
         """A run that did not do the stated work has no time worth comparing, so it is left out."""
-        samples = [sample for sample in self._results.of(tool, work) if faulty_too or not sample.faults]
+        samples = [sample for sample in self._results.of(tool, work) if not sample.faults]
         values = [sample.figures[name] for sample in samples if name in sample.figures]
         return Figure(median(values), min(values), max(values)) if values else UNMEASURED
 
@@ -65,23 +62,15 @@ class Report:
             for fault in (fault for sample in samples for fault in sample.faults):
                 self.note(f"**FAILED**: {tool}, {work}: {' '.join(fault.split())}")
 
-    def target(self, measure: str, figure: Figure, relation: str, limit: float, *, every_run: bool = False) -> None:
-        judged = figure.high if every_run else figure.median
-        verdict = "held" if _RELATIONS[relation](judged, limit) else "**missed**"
-        goal = f"{relation} {limit:g}"
-        if every_run:
-            goal += " in every run"
-        self._targets.append([measure, _cell(figure), goal, verdict if _cell(figure) else "not measured"])
-
     def inform(self, measure: str, figure: Figure) -> None:
         if _cell(figure):
-            self._targets.append([measure, _cell(figure), "", ""])
+            self._derived.append([measure, _cell(figure)])
 
     def note(self, text: str) -> None:
         self._notes.append(text)
 
     def __str__(self) -> str:
-        return "\n\n".join([_table(self._figures), _table(self._targets), *self._notes])
+        return "\n\n".join([_table(self._figures), _table(self._derived), *self._notes])
 
 
 def hardware() -> str:

@@ -18,7 +18,7 @@ SHARE_THAT_A_PEER_MAY_DROP = 0.05
 def run_trial(trial: Trial, scratch: Path, keep: Path | None) -> Sample:
     tool, work = TOOLS[trial.tool], trial.work
     kept = keep is not None and trial.tool == "ramet"
-    name = f"{trial.tool}-p{work.proposals}-w{work.workers}-f{work.files}-c{work.cases}-"
+    name = f"{trial.tool}-p{work.proposals}-w{work.workers}-f{work.files}-"
     folder = Path(tempfile.mkdtemp(prefix=name, dir=keep if kept else scratch))
     site = Site(folder, scratch / "templates", work, seed=trial.repeat)
     command = tool.prepare(site)
@@ -47,7 +47,6 @@ def _figures(site: Site, usage: Usage, left_bytes: int) -> dict[str, float]:
         "sleep_percent": 100 * work.sleep_seconds() / (work.workers * usage.seconds),
         "evaluations": len(site.notes.evaluations()),
         "dropped": site.notes.dropped(),
-        "rss_mb": usage.peak_rss_bytes / MEGABYTE,
         "left_mb": left_bytes / MEGABYTE,
         "peak_mb": max(usage.peak_disk_bytes, left_bytes) / MEGABYTE,
         # The peak is read from the whole file system, so it is only as good as this is small.

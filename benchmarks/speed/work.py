@@ -15,8 +15,6 @@ class Work:
     proposals: int
     workers: int
     files: int = 10
-    file_bytes: int = 10_000
-    cases: int = 0
     agent_median_seconds: float = 0
     evaluator_seconds: float = 0
     batch: int = 0
@@ -41,8 +39,7 @@ class Work:
         return sum(self.agent_sleeps()) + self.proposals * self.evaluator_seconds
 
     def __str__(self) -> str:
-        cases = f", {self.cases:,} cases" if self.cases else ""
-        return f"{self.proposals:,} proposals, {self.workers} workers, {self.files:,} files{cases}"
+        return f"{self.proposals:,} proposals, {self.workers} workers, {self.files:,} files"
 
 
 class Notes:
@@ -64,7 +61,6 @@ class Notes:
         return {
             "BENCH_NOTES": str(self.folder),
             "BENCH_EVALUATOR_SECONDS": f"{self._work.evaluator_seconds:g}",
-            "BENCH_CASES": str(self._work.cases),
         }
 
     def seat_starts(self) -> list[float]:

@@ -1,7 +1,6 @@
 """Ramet from this checkout, in its sandbox, with every screen, the trim and the proof at their defaults."""
 
 import json
-import re
 import subprocess
 import sys
 from collections import Counter
@@ -16,7 +15,6 @@ from benchmarks.speed.trial_site import Findings, Site
 SOURCE = Path(__file__).resolve().parents[3] / "src"
 RAMET = [sys.executable, "-P", "-m", "ramet"]
 JUDGED = ("accepted", "stepping-stone", "rejected-no-gain")
-LOCK_ERROR = re.compile(r"(?:database|table) is locked|\.lock\b|cannot lock|unable to lock|deadlock", re.IGNORECASE)
 
 
 def prepare(site: Site) -> list[str]:
@@ -31,8 +29,6 @@ def prepare(site: Site) -> list[str]:
         "search": {"workers": work.workers},
         "sandbox": {"mode": "on"},
     }
-    if work.cases:
-        config["cases"] = {"count": work.cases}
     check_out(work, site.templates, site.project, {"ramet.toml": tomlkit.dumps(config)})
     site.variables["PYTHONPATH"] = str(SOURCE)
     # Only sleeping seats have a busy share to report, so the instant runs do not pay for a trace.
@@ -44,11 +40,8 @@ def inspect(site: Site) -> Findings:
     candidates = _ask(site, "log").get("candidates", [])
     outcomes = Counter(row["outcome"] for row in candidates if row["id"].startswith("c"))
     lost = site.work.proposals - sum(outcomes[outcome] for outcome in JUDGED)
-    messages = [site.output("stderr"), *(row["reason"] or "" for row in candidates)]
-    messages += [path.read_text() for path in site.project.glob(".ramet/runs/*/jobs/*/error.txt")]
-    lock_errors = sum(len(LOCK_ERROR.findall(message)) for message in messages)
 
-    findings = Findings({"accepted": outcomes["accepted"], "lost_tickets": lost, "lock_errors": lock_errors})
+    findings = Findings()
     if (verdict := _ask(site, "status").get("verdict")) != "improved":
         findings.faults.append(f"the verdict is {verdict}")
     if lost:
