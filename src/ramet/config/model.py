@@ -1,4 +1,4 @@
-"""The tables of ramet.toml. docs/config.md describes each key."""
+"""The tables of ramet.toml. `make docs` turns their descriptions into docs/config.md and the JSON Schema."""
 
 import posixpath
 import re
@@ -45,29 +45,71 @@ Bins = Annotated[int, Field(ge=1)]
 
 
 class EvaluatorSettings(Reach):
-    """[evaluator]: the commands that build, check and measure a candidate."""
+    """The commands that build, check and measure a candidate."""
 
-    command: Text
-    format: str = DEFAULT_FORMAT
-    target: Annotated[Text, AfterValidator(_inner_file)] | None = None
-    pattern: Text | None = None
-    measure: Literal["wall", "cpu", "instructions", "memory"] = "wall"
-    guide: Literal["auto", "instructions", "cpu", "none"] = "auto"
-    check: Text | None = None
-    setup: Text | None = None
-    build: Text | None = None
-    files: Patterns | None = None
-    cache: Patterns = Field(default_factory=list)
-    timeout: float = Field(default=600, gt=0)
-    parallel: int = Field(default=1, ge=1)
-    network: bool = False
-    timed: bool | None = None
-    deterministic: bool | None = None
-    cores: int | None = Field(default=None, ge=0)
-    max_cost_ratio: float | None = Field(default=None, ge=1)
-    allow_blind: bool = False
-    devices: list[Name] = Field(default_factory=list)
-    resources: Resources = Field(default_factory=dict)
+    command: Text = Field(description="Shell command that measures a candidate.")
+    format: str = Field(
+        default=DEFAULT_FORMAT, description="How the command reports: `ramet` is JSON, and with `time` Ramet times it."
+    )
+    target: Annotated[Text, AfterValidator(_inner_file)] | None = Field(
+        default=None, description="The file to score, for other tools' formats."
+    )
+    pattern: Text | None = Field(
+        default=None,
+        description="Format `regex`: the expression that finds the score. Format `junit`: the report files.",
+    )
+    measure: Literal["wall", "cpu", "instructions", "memory"] = Field(
+        default="wall", description="What format `time` measures. `wall` is elapsed time."
+    )
+    guide: Literal["auto", "instructions", "cpu", "none"] = Field(
+        default="auto", description="A steadier measure that steers a search in format `time`."
+    )
+    check: Text | None = Field(default=None, description="Command that must pass before a candidate is measured.")
+    setup: Text | None = Field(
+        default=None, description="Command that installs dependencies, once per workspace, with network access."
+    )
+    build: Text | None = Field(default=None, description="Command that builds each candidate before `check`, untimed.")
+    files: Patterns | None = Field(
+        default=None,
+        description="The evaluator's files, which seats cannot change. Default: tests, and files that the "
+        "commands name.\n\n"
+        "Files named in `command` are left out of the default in format `time`, where they are the program "
+        "itself.",
+    )
+    cache: Patterns = Field(
+        default_factory=list, description="Build products to copy from the baseline before each `build`."
+    )
+    timeout: float = Field(default=600, gt=0, description="Seconds that each command may take.")
+    parallel: int = Field(
+        default=1, ge=1, description="Measurements at once. With `devices`, defaults to their number."
+    )
+    network: bool = Field(default=False, description="Let the commands use the network.")
+    timed: bool | None = Field(
+        default=None,
+        description="Whether machine load affects the score. Default: true for times.\n\n"
+        "That is wall time, CPU time, or an objective with a word such as `seconds`, `runtime`, `latency` or `ms`"
+        " in its name.",
+    )
+    deterministic: bool | None = Field(
+        default=None, description="Whether the same files always score the same. Default: Ramet finds out."
+    )
+    cores: int | None = Field(
+        default=None,
+        ge=0,
+        description="CPU cores reserved for each measurement; 0 for none.\n\n"
+        "By default a timed run on 4 cores or more shares half of them among its measurements.",
+    )
+    max_cost_ratio: float | None = Field(
+        default=None,
+        ge=1,
+        description="Reject candidates that take over this many times the baseline's evaluation time.",
+    )
+    allow_blind: bool = Field(default=False, description="Run even if no command notices broken editable files.")
+    devices: list[Name] = Field(default_factory=list, description="GPUs to use, one per measurement.")
+    resources: Resources = Field(
+        default_factory=dict,
+        description="What a measurement reserves on Ray, such as `{gpus=1}`.\n\nBy default, one CPU.",
+    )
 
     @model_validator(mode="before")
     @classmethod
@@ -87,15 +129,25 @@ class EvaluatorSettings(Reach):
 
 
 class Objective(Table):
-    """One [[objectives]] entry: a number that the evaluator reports, and which way is better."""
+    """The numbers to improve. The first decides the result. Default: maximise `score`, or minimise what format
+    `time` measures.
+    """
 
-    name: Text
-    direction: Literal["min", "max"]
-    at_most: float | None = None
-    at_least: float | None = None
-    no_worse_than_baseline: bool = False
-    perfect: float | None = None
-    min_gain: float | None = Field(default=None, gt=0, lt=1)
+    name: Text = Field(description="The number's name in the evaluator's result.")
+    direction: Literal["min", "max"] = Field(description="Whether less or more is better.")
+    at_most: float | None = Field(default=None, description="Reject candidates above this value.")
+    at_least: float | None = Field(default=None, description="Reject candidates below this value.")
+    no_worse_than_baseline: bool = Field(
+        default=False,
+        description="Reject candidates that make this number worse.\n\n"
+        "In a benchmark suite it applies to each benchmark.",
+    )
+    perfect: float | None = Field(
+        default=None, description="The value at which a case is solved.\n\nFor cases that pass or fail it is 1."
+    )
+    min_gain: float | None = Field(
+        default=None, gt=0, lt=1, description="Smallest gain worth seeking in noisy scores; 0.05 means 5%."
+    )
 
     @model_validator(mode="after")
     def _check(self) -> Self:
@@ -111,17 +163,24 @@ class Objective(Table):
 
 
 class CaseSource(Table):
-    """[cases]: where the case ids come from, and how they divide into train, val and test."""
+    """The inputs that candidates are scored on. List `train`, `val` and `test`, or have Ramet split `ids`, `count`,
+    `command` or `file`.
+    """
 
-    train: CaseIds = Field(default_factory=list)
-    val: CaseIds = Field(default_factory=list)
-    test: CaseIds = Field(default_factory=list)
-    ids: CaseIds | None = None
-    count: int | None = Field(default=None, ge=1, le=limits.CASES)
-    command: Text | None = None
-    file: Text | None = None
-    split: list[Annotated[float, Field(ge=0)]] | None = Field(default=None, min_length=3, max_length=3)
-    repeats: int = Field(default=1, ge=1)
+    train: CaseIds = Field(default_factory=list, description="Ids of cases that seats learn from.")
+    val: CaseIds = Field(default_factory=list, description="Ids of cases that select the best candidate.")
+    test: CaseIds = Field(default_factory=list, description="Ids of cases kept for the proof.")
+    ids: CaseIds | None = Field(default=None, description="All the case ids.")
+    count: int | None = Field(default=None, ge=1, le=limits.CASES, description="The number of cases.")
+    command: Text | None = Field(default=None, description="Command that prints the case ids.")
+    file: Text | None = Field(default=None, description="JSON, JSONL, CSV or Parquet file of cases, hidden from seats.")
+    split: list[Annotated[float, Field(ge=0)]] | None = Field(
+        default=None,
+        min_length=3,
+        max_length=3,
+        description="Shares for train, val and test. Default: `[0.4,0.3,0.3]`.",
+    )
+    repeats: int = Field(default=1, ge=1, description="Runs of each case. The worst counts.")
 
     @property
     def listed(self) -> bool:
@@ -148,22 +207,42 @@ class CaseSource(Table):
 
 
 class Scope(Table):
-    """[scope]: which files seats may change and see."""
+    """What seats may change and see."""
 
-    edit: Patterns = Field(min_length=1)
-    protect: Patterns = Field(default_factory=list)
-    private: Patterns = Field(default_factory=list)
-    mount: Patterns | None = None
-    omit: Patterns = Field(default_factory=list)
+    edit: Patterns = Field(min_length=1, description="The only files that may change.")
+    protect: Patterns = Field(default_factory=list, description="Exceptions to `edit`.")
+    private: Patterns = Field(
+        default_factory=list, description="Files that only the evaluator may read. `ramet.toml` always is one."
+    )
+    mount: Patterns | None = Field(
+        default=None,
+        description="Git-ignored files to supply read-only. Default: virtual environments and `node_modules`.",
+    )
+    omit: Patterns = Field(default_factory=list, description="Files to leave out of workspaces.")
 
 
 class Budget(Table):
-    """[budget]: the limits at which the search ends."""
+    """The search ends at the first limit reached; with none, after 40 proposals. Room for the proof is set aside
+    first.
 
-    proposals: int | None = Field(default=None, ge=0)
-    usd: float | None = Field(default=None, gt=0)
-    minutes: float | None = Field(default=None, gt=0)
-    evaluations: int | None = Field(default=None, ge=1)
+    With only `usd` or `evaluations`, the search also ends after 40 proposals in a row that use up neither. A budget
+    with no room for one candidate is refused. If the proof needs more than is left, or a failed measurement cannot be
+    repeated, the run stops and can be resumed with a larger limit.
+    """
+
+    proposals: int | None = Field(
+        default=None, ge=0, description="Times that seats are asked for a change.\n\nMerges that git makes are free."
+    )
+    usd: float | None = Field(default=None, gt=0, description="Dollars, for seats and evaluator together.")
+    minutes: float | None = Field(
+        default=None,
+        gt=0,
+        description="Length of the whole run, without pauses.\n\n"
+        "Time that the machine spends asleep does not count either.",
+    )
+    evaluations: int | None = Field(
+        default=None, ge=1, description="Runs of the evaluator, counting each case separately."
+    )
 
     def or_default(self) -> "Budget":
         unlimited = (self.proposals, self.usd, self.minutes, self.evaluations) == (None,) * 4
@@ -171,35 +250,82 @@ class Budget(Table):
 
 
 class Search(Table):
-    """[search]: how candidates are proposed and compared."""
+    """How candidates are proposed and compared."""
 
-    strategy: Text = "auto"
-    workers: int = Field(default=4, ge=1)
-    order: Literal["arrival", "ticket"] = "arrival"
-    executor: Literal["threads", "ray"] = "threads"
-    seed: int = 0
-    frontier: Literal["case", "objective", "both"] | None = None
-    minibatch: int = Field(default=3, ge=1)
-    val_slice: int = Field(default=0, ge=0)
-    merge: bool = True
-    allocation: Literal["bandit", "weights", "turns"] | None = None
-    portfolio: float = Field(default=0, ge=0, le=1)
-    parents: list[Text] = Field(default_factory=list)
-    smoke: bool = False
-    smoke_case: Name | None = None
-    smoke_must_pass: bool = False
-    aim: bool = True
-    memory: bool = True
-    structural: float = Field(default=0.1, ge=0, le=1)
-    patience: int | None = Field(default=None, ge=1)
-    population: int = Field(default=0, ge=0)
-    from_nothing: bool = False
-    archive: int = Field(default=12, ge=1)
-    islands: int | None = Field(default=None, ge=1, le=100)
-    migration_interval: int = Field(default=20, ge=1)
-    migration_rate: float = Field(default=0.1, ge=0, le=1)
-    features: list[Text] = Field(default_factory=list)
-    feature_bins: Bins | dict[str, Bins] = DEFAULT_BINS
+    strategy: Text = Field(
+        default="auto",
+        description="How to choose what to build on: `auto`, `greedy`, `islands`, `map-elites` or `module:Class`.",
+    )
+    workers: int = Field(default=4, ge=1, description="Proposals in progress at once.")
+    order: Literal["arrival", "ticket"] = Field(
+        default="arrival",
+        description="Judge proposals as they finish, or in starting order, which is reproducible.\n\n"
+        "In `ticket` order, deterministic seats repeat a run exactly.",
+    )
+    executor: Literal["threads", "ray"] = Field(default="threads", description="Work on this machine or a Ray cluster.")
+    seed: int = Field(default=0, description="Seed for Ramet's random choices.")
+    frontier: Literal["case", "objective", "both"] | None = Field(
+        default=None,
+        description="Keep the best candidate for each case, objective or both.\n\n"
+        "By default for each case, and for each objective too if there are several. With noisy scores, for each "
+        "objective.",
+    )
+    minibatch: int = Field(
+        default=3,
+        ge=1,
+        description="Train cases that a brief reports on.\n\n"
+        "With exact scores, a candidate must first beat its parent on them.",
+    )
+    val_slice: int = Field(
+        default=0,
+        ge=0,
+        description="Val cases to sample before running them all.\n\n"
+        "With noisy scores, the size of the sample for each pair of runs.",
+    )
+    merge: bool = Field(default=True, description="Combine separate gains with git.")
+    allocation: Literal["bandit", "weights", "turns"] | None = Field(
+        default=None, description="How seats share proposals. The default, `bandit`, favours recent gain for cost."
+    )
+    portfolio: float = Field(
+        default=0, ge=0, le=1, description="Share of the budget in which each seat builds only on its own work."
+    )
+    parents: list[Text] = Field(
+        default_factory=list, description="Commits, branches or earlier runs to start from too."
+    )
+    smoke: bool = Field(default=False, description="Run one train case first, to catch crashes.")
+    smoke_case: Name | None = Field(default=None, description="The case for `smoke`, which this turns on.")
+    smoke_must_pass: bool = Field(default=False, description="Turn on `smoke`, and require a perfect score.")
+    aim: bool = Field(default=True, description="Profile the code, and favour targets that gave gains.")
+    memory: bool = Field(
+        default=True, description="Tell seats what was tried, and skip repeats that differ only in formatting."
+    )
+    structural: float = Field(
+        default=0.1,
+        ge=0,
+        le=1,
+        description="Least share of a target's proposals that ask for restructuring.\n\n"
+        "Misses raise the share, unless it is 0.",
+    )
+    patience: int | None = Field(default=None, ge=1, description="End after this many proposals without a new best.")
+    population: int = Field(
+        default=0, ge=0, description="How many first proposals each try a different approach from scratch."
+    )
+    from_nothing: bool = Field(default=False, description="If no editable file exists, have a seat write the first.")
+    archive: int = Field(default=12, ge=1, description="Runners-up kept to build on, or candidates per island.")
+    islands: int | None = Field(
+        default=None,
+        ge=1,
+        le=100,
+        description="Number of separate populations. Default: 4 for `islands`, 1 for `map-elites`.",
+    )
+    migration_interval: int = Field(default=20, ge=1, description="Proposals between exchanges among islands.")
+    migration_rate: float = Field(default=0.1, ge=0, le=1, description="Share of each island copied to the next.")
+    features: list[Text] = Field(
+        default_factory=list, description="Axes of the `map-elites` grid. Default: `size` and `diff`."
+    )
+    feature_bins: Bins | dict[str, Bins] = Field(
+        default=DEFAULT_BINS, description="Cells along each axis, or a table of them by feature."
+    )
 
     @property
     def smokes(self) -> bool:
@@ -207,51 +333,70 @@ class Search(Table):
 
 
 class TargetEntry(Table):
-    """One [[targets]] entry: a file or function to aim proposals at."""
+    """Files or functions to aim proposals at."""
 
-    id: Annotated[str, AfterValidator(_plain_id)]
-    file: Annotated[Text, AfterValidator(posixpath.normpath)]
-    function: Text | None = None
-    description: str = ""
-    hint: str = ""
+    id: Annotated[str, AfterValidator(_plain_id)] = Field(description="A short name for the target.")
+    file: Annotated[Text, AfterValidator(posixpath.normpath)] = Field(description="The file that holds it.")
+    function: Text | None = Field(default=None, description="Such as `Lexer.tokenise`. Default: the whole file.")
+    description: str = Field(default="", description="What it does.")
+    hint: str = Field(default="", description="Your advice on improving it.")
 
 
 class Dimension(Table):
-    """One [[dimensions]] entry: a part of the goal that is searched by itself, and then assembled with the others."""
+    """Parts of the goal that are improved separately, then combined."""
 
-    name: Annotated[str, AfterValidator(_plain_id)]
-    tier: Literal["foundation", "capability"] = "capability"
-    goal: Text
-    edit: Patterns = Field(min_length=1)
-    command: Text | None = None
-    cases: CaseIds | None = Field(default=None, min_length=1)
+    name: Annotated[str, AfterValidator(_plain_id)] = Field(description="A short name for the part.")
+    tier: Literal["foundation", "capability"] = Field(
+        default="capability", description="Foundations run first. Capabilities build on them."
+    )
+    goal: Text = Field(description="What to improve in this part.")
+    edit: Patterns = Field(min_length=1, description="Its editable files, within `scope.edit`.")
+    command: Text | None = Field(default=None, description="Its own measuring command.")
+    cases: CaseIds | None = Field(default=None, min_length=1, description="Ids or patterns of its train and val cases.")
 
 
 class Briefing(Table):
-    """[brief]: how the prompts for seats are written."""
+    """The prompts that seats get."""
 
-    templates: Text | None = None
-    analysts: list[Text] = Field(default_factory=list)
-    stored_solution: bool = False
+    templates: Text | None = Field(default=None, description="Folder of templates that replace Ramet's.")
+    analysts: list[Text] = Field(
+        default_factory=list, description="Names of model seats that study train results for the authors."
+    )
+    stored_solution: bool = Field(default=False, description="Allow seats to store a precomputed answer in the files.")
 
 
 class ProofSettings(Table):
-    """[proof]: how many runs go into trimming and proving the leader."""
+    """The final comparison with the baseline. First, a trim drops changes that do not help."""
 
-    pairs: int | None = Field(default=None, ge=7)
-    repeats: int | None = Field(default=None, ge=2)
-    trim: Literal["changes", "hunks"] = "changes"
-    trim_runs: int = Field(default=60, ge=0)
+    pairs: int | None = Field(
+        default=None, ge=7, description="Most pairs of runs, without test cases. Default: 16, more if very noisy."
+    )
+    repeats: int | None = Field(
+        default=None, ge=2, description="Most runs of each test case per side. Default: 4 to 8, or 2 if deterministic."
+    )
+    trim: Literal["changes", "hunks"] = Field(
+        default="changes", description="Drop only whole changes, or also parts of them."
+    )
+    trim_runs: int = Field(default=60, ge=0, description="Most measurements for the trim; 0 skips it.")
 
 
 class BehaviourSettings(Table):
-    """[behaviour]: what a candidate must do exactly as the baseline does."""
+    """What a candidate must do exactly as the baseline does."""
 
-    keep: bool | None = None
-    command: Text | None = None
-    inputs: Patterns = Field(default_factory=list)
-    outputs: Patterns = Field(default_factory=list)
-    tolerance: float = Field(default=1e-9, ge=0, lt=1)
+    keep: bool | None = Field(
+        default=None, description="Whether to compare behaviour. Default: true if optimising a time or a `measure`."
+    )
+    command: Text | None = Field(
+        default=None,
+        description="Command that prints what must not change, given `RAMET_SEED` or the file `RAMET_INPUT`.",
+    )
+    inputs: Patterns = Field(default_factory=list, description="Sample files from which Ramet derives `RAMET_INPUT`.")
+    outputs: Patterns = Field(
+        default_factory=list, description="Files that the evaluator writes, which must not change."
+    )
+    tolerance: float = Field(
+        default=1e-9, ge=0, lt=1, description="Relative difference allowed between floating-point numbers."
+    )
 
     @model_validator(mode="after")
     def _check(self) -> Self:
@@ -261,42 +406,54 @@ class BehaviourSettings(Table):
 
 
 class SandboxSettings(Table):
-    """[sandbox]: how evaluators and seats are confined."""
+    """How commands and seats are confined."""
 
-    mode: Literal["auto", "on", "off"] = "auto"
-    backend: Text = "auto"
-    memory_mb: int | None = Field(default=None, ge=16)
-    hide: list[Text] = Field(default_factory=list)
-    show: list[Text] = Field(default_factory=list)
-    """Paths that every seat and command may read although the sandbox would hide them, such as `~/.aws`."""
+    mode: Literal["auto", "on", "off"] = Field(
+        default="auto", description="`auto` uses a sandbox if one works. `on` requires one."
+    )
+    backend: Text = Field(
+        default="auto", description="`auto`, `bubblewrap`, `landlock`, `seatbelt`, `none` or `module:Class`."
+    )
+    memory_mb: int | None = Field(
+        default=None, ge=16, description="Megabytes for one command and its children. Default: 75% of all memory."
+    )
+    hide: list[Text] = Field(
+        default_factory=list, description="More paths to hide.\n\nA relative path starts at the project's folder."
+    )
+    show: list[Text] = Field(default_factory=list, description="Hidden paths to make readable, such as `~/.aws`.")
 
 
 class NotifySettings(Table):
-    """[notify]: how to tell the user that a run needs them."""
+    """How Ramet tells you that a run needs you."""
 
-    command: Text | None = None
-    """A shell command that gets the run's status as JSON when the run ends, stops or quarantines a change."""
+    command: Text | None = Field(
+        default=None, description="Gets the status as JSON when a run ends, stops or holds a change for review."
+    )
 
 
 class Ray(Table):
-    """[ray]: the cluster to run on."""
+    """The cluster to run on."""
 
-    address: Text | None = None
-    wait: float = Field(default=60, gt=0)
+    address: Text | None = Field(
+        default=None, description="Its `HOST:PORT`. Default: `RAY_ADDRESS`, or the local cluster."
+    )
+    wait: float = Field(default=60, gt=0, description="Seconds to wait for the cluster or a suitable node.")
 
 
 class SkillSettings(Table):
-    """[skill]: the Agent Skill that the run evolves."""
+    """The Agent Skill to improve."""
 
-    folder: Annotated[Text, AfterValidator(_folder_name)]
-    repeats: int = Field(default=1, ge=1)
-    referee: Text | None = None
+    folder: Annotated[Text, AfterValidator(_folder_name)] = Field(
+        description="The skill's folder, beside `ramet.toml`."
+    )
+    repeats: int = Field(default=1, ge=1, description="Times that each challenge is solved per measurement.")
+    referee: Text | None = Field(default=None, description="Name of the model seat that judges solutions.")
 
 
 class Config(Table):
     """The whole of ramet.toml."""
 
-    goal: Text
+    goal: Text = Field(description="What to improve, in your own words. Every seat reads it.")
     evaluator: EvaluatorSettings
     objectives: list[Objective] = Field(
         default_factory=lambda: [Objective(name="score", direction="max")], min_length=1

@@ -67,29 +67,45 @@ Resources = Annotated[dict[Text, Annotated[float, Field(ge=0)]], AfterValidator(
 class Reach(Table):
     """The environment variables and folders that a program may use beyond its workspace."""
 
-    env: list[Annotated[str, AfterValidator(_variable_name)]] = Field(default_factory=list)
-    writable: list[Annotated[str, AfterValidator(_absolute)]] = Field(default_factory=list)
+    env: list[Annotated[str, AfterValidator(_variable_name)]] = Field(
+        default_factory=list, description="Names of environment variables to pass on."
+    )
+    writable: list[Annotated[str, AfterValidator(_absolute)]] = Field(
+        default_factory=list, description="Absolute paths of other folders it may write."
+    )
 
 
 class SeatConfig(Table):
-    """One [[seats]] entry. Its `kind` decides which further keys it takes."""
+    """Who writes the changes. Each kind has further keys, listed below."""
 
     model_config = ConfigDict(extra="allow")
 
-    name: Text
-    kind: Text
-    timeout: float = Field(default=1800, gt=0)
-    attempts: int = Field(default=3, ge=1)
-    max_usd: float | None = Field(default=None, ge=0)
-    retries: int = Field(default=5, ge=0)
-    max_wait: float = Field(default=6 * 3600, ge=0)
-    lens: str = ""
-    role: Literal["author", "merge", "solo", "advisor", "competitor", "reviewer"] = "author"
-    weight: float | None = Field(default=None, gt=0)
-    activation: bool = False
-    slice: Literal["all", "mechanics", "prompts"] = "all"
-    brief_chars: int = Field(default=40_000, ge=2000)
-    resources: Resources = Field(default_factory=dict)
+    name: Text = Field(description="A unique name. Default: the kind.")
+    kind: Text = Field(description="One of the kinds below, or a plug-in's name.")
+    timeout: float = Field(default=1800, gt=0, description="Seconds that one call may take.")
+    attempts: int = Field(default=3, ge=1, description="Calls per proposal. Each is told why the last was rejected.")
+    max_usd: float | None = Field(
+        default=None,
+        ge=0,
+        description="Most dollars that one call may cost.\n\nUnder `budget.usd`, each call reserves this much.",
+    )
+    retries: int = Field(default=5, ge=0, description="Rounds of waiting after failures, before the seat is dropped.")
+    max_wait: float = Field(default=6 * 3600, ge=0, description="Most seconds to wait for a rate limit.")
+    lens: str = Field(
+        default="", description="Your own text, added to its briefs.\n\nRamet's rules hold whatever it says."
+    )
+    role: Literal["author", "merge", "solo", "advisor", "competitor", "reviewer"] = Field(
+        default="author", description="Its job. Authors write the proposals."
+    )
+    weight: float | None = Field(
+        default=None, gt=0, description="Its fixed share of proposals, relative to other seats."
+    )
+    activation: bool = Field(default=False, description="Require evidence that its changed code ran.")
+    slice: Literal["all", "mechanics", "prompts"] = Field(
+        default="all", description="Show it all findings, or only those on code (`mechanics`) or prompts."
+    )
+    brief_chars: int = Field(default=40_000, ge=2000, description="Most characters in a brief.")
+    resources: Resources = Field(default_factory=dict, description="What each of its workers reserves on Ray.")
 
     @model_validator(mode="before")
     @classmethod

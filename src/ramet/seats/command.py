@@ -25,11 +25,11 @@ _CLOSING_LINE = r'(?m)^\{.*"(summary|cost_usd|ideas)".*\}\s*\Z'
 
 
 class CommandSettings(Reach):
-    """The keys of a `command` seat."""
+    """Your own program."""
 
-    command: Text
-    network: bool = True
-    idle_timeout: float | None = Field(default=None, gt=0)
+    command: Text = Field(description="Shell command that reads the brief on stdin and edits files.")
+    network: bool = Field(default=True, description="Let it use the network.")
+    idle_timeout: float | None = Field(default=None, gt=0, description="Seconds of silence that end a call.")
 
 
 class CommandSeat:

@@ -17,15 +17,16 @@ Name = Annotated[Text, AfterValidator(_one_word)]
 
 
 class AgentSettings(Reach):
-    """The keys of a coding agent's seat."""
+    """A coding agent that you have installed."""
 
-    model: Name | None = None
-    effort: Name | None = None
-    profile: Text | None = None
-    base_url: WebAddress | None = None
-    max_turns: int | None = Field(default=None, ge=1)
+    model: Name | None = Field(default=None, description="The model. `opencode` requires it, as `PROVIDER/MODEL`.")
+    effort: Name | None = Field(default=None, description="Reasoning effort, as the agent spells it.")
+    profile: Text | None = Field(
+        default=None, description="TOML file with a `system_prompt`, `instructions` or `resources`."
+    )
+    base_url: WebAddress | None = Field(default=None, description="Another server for the agent, which gets your key.")
+    max_turns: int | None = Field(default=None, ge=1, description="Most model replies per call.")
     # An agent prints nothing while its model thinks or a command runs, and a command may take ten minutes.
-    idle_timeout: float = Field(default=900, gt=0)
-    command: Text | None = None
-    own_sandbox: bool = True
-    """Whether Codex runs commands in its own sandbox when Ramet has none."""
+    idle_timeout: float = Field(default=900, gt=0, description="Seconds of silence that end a call.")
+    command: Text | None = Field(default=None, description="For `acp`: the command that starts the agent.")
+    own_sandbox: bool = Field(default=True, description="For `codex`: use its own sandbox when Ramet has none.")

@@ -34,12 +34,17 @@ _COMPLETION_TOKENS = 512
 
 
 class EmbeddedSettings(Table):
-    """The keys of an `embedded` seat."""
+    """A small model that runs inside Ramet."""
 
-    model: Text = "HuggingFaceTB/SmolLM2-360M-Instruct"
-    temperature: float = Field(default=0.8, gt=0, le=2)
-    samples: int = Field(default=8, ge=1, le=32)
-    threads: int | None = Field(default=None, ge=1, le=256)
+    model: Text = Field(
+        default="HuggingFaceTB/SmolLM2-360M-Instruct",
+        description="Hugging Face name or folder of a Llama or Qwen2 model.",
+    )
+    temperature: float = Field(default=0.8, gt=0, le=2, description="Sampling temperature.")
+    samples: int = Field(default=8, ge=1, le=32, description="Rewrites generated per batch.")
+    threads: int | None = Field(
+        default=None, ge=1, le=256, description="CPU threads. Default: half the cores, at most 4."
+    )
 
 
 class EmbeddedSeat:

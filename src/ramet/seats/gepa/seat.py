@@ -22,11 +22,11 @@ from ramet.workspace.processes import clock
 
 
 class GepaSettings(Table):
-    """The keys of a `gepa` seat."""
+    """The GEPA prompt optimiser."""
 
-    file: Text
-    reflect: Text
-    evaluations: int = Field(default=100, ge=10)
+    file: Text = Field(description="The text file to improve.")
+    reflect: Text = Field(description="Name of the model seat that writes new versions.")
+    evaluations: int = Field(default=100, ge=10, description="Most case runs per call.")
 
 
 class GepaSeat:

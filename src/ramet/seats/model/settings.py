@@ -21,14 +21,12 @@ def _may_have_api_version(url: object, check_address: ValidatorFunctionWrapHandl
 
 
 class Price(Table):
-    """Dollars per million tokens."""
+    """Dollars per million tokens. Default: the published price."""
 
-    input: float = Field(ge=0)
-    output: float = Field(ge=0)
-    cache_read: float | None = Field(default=None, ge=0)
-    """The price of a token that is read from the service's cache; by default that of `input`."""
-    cache_write: float | None = Field(default=None, ge=0)
-    """The price of a token that is written to the service's cache; by default 1.25 times that of `input`."""
+    input: float = Field(ge=0, description="For prompt tokens.")
+    output: float = Field(ge=0, description="For reply tokens.")
+    cache_read: float | None = Field(default=None, ge=0, description="For cache reads. Default: `input`.")
+    cache_write: float | None = Field(default=None, ge=0, description="For cache writes. Default: 1.25 times `input`.")
 
     def of(self, usage: Usage) -> float:
         cache_read = self.input if self.cache_read is None else self.cache_read
@@ -38,23 +36,33 @@ class Price(Table):
 
 
 class ModelSettings(Table):
-    """The keys of a `model` seat."""
+    """A model that Ramet calls through an API."""
 
-    api: Literal["openai", "responses", "anthropic"] = "openai"
-    """`openai` is the Responses API at OpenAI and Chat Completions elsewhere; `responses` is always the first."""
-    model: Text
-    base_url: Annotated[WebAddress, WrapValidator(_may_have_api_version)] | None = None
-    cloud: Literal["bedrock", "vertex", "azure"] | None = None
-    """The cloud that serves the model, whose usual login is used unless `env` names a key."""
-    env: list[str] = Field(default_factory=list)
-    effort: Literal["none", "minimal", "low", "medium", "high", "xhigh", "max"] | None = None
-    temperature: float | None = Field(default=None, ge=0, le=2)
-    max_tokens: int | None = Field(default=None, ge=1)
-    max_turns: int = Field(default=3, ge=1)
-    idle_timeout: float | None = Field(default=None, gt=0)
-    """Seconds of silence after which a request is given up; unset, since a model may reason in silence for long."""
-    context_chars: int = Field(default=100_000, ge=1000)
-    small: bool = False
+    api: Literal["openai", "responses", "anthropic"] = Field(
+        default="openai", description="The protocol. `openai` means Responses at OpenAI, Chat Completions elsewhere."
+    )
+    model: Text = Field(description="The model's name at the service.")
+    base_url: Annotated[WebAddress, WrapValidator(_may_have_api_version)] | None = Field(
+        default=None, description="Address of a gateway or local server."
+    )
+    cloud: Literal["bedrock", "vertex", "azure"] | None = Field(
+        default=None, description="Use this cloud's usual login.\n\nIf `env` names a key, that is used instead."
+    )
+    env: list[str] = Field(default_factory=list, description="The one variable that holds the API key.")
+    effort: Literal["none", "minimal", "low", "medium", "high", "xhigh", "max"] | None = Field(
+        default=None, description="Reasoning effort."
+    )
+    temperature: float | None = Field(default=None, ge=0, le=2, description="Sampling temperature.")
+    max_tokens: int | None = Field(default=None, ge=1, description="Most tokens per reply, reasoning included.")
+    max_turns: int = Field(default=3, ge=1, description="Most replies per call.")
+    idle_timeout: float | None = Field(
+        default=None,
+        gt=0,
+        description="Seconds of silence that end a request.\n\n"
+        "It is unset because a model may reason in silence for a long time.",
+    )
+    context_chars: int = Field(default=100_000, ge=1000, description="Most characters of code shown.")
+    small: bool = Field(default=False, description="Ask for one function at a time, for weak models.")
     price: Price | None = None
 
     @property

@@ -31,10 +31,12 @@ _CHANGES_NAMED = 4
 
 
 class TuneSettings(Table):
-    """The keys of a `tune` seat."""
+    """Tunes numbers that you mark in the code."""
 
-    trials: int = Field(default=40, ge=2)
-    nominate: Text | None = None
+    trials: int = Field(default=40, ge=2, description="Sets of values tried per call.")
+    nominate: Text | None = Field(
+        default=None, description="Name of a model seat that picks numbers if none is marked."
+    )
 
 
 class TuneSeat:

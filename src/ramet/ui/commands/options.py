@@ -5,21 +5,26 @@ from typing import Annotated, Any
 
 import typer
 
-Json = Annotated[bool, typer.Option("--json", help="Print one JSON document; progress goes to stderr.")]
-Run = Annotated[str | None, typer.Option("--run", metavar="ID", help="The run to use, instead of the latest.")]
-ConfigFile = Annotated[Path | None, typer.Option("--config", metavar="FILE", help="Instead of ramet.toml.")]
-Proposals = Annotated[int | None, typer.Option(min=0, metavar="N", help="The run's limit on proposals.")]
-Usd = Annotated[float | None, typer.Option(metavar="X", help="The run's limit in dollars.")]
-Minutes = Annotated[float | None, typer.Option(metavar="X", help="The run's time limit, proof included.")]
-Evaluations = Annotated[int | None, typer.Option(min=1, metavar="N", help="The run's limit on evaluations.")]
-Workers = Annotated[int | None, typer.Option(min=1, metavar="N", help="Proposals in progress at one time.")]
-Trace = Annotated[Path | None, typer.Option(envvar="RAMET_TRACE", metavar="PATH", help="Append a timing trace.")]
+Json = Annotated[bool, typer.Option("--json", help="Print one JSON document. Progress goes to stderr.")]
+Run = Annotated[str | None, typer.Option("--run", metavar="ID", help="The run to use. Default: the latest.")]
+ConfigFile = Annotated[
+    Path | None, typer.Option("--config", metavar="FILE", help="Read this file instead of ramet.toml.")
+]
+Proposals = Annotated[int | None, typer.Option(min=0, metavar="N", help="Most times to ask seats for a change.")]
+Usd = Annotated[float | None, typer.Option(metavar="X", help="Most dollars to spend.")]
+Minutes = Annotated[float | None, typer.Option(metavar="X", help="Most minutes, including the proof.")]
+Evaluations = Annotated[int | None, typer.Option(min=1, metavar="N", help="Most runs of the evaluator.")]
+Workers = Annotated[int | None, typer.Option(min=1, metavar="N", help="Proposals in progress at once.")]
+Trace = Annotated[
+    Path | None, typer.Option(envvar="RAMET_TRACE", metavar="PATH", help="Record timings here, for `ramet trace`.")
+]
 Goal = Annotated[str | None, typer.Option(metavar="TEXT", help="What to improve.")]
 Time = Annotated[str | None, typer.Option(metavar="COMMAND", help="A command to make faster.")]
 Check = Annotated[str | None, typer.Option(metavar="COMMAND", help="A command that every change must pass.")]
 Edit = Annotated[list[str] | None, typer.Option(metavar="GLOB", help="Paths that may change. Repeatable.")]
 Seat = Annotated[
-    list[str] | None, typer.Option(metavar="KIND[:MODEL]", help="Who writes changes, or MODULE:FUNCTION. Repeatable.")
+    list[str] | None,
+    typer.Option(metavar="KIND[:MODEL]", help="Who writes changes. Also command:SHELL or MODULE:FUNCTION. Repeatable."),
 ]
 Parent = Annotated[
     list[str] | None, typer.Option(metavar="REF", help="A commit, branch or RUN:ID to start from too. Repeatable.")
@@ -29,7 +34,7 @@ Without = Annotated[
     typer.Option(metavar="CHANGE", help="Leave out this change, and prove the rest again. Repeatable."),
 ]
 Id = Annotated[str, typer.Argument(metavar="ID", help="A candidate, as `ramet log` lists them.")]
-IdOrBest = Annotated[str | None, typer.Argument(metavar="[ID]", help="A candidate; by default the run's best.")]
+IdOrBest = Annotated[str | None, typer.Argument(metavar="[ID]", help="A candidate. Default: the run's best.")]
 
 
 def limits(*values: float | None) -> dict[str, Any]:

@@ -18,7 +18,21 @@ commands = typer.Typer()
 
 @commands.command()
 def status(run: Run = None, json: Json = False) -> None:
-    """Show a run's progress or result."""
+    """Show a run's progress or result, each change's effect, and the cost.
+
+    With --json, `changes` lists each change as kept, undecided or dropped. Its `effect` is the search's unproven
+    estimate of its gain in the first objective. With exact scores, it is the gain over its parent. It is null if the
+    change was never measured on the cases that select; `effects_note` names those cases and the command.
+
+    `ideas` lists what seats suggested and did not try, each with its `text` and the proposal that it is `from`.
+    `behaviour` says what was compared with the baseline, and what was not.
+
+    In `proof`, `pairs` were run, of at most `most_pairs`. `stopped_early` is null, success, futility or no-noise.
+    `requested` is true after `ramet prove`. `check` counts the repeats of your check and their failures, on both
+    versions. `held_out` has the verdict on each change that was measured alone. `benchmarks` and `slower` say how
+    each benchmark of a suite changed. `changes_removed` and `hunks_removed` say what the trim dropped, and `hunks`
+    what stayed. The hunks' shares of the gain are measured only if proof.trim is "hunks".
+    """
     from ramet.ui import status
 
     status.show(run, json)
@@ -26,7 +40,16 @@ def status(run: Run = None, json: Json = False) -> None:
 
 @commands.command()
 def log(run: Run = None, json: Json = False) -> None:
-    """List a run's candidates."""
+    """List a run's candidates and their outcomes.
+
+    With --json, each of the `candidates` has id, label, ticket, parents, seat, operator, target, outcome, reason,
+    metrics, stack, direction and call. `stack` lists the changes that it combines. Changes from one call to a seat
+    are c4, c4.2 and so on, and their `call` is c4. With noisy scores, `metrics` are the search's estimates.
+
+    The outcome failed-internal counts against no seat. Its traceback is in error.txt in the candidate's job folder,
+    and `ramet resume` tries the candidate again without repeating a finished call. A run exits with 1 after three of
+    them with no candidate measured in between, or if it ends with one and has found no gain.
+    """
     from ramet.ui import inspecting
 
     inspecting.log(run, json)
@@ -34,7 +57,7 @@ def log(run: Run = None, json: Json = False) -> None:
 
 @commands.command()
 def show(id: Id, run: Run = None, json: Json = False) -> None:
-    """Show a candidate's prompt, transcript, patches and samples."""
+    """Show a candidate's prompt, transcript, patches and measurements."""
     from ramet.ui import inspecting
 
     inspecting.show(id, run, json)
@@ -42,7 +65,7 @@ def show(id: Id, run: Run = None, json: Json = False) -> None:
 
 @commands.command()
 def frontier(run: Run = None, json: Json = False) -> None:
-    """List the candidates that are best at something."""
+    """List the best candidates for each case or objective."""
     from ramet.ui import inspecting
 
     inspecting.frontier(run, json)
@@ -58,7 +81,7 @@ def diff(id: IdOrBest = None, run: Run = None, json: Json = False) -> None:
 
 @commands.command()
 def apply(id: IdOrBest = None, run: Run = None, json: Json = False) -> None:
-    """Merge a result into your working tree."""
+    """Merge a result into your working tree. Changes every file or none."""
     from ramet.ui import results
 
     results.apply(id, run, json)
@@ -66,7 +89,7 @@ def apply(id: IdOrBest = None, run: Run = None, json: Json = False) -> None:
 
 @commands.command()
 def branch(
-    name: Annotated[str, typer.Argument(metavar="NAME", help="A name that no branch has yet.")],
+    name: Annotated[str, typer.Argument(metavar="NAME", help="The new branch's name.")],
     id: IdOrBest = None,
     onto: Annotated[
         str | None, typer.Option(metavar="REF", help="Move the changes to this commit or branch, and prove them there.")
@@ -91,7 +114,7 @@ def export(
     run: Run = None,
     json: Json = False,
 ) -> None:
-    """Copy a candidate's files out."""
+    """Copy all of a candidate's files to a folder."""
     from ramet.ui import results
 
     results.export(id, folder, run, json)

@@ -53,11 +53,17 @@ def doctor(
     seat: Seat = None,
     call: Annotated[
         bool,
-        typer.Option("--call", help="Also make one tiny paid call to each seat, to edit a file and run a command."),
+        typer.Option("--call", help="Also try each seat with one small paid call."),
     ] = False,
     json: Json = False,
 ) -> None:
-    """Check the set-up and its noise. Only --call calls a seat."""
+    """Check the set-up, and how much measurements vary.
+
+    No seat is called without --call. The next run reuses these measurements.
+
+    With --json it gives baseline, deterministic, guide, warnings, profile and more. `profile` is null, or has the
+    `profilers` used, the `hotspots`, any `advice`, and whether the profiled run was `cut_short`.
+    """
     from ramet.ui import running
 
     running.doctor(config, task(goal, time, check, edit, seat), json, call=call)
@@ -70,7 +76,7 @@ def targets(
     write: Annotated[bool, typer.Option("--write", help="Add them to ramet.toml.")] = False,
     json: Json = False,
 ) -> None:
-    """Propose the functions to aim at."""
+    """Suggest functions to aim proposals at."""
     from ramet.ui import targets
 
     targets.propose(config, ask, write, json)
@@ -78,9 +84,9 @@ def targets(
 
 @commands.command()
 def dimensions(
-    ask: Annotated[str, typer.Option(metavar="SEAT", help="The seat that proposes them.")],
+    ask: Annotated[str, typer.Option(metavar="SEAT", help="The seat to ask.")],
     config: ConfigFile = None,
-    write: Annotated[bool, typer.Option("--write", help="Approve them: add them to ramet.toml.")] = False,
+    write: Annotated[bool, typer.Option("--write", help="Add them to ramet.toml.")] = False,
     json: Json = False,
 ) -> None:
     """Have a seat divide the goal into testable parts."""
@@ -103,11 +109,11 @@ def run(
     minutes: Minutes = None,
     evaluations: Evaluations = None,
     workers: Workers = None,
-    no_proof: Annotated[bool, typer.Option("--no-proof", help="Only search; `ramet prove` proves later.")] = False,
+    no_proof: Annotated[bool, typer.Option("--no-proof", help="Leave the proof for `ramet prove`.")] = False,
     trace: Trace = None,
     json: Json = False,
 ) -> None:
-    """Start a run, from ramet.toml or from flags alone."""
+    """Search for improvements, and prove the best. Flags override or replace ramet.toml."""
     from ramet.ui import running
 
     overrides = task(goal, time, check, edit, seat) | limits(proposals, usd, minutes, evaluations, workers)
@@ -128,7 +134,12 @@ def resume(
     trace: Trace = None,
     json: Json = False,
 ) -> None:
-    """Go on with a run, or extend one with a larger budget."""
+    """Continue a paused, stopped or crashed run, or extend a finished one. Limits count the whole run.
+
+    It reads ramet.toml again. Seats, budget, workers, executor, targets and time limits may have changed. A change
+    to the evaluator, objectives, cases, scope or dimensions is refused, because scores would no longer compare.
+    If a seat was removed or renamed, its finished edits are still measured, and its other proposals are refunded.
+    """
     from ramet.ui import running
 
     running.resume(run, config, limits(proposals, usd, minutes, evaluations, workers), trace, json)
@@ -138,7 +149,7 @@ def resume(
 def prove(
     id: IdOrBest = None, without: Without = None, run: Run = None, trace: Trace = None, json: Json = False
 ) -> None:
-    """Trim, prove and deliver the leader, or any other measured candidate."""
+    """Prove a candidate's gain, and write the result branch."""
     from ramet.ui import running
 
     running.prove(id, without or (), run, trace, json)
@@ -146,7 +157,7 @@ def prove(
 
 @commands.command()
 def clean(
-    everything: Annotated[bool, typer.Option("--all", help="Also remove the runs and the memory.")] = False,
+    everything: Annotated[bool, typer.Option("--all", help="Also remove the runs and what they learnt.")] = False,
     json: Json = False,
 ) -> None:
     """Remove workspaces. Result branches always stay."""

@@ -11,7 +11,7 @@ commands = typer.Typer()
 
 @commands.command()
 def mcp(folder: Annotated[Path, typer.Argument(metavar="[DIR]", help="The project's folder.")] = Path()) -> None:
-    """Serve MCP on stdio, for an agent to drive runs."""
+    """Let an agent drive runs, over MCP on stdio."""
     from ramet.records.errors import SetupError
 
     if find_spec("mcp") is None:

@@ -22,7 +22,7 @@ from ramet.ui.commands.options import (
 
 commands = typer.Typer(help="Write, evolve and export an Agent Skill.", no_args_is_help=True)
 
-Folder = Annotated[Path, typer.Argument(metavar="DIR", help="A skill project, as `ramet skill new` makes it.")]
+Folder = Annotated[Path, typer.Argument(metavar="DIR", help="A project made by `ramet skill new`.")]
 
 
 @commands.command()
@@ -30,14 +30,16 @@ def new(
     goal: Annotated[str, typer.Argument(metavar="GOAL", help="What the skill should do.")],
     folder: Annotated[Path, typer.Argument(metavar="[DIR]", help="A new or empty folder.")] = Path("ramet-skill"),
     seat: Seat = None,
-    competitor: Annotated[str | None, typer.Option(metavar="KIND[:MODEL]", help="Who uses the skill.")] = None,
-    config: Annotated[Path | None, typer.Option(metavar="FILE", help="Tables for ramet.toml, such as seats.")] = None,
+    competitor: Annotated[
+        str | None, typer.Option(metavar="KIND[:MODEL]", help="The agent that uses the skill.")
+    ] = None,
+    config: Annotated[Path | None, typer.Option(metavar="FILE", help="Settings to copy into ramet.toml.")] = None,
     start: Annotated[Path | None, typer.Option("--from", metavar="SKILL", help="A skill to start from.")] = None,
-    challenges: Annotated[Path | None, typer.Option(metavar="DIR", help="Your own, instead of designed ones.")] = None,
-    count: Annotated[int, typer.Option(min=3, max=60, metavar="N", help="Challenges to design per dimension.")] = 12,
+    challenges: Annotated[Path | None, typer.Option(metavar="DIR", help="Use your own challenges.")] = None,
+    count: Annotated[int, typer.Option(min=3, max=60, metavar="N", help="Challenges for each part of the goal.")] = 12,
     json: Json = False,
 ) -> None:
-    """Make a project with a first skill, its dimensions and its challenges."""
+    """Create a project with a first skill and challenges that test it."""
     from ramet.ui import skills
 
     seats = [seat_table(text) for text in seat or ()]
@@ -49,7 +51,7 @@ def new(
 @commands.command()
 def evolve(
     folder: Folder,
-    resume: Annotated[bool, typer.Option("--resume", help="Go on with the latest run.")] = False,
+    resume: Annotated[bool, typer.Option("--resume", help="Continue the latest run.")] = False,
     parent: Parent = None,
     proposals: Proposals = None,
     usd: Usd = None,
@@ -70,11 +72,11 @@ def evolve(
 def export(
     folder: Folder,
     destination: Annotated[Path, typer.Argument(metavar="DEST", help="A .zip file, or a folder of skills.")],
-    id: Annotated[str | None, typer.Argument(metavar="[ID]", help="A candidate; by default the proven one.")] = None,
+    id: Annotated[str | None, typer.Argument(metavar="[ID]", help="A candidate. Default: the proven one.")] = None,
     run: Run = None,
     json: Json = False,
 ) -> None:
-    """Copy out the evolved skill."""
+    """Copy out the improved skill."""
     from ramet.ui import skills
 
     skills.export(folder, destination, id, run, json)
@@ -84,7 +86,7 @@ def export(
 def check(
     folder: Annotated[Path, typer.Argument(metavar="SKILL", help="A folder that holds SKILL.md.")], json: Json = False
 ) -> None:
-    """Check that a skill can be loaded, and warn where it departs from the specification."""
+    """Check a skill against the specification."""
     from ramet.recipes.skills.folder import read_skill, skill_folder
     from ramet.ui.output import emit, text
 

@@ -17,11 +17,11 @@ def init(
         str | None, typer.Option(metavar="COMMAND", help="A second command to time, in the proof only.")
     ] = None,
     evaluator: Annotated[str | None, typer.Option(metavar="COMMAND", help="A command that reports a score.")] = None,
-    format: Annotated[str | None, typer.Option(metavar="NAME", help="How --evaluator reports it.")] = None,
+    format: Annotated[str | None, typer.Option(metavar="NAME", help="How --evaluator reports its score.")] = None,
     objective: Annotated[
-        list[str] | None, typer.Option(metavar="NAME:min|max", help="What --evaluator reports. Repeatable.")
+        list[str] | None, typer.Option(metavar="NAME:min|max", help="A number to improve. Repeatable.")
     ] = None,
-    draft: Annotated[bool, typer.Option("--draft", help="Have the seat write the evaluator, in one call.")] = False,
+    draft: Annotated[bool, typer.Option("--draft", help="Have the seat write the evaluator.")] = False,
     check: Annotated[
         str | None, typer.Option(metavar="COMMAND", help='A command that every change must pass; "" for none.')
     ] = None,
@@ -30,12 +30,12 @@ def init(
     ] = None,
     edit: Edit = None,
     seat: Seat = None,
-    base_url: Annotated[str | None, typer.Option(metavar="URL", help="The server behind the seat's model.")] = None,
-    yes: Annotated[bool, typer.Option("--yes", "-y", help="Ask nothing, as when there is no terminal.")] = False,
+    base_url: Annotated[str | None, typer.Option(metavar="URL", help="The address of the model's server.")] = None,
+    yes: Annotated[bool, typer.Option("--yes", "-y", help="Ask no questions.")] = False,
     force: Annotated[bool, typer.Option("--force", help="Replace an existing ramet.toml.")] = False,
     json: Json = False,
 ) -> None:
-    """Look at this folder, write ramet.toml, and check it."""
+    """Write ramet.toml for this project, and check it."""
     from ramet.ui import init
     from ramet.ui.interview import Answers
 

@@ -12,7 +12,7 @@ commands = typer.Typer()
 
 @commands.command()
 def ui(
-    port: Annotated[int, typer.Option(min=0, max=65535, metavar="N", help="By default, any free port.")] = 0,
+    port: Annotated[int, typer.Option(min=0, max=65535, metavar="N", help="The port; 0 picks a free one.")] = 0,
     run: Run = None,
     json: Json = False,
 ) -> None:
@@ -43,7 +43,7 @@ def trace(
     perfetto: Annotated[Path | None, typer.Option(metavar="FILE", help="Also export it for Perfetto.")] = None,
     json: Json = False,
 ) -> None:
-    """Say where a run's wall clock went."""
+    """Show where a run's time went."""
     from ramet.ui import timing
 
     timing.explain(path, perfetto, json)
