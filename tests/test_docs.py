@@ -36,7 +36,7 @@ def test_the_config_examples_are_valid():
         return map(tomllib.loads, re.findall(r"```toml\n(.*?)```", (TOP / "docs" / name).read_text(), re.DOTALL))
 
     (smallest,) = examples("config.md")
-    for example in (example for name in ("seats.md", "search.md", "dimensions.md") for example in examples(name)):
+    for example in (example for name in ("seats.md", "search.md") for example in examples(name)):
         assert build_config(smallest | example, {}, "example").goal
 
 

@@ -1,4 +1,8 @@
-"""The baseline as an oracle: every way of comparing a candidate with it, cheapest first."""
+"""The baseline as an oracle: every way of comparing a candidate with it, cheapest first.
+
+What the baseline prints and returns is large and may be private, so it stays out of the journal. Each machine learns it
+when first needed, and keeps it in memory.
+"""
 
 import threading
 import time

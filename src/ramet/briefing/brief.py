@@ -1,4 +1,7 @@
-"""Rendering the brief: the prompt that a seat gets for one attempt at a ticket."""
+"""Rendering the brief: the prompt that a seat gets for one attempt at a ticket.
+
+Its first part is the same, byte for byte, in all of a seat's briefs, so that a provider can cache it.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace

@@ -1,4 +1,7 @@
-"""The known constraints on combining changes, and the bisection that finds why a combination fails."""
+"""The known constraints on combining changes, and the bisection that finds why a combination fails.
+
+A `check` that fails at random can teach a constraint that is not true, which may cost a gain.
+"""
 
 from bisect import bisect_left
 from collections import defaultdict

@@ -1,8 +1,11 @@
-"""One model of every change's effect on an objective, fitted to all pairs of runs. docs/stacking.md explains it.
+"""One model of every change's effect on an objective, fitted to all pairs of runs.
 
 A pair's difference is the sum of the effects on one side, less those on the other, plus noise. Effects have a prior
 that is a mixture: exactly zero, or normal at one of several scales. The mixture's weights and the noise are learnt from
 the pairs. Expectation propagation gives each effect's posterior.
+
+While all values are positive the model works on their logarithms, so effects multiply and noise grows with the score.
+It has no term for interactions: two changes that pay only together are found only if each gains on average.
 """
 
 import math

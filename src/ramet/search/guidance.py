@@ -1,4 +1,4 @@
-"""Estimating effects on a noisy time with the help of a quieter meter, the guide. docs/meters.md explains it.
+"""Estimating effects on a noisy time with the help of a quieter meter, the guide.
 
 A change's effect is its effect on the guide plus remainders, which the guide cannot see. One is in CPU time, as from
 the use of caches. The other is in waiting and threads. Each is fitted to the timed pairs, and is zero for most changes.

@@ -1,4 +1,9 @@
-"""The proof's statistics. docs/proof.md explains the method."""
+"""The proof's statistics.
+
+A unit is a pair of runs, or a test case with its repeats averaged. A gain is proven if its interval lies above zero and
+its one-sided p-value is within the proof's level. The interval is a paired t interval, and the p-value is the larger of
+the t test's and an exact sign-flip test's. Pass/fail units get Bonett and Price's interval and McNemar's exact test.
+"""
 
 import math
 from collections.abc import Sequence

@@ -1,4 +1,8 @@
-"""What failed evaluator runs say about a candidate. docs/proof.md explains the rules."""
+"""What failed evaluator runs say about a candidate.
+
+A candidate must not gain by failing whenever a run goes badly. So each failure beyond the baseline's adds runs to the
+proof, and the gain must also hold with that failure given the worst score that either side had.
+"""
 
 import math
 

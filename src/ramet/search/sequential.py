@@ -2,7 +2,8 @@
 
 The boundary is Haybittle and Peto's: every early look has the same small level, and the last has what is left. The
 levels add up to `alpha` (Bonferroni), which holds for any test and however the looks are correlated. The intervals
-share their 5% in the same way, which makes them repeated confidence intervals. docs/proof.md explains the method.
+share their 5% in the same way, which makes them repeated confidence intervals.
+Little is spent on the early looks, so a small gain is hardly harder to prove than with a test of fixed size.
 """
 
 import math

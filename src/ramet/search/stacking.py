@@ -1,4 +1,8 @@
-"""The default strategy's measuring under noise: when to compare combinations, and when to move to a better stack."""
+"""The default strategy's measuring under noise: when to compare combinations, and when to move to a better stack.
+
+Few small gains can be told from noise alone, and only the stack that is delivered has to be proven. So a change is kept
+if it is probably good. Experiments run `build` but not `check`, which only a stack that is to lead must pass.
+"""
 
 import math
 import random

@@ -1,4 +1,7 @@
-"""Summing a profile's samples into the hottest editable functions and lines."""
+"""Summing a profile's samples into the hottest editable functions and lines.
+
+A candidate can forge its profile. So only numbers are taken from one, and all text comes from the editable files.
+"""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping

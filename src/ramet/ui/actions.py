@@ -1,6 +1,16 @@
 """The table of steering actions. The commands, the page's `/api/steer` and the MCP tools are all made from it.
 
 `ramet --help` imports this module, so it must not import the engine at run time.
+
+To add an action:
+
+1. Add its entry to `ACTIONS`. `perform` calls a method of `RunControl`, which checks the request and appends an event.
+2. If one piece of text describes the request, use the event `Steered`. A new class of event also goes in the unions
+   `Request` and `Event` in `records/events.py`, and in `_REQUESTS` in `views/snapshot.py`.
+3. Give the event its effect in `RunState._apply_request`. It reopens a finished search only if it adds to
+   `requests_for_work` there, and a resume cancels it only if `_is_undone_by_a_launch` names it.
+4. If dimensions are to obey it, pass it on in `_relay`, in `recipes/dimensions.py`.
+5. Give it a sample in `tests/ui/test_actions.py`, and a button in `ui/web/static/`.
 """
 
 from collections.abc import Callable, Mapping

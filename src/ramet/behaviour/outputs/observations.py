@@ -1,4 +1,7 @@
-"""Comparing one run of a candidate with several of the baseline: exit status, standard output and files."""
+"""Comparing one run of a candidate with several of the baseline: exit status, standard output and files.
+
+Standard error is not compared.
+"""
 
 from collections.abc import Sequence
 from dataclasses import replace

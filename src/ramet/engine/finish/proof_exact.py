@@ -1,6 +1,8 @@
 """The shortcut for an evaluator that has shown no noise: once the baseline's result is known, only the candidate runs.
 
-Each side must give one and the same result on as many seeds as a sign test needs. docs/proof.md explains why.
+Each side must give one and the same result on as many seeds as a sign test needs. If the candidate's median is no
+better than the baseline's, one side must then have fallen on the same side of its own median every time: with 7 seeds,
+a chance of 1 in 128. Preflight's runs count for the baseline. The candidate needs new ones, since it may bring noise.
 """
 
 from collections.abc import Sequence

@@ -1,4 +1,8 @@
-"""Finding out whether a score rests on a fixed seed. Such a score repeats exactly, and can still be luck."""
+"""Finding out whether a score rests on a fixed seed. Such a score repeats exactly, and can still be luck.
+
+A change that consumes the random numbers differently draws again, and the best of many draws looks like a gain. Only
+Python's seeds can be varied for the proof, and not under `-I`, `-E` or `-S`, which keep the start-up hook from loading.
+"""
 
 import os
 import re

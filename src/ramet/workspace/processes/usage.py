@@ -1,4 +1,7 @@
-"""Adding up the CPU time and the peak memory of a command and all its descendants."""
+"""Adding up the CPU time and the peak memory of a command and all its descendants.
+
+Peak memory is the larger of two figures: the kernel's peak for the largest process, and a sampled sum over all of them.
+"""
 
 import resource
 import sys

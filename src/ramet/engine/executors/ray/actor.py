@@ -1,4 +1,8 @@
-"""The Ray actor: a worker process on a node, which runs one task at a time and keeps its workspaces between tasks."""
+"""The Ray actor: a worker process on a node, which runs one task at a time and keeps its workspaces between tasks.
+
+Workers are actors and not tasks, so that loaded models and a reserved GPU last too. A lost actor's ticket runs again
+elsewhere by replaying the journal, since Ray's own retry would repeat paid steps.
+"""
 
 import os
 import socket
