@@ -80,6 +80,7 @@ class Output:
     stdout: bytes
     stderr: bytes
     result: bytes | None
+    """What the evaluator wrote to $RAMET_RESULT, if anything."""
     objectives: tuple[str, ...]
     cases: tuple[str, ...]
     reference: Reference | None = None

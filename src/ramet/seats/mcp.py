@@ -1,4 +1,9 @@
-"""The `mcp` seat: an agent that calls Ramet's MCP server takes tickets from a queue and submits its edits."""
+"""The `mcp` seat: an agent that calls Ramet's MCP server takes tickets from a queue and submits its edits.
+
+To mix the agent with other seats, or to set `timeout`, list a seat with `kind = "mcp"` in the config. A ticket that is
+not handed back within the timeout is screened as it stands. If the agent takes no ticket for that long, the seat is
+given up. If the client disconnects with a ticket, its edits are dropped, and a resume offers the ticket again.
+"""
 
 import secrets
 import threading

@@ -35,7 +35,10 @@ def unaided_records(run: RunFolder, case: str) -> Path:
 
 
 class SkillJudge:
-    """Scores a skill by having the competitor seat solve each challenge with it."""
+    """Scores a skill by having the competitor seat solve each challenge with it.
+
+    A measurement is charged when it ends, so the calls of one that is abandoned are missing from the run's total.
+    """
 
     def __init__(
         self, config: Config, files: RunFiles, launcher: Launcher, screen: SkillScreen, seats: Mapping[str, Seat]

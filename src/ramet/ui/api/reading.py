@@ -63,7 +63,20 @@ class Run:
         return _plain(asdict(stages.branch(self._folder(), name, request, Silent())))
 
     def events(self, after: int = 0) -> list[dict[str, Any]]:
-        """The run's events, oldest first. To follow a run, set `after` to the `seq` of the last event seen."""
+        """The run's events, oldest first. To follow a run, set `after` to the `seq` of the last event seen.
+
+        Each has `seq`, `time` and `type`. There are more types than these, which have further keys:
+
+        - TicketDrawn: `job`, `seat`, `parents`
+        - StepDone: `job`, `step`
+        - TicketSettled: `job`, `outcome`, `reason`, `leader`
+        - ChangesDropped: `reasons`
+        - SeatHeld: `seat`, `until`, `reason`
+        - Steered: `action`, `subject`
+        - Notice: `text`
+        - Delivered: `branch`
+        - RunEnded: `state`, `reason`
+        """
         with closing(Journal(self._folder().journal)) as journal:
             return [_event(entry) for entry in journal.read(after)]
 

@@ -32,10 +32,17 @@ def run(
 ) -> "Run":
     """Run a search and its proof in the repository around `folder`, and return the finished run.
 
-    `config` is a file to read instead of ramet.toml. `settings` has that file's shape, and is laid over it.
-    `seats` gives functions by name, and `evaluator` a function that is defined at the top level of a .py file.
+    `config` is a file to read instead of ramet.toml. `settings` has that file's shape, and overrides it key by key.
+    A list is replaced whole. No file is needed if the call gives a goal, an evaluator, `scope.edit` and a seat.
+
+    `seats` gives functions by name, which replace the config's seats; see `Task`. To mix them with other seats, or to
+    set `timeout`, `attempts` or `max_usd`, list each in the config with `kind = "function"` and the same `name`.
+    `evaluator` is a function that measures a candidate; see `Evaluation`. The other [evaluator] keys still apply.
     With `proof=False` the run only searches, and `ramet prove` can prove its leader later.
-    Raises SetupError for a wrong set-up, and RunStopped if the run ended early and can be resumed.
+
+    The call blocks, prints nothing and installs no signal handler. On the main thread, Ctrl-C stops the run so that it
+    can be resumed, and raises KeyboardInterrupt. On another thread, `ramet stop` ends it. A repository has one live
+    run at a time. Raises SetupError for a wrong set-up, and RunStopped if the run ended early and can be resumed.
     """
     _refuse_while_measuring()
     from ramet.engine.start.new_run import Invocation, read_source
@@ -77,7 +84,7 @@ def resume(
 ) -> "Run":
     """Go on with a run, by default the latest, or extend a finished one with a larger budget in `settings`.
 
-    The run remembers its settings and its evaluator. Function seats must be passed again.
+    The run remembers its settings and its evaluator. Function seats must be passed again. In all else it is like `run`.
     """
     _refuse_while_measuring()
     from ramet.engine.start.new_run import Invocation
