@@ -3,7 +3,7 @@ BIN := .venv/bin
 INSTALL ?= $(BIN)/pip install --quiet --no-compile
 READY := .venv/.installed
 
-.PHONY: demo check test lint bench
+.PHONY: demo check test lint docs bench
 
 demo: $(READY)
 	$(BIN)/ramet demo "$$(mktemp -d "$${TMPDIR:-/tmp}/ramet-demo-XXXXXX")"
@@ -19,6 +19,9 @@ lint: $(READY)
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+docs: $(READY)
+	$(BIN)/python docs/generator/generate.py
 
 bench: $(READY)
 	$(BIN)/python -m benchmarks.speed $(ARGS)

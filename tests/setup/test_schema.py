@@ -13,7 +13,7 @@ SMALLEST = {"goal": "g", "evaluator": {"command": "c"}, "scope": {"edit": ["a"]}
 
 
 def test_the_committed_schema_is_current(project):
-    assert project.ramet("schema").out == COMMITTED, "run: ramet schema > docs/ramet.schema.json"
+    assert project.ramet("schema").out == COMMITTED, "run: make docs"
     Draft202012Validator.check_schema(VALIDATOR.schema)
 
 

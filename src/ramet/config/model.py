@@ -62,11 +62,12 @@ class EvaluatorSettings(Reach):
         default="wall", description="What format `time` measures. `wall` is elapsed time."
     )
     guide: Literal["auto", "instructions", "cpu", "none"] = Field(
-        default="auto", description="A steadier measure that steers a search in format `time`."
+        default="auto", description="In format `time`, a less noisy measure to search by. The proof uses `measure`."
     )
     check: Text | None = Field(default=None, description="Command that must pass before a candidate is measured.")
     setup: Text | None = Field(
-        default=None, description="Command that installs dependencies, once per workspace, with network access."
+        default=None,
+        description="Command that installs the baseline's dependencies, once per workspace, with network access.",
     )
     build: Text | None = Field(default=None, description="Command that builds each candidate before `check`, untimed.")
     files: Patterns | None = Field(
@@ -266,20 +267,20 @@ class Search(Table):
     seed: int = Field(default=0, description="Seed for Ramet's random choices.")
     frontier: Literal["case", "objective", "both"] | None = Field(
         default=None,
-        description="Keep the best candidate for each case, objective or both.\n\n"
+        description="Build on the best candidates for each case, each objective, or both.\n\n"
         "By default for each case, and for each objective too if there are several. With noisy scores, for each "
         "objective.",
     )
     minibatch: int = Field(
         default=3,
         ge=1,
-        description="Train cases that a brief reports on.\n\n"
+        description="How many train cases a brief reports on.\n\n"
         "With exact scores, a candidate must first beat its parent on them.",
     )
     val_slice: int = Field(
         default=0,
         ge=0,
-        description="Val cases to sample before running them all.\n\n"
+        description="How many val cases to try before running them all.\n\n"
         "With noisy scores, the size of the sample for each pair of runs.",
     )
     merge: bool = Field(default=True, description="Combine separate gains with git.")
@@ -295,7 +296,7 @@ class Search(Table):
     smoke: bool = Field(default=False, description="Run one train case first, to catch crashes.")
     smoke_case: Name | None = Field(default=None, description="The case for `smoke`, which this turns on.")
     smoke_must_pass: bool = Field(default=False, description="Turn on `smoke`, and require a perfect score.")
-    aim: bool = Field(default=True, description="Profile the code, and favour targets that gave gains.")
+    aim: bool = Field(default=True, description="Profile the code, and favour `[[targets]]` that gave gains.")
     memory: bool = Field(
         default=True, description="Tell seats what was tried, and skip repeats that differ only in formatting."
     )
@@ -303,12 +304,12 @@ class Search(Table):
         default=0.1,
         ge=0,
         le=1,
-        description="Least share of a target's proposals that ask for restructuring.\n\n"
+        description="Least share of a target's proposals that may restructure the code.\n\n"
         "Misses raise the share, unless it is 0.",
     )
     patience: int | None = Field(default=None, ge=1, description="End after this many proposals without a new best.")
     population: int = Field(
-        default=0, ge=0, description="How many first proposals each try a different approach from scratch."
+        default=0, ge=0, description="How many first proposals start from the baseline, each with a different approach."
     )
     from_nothing: bool = Field(default=False, description="If no editable file exists, have a seat write the first.")
     archive: int = Field(default=12, ge=1, description="Runners-up kept to build on, or candidates per island.")
@@ -316,12 +317,13 @@ class Search(Table):
         default=None,
         ge=1,
         le=100,
-        description="Number of separate populations. Default: 4 for `islands`, 1 for `map-elites`.",
+        description="Groups of candidates that evolve separately. Default: 4 for `islands`, 1 for `map-elites`.",
     )
     migration_interval: int = Field(default=20, ge=1, description="Proposals between exchanges among islands.")
     migration_rate: float = Field(default=0.1, ge=0, le=1, description="Share of each island copied to the next.")
     features: list[Text] = Field(
-        default_factory=list, description="Axes of the `map-elites` grid. Default: `size` and `diff`."
+        default_factory=list,
+        description="Numbers by which `map-elites` sorts candidates into a grid. Default: `size` and `diff`.",
     )
     feature_bins: Bins | dict[str, Bins] = Field(
         default=DEFAULT_BINS, description="Cells along each axis, or a table of them by feature."
@@ -369,7 +371,9 @@ class ProofSettings(Table):
     """The final comparison with the baseline. First, a trim drops changes that do not help."""
 
     pairs: int | None = Field(
-        default=None, ge=7, description="Most pairs of runs, without test cases. Default: 16, more if very noisy."
+        default=None,
+        ge=7,
+        description="Most pairs of runs, if there are no test cases. Default: 16, more if very noisy.",
     )
     repeats: int | None = Field(
         default=None, ge=2, description="Most runs of each test case per side. Default: 4 to 8, or 2 if deterministic."
@@ -415,7 +419,9 @@ class SandboxSettings(Table):
         default="auto", description="`auto`, `bubblewrap`, `landlock`, `seatbelt`, `none` or `module:Class`."
     )
     memory_mb: int | None = Field(
-        default=None, ge=16, description="Megabytes for one command and its children. Default: 75% of all memory."
+        default=None,
+        ge=16,
+        description="Megabytes for one command and its children. Default: 75% of the machine's or container's.",
     )
     hide: list[Text] = Field(
         default_factory=list, description="More paths to hide.\n\nA relative path starts at the project's folder."
@@ -427,7 +433,8 @@ class NotifySettings(Table):
     """How Ramet tells you that a run needs you."""
 
     command: Text | None = Field(
-        default=None, description="Gets the status as JSON when a run ends, stops or holds a change for review."
+        default=None,
+        description="Command that gets the status as JSON when a run ends, stops or holds a change for review.",
     )
 
 

@@ -71,7 +71,7 @@ class Reach(Table):
         default_factory=list, description="Names of environment variables to pass on."
     )
     writable: list[Annotated[str, AfterValidator(_absolute)]] = Field(
-        default_factory=list, description="Absolute paths of other folders it may write."
+        default_factory=list, description="Absolute paths of existing folders that it may also write."
     )
 
 
@@ -81,7 +81,7 @@ class SeatConfig(Table):
     model_config = ConfigDict(extra="allow")
 
     name: Text = Field(description="A unique name. Default: the kind.")
-    kind: Text = Field(description="One of the kinds below, or a plug-in's name.")
+    kind: Text = Field(description="One of the built-in kinds, `module:function`, or a plug-in's name.")
     timeout: float = Field(default=1800, gt=0, description="Seconds that one call may take.")
     attempts: int = Field(default=3, ge=1, description="Calls per proposal. Each is told why the last was rejected.")
     max_usd: float | None = Field(
@@ -95,14 +95,14 @@ class SeatConfig(Table):
         default="", description="Your own text, added to its briefs.\n\nRamet's rules hold whatever it says."
     )
     role: Literal["author", "merge", "solo", "advisor", "competitor", "reviewer"] = Field(
-        default="author", description="Its job. Authors write the proposals."
+        default="author", description="Its job. A run needs at least one `author`, which writes changes."
     )
     weight: float | None = Field(
         default=None, gt=0, description="Its fixed share of proposals, relative to other seats."
     )
-    activation: bool = Field(default=False, description="Require evidence that its changed code ran.")
+    activation: bool = Field(default=False, description="Require it to show that its changed code really runs.")
     slice: Literal["all", "mechanics", "prompts"] = Field(
-        default="all", description="Show it all findings, or only those on code (`mechanics`) or prompts."
+        default="all", description="Which analyses of train results it sees: all, those on code, or those on prompts."
     )
     brief_chars: int = Field(default=40_000, ge=2000, description="Most characters in a brief.")
     resources: Resources = Field(default_factory=dict, description="What each of its workers reserves on Ray.")

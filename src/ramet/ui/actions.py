@@ -84,8 +84,8 @@ class Action:
         return reply
 
 
-_CANDIDATE = Subject("id", "A candidate, as `ramet log` lists them.", "A candidate's id, as `log` lists them.")
-_TARGET = Subject("target", "A target, as `ramet status` lists them.", "A target's id, as `status` lists them.")
+_CANDIDATE = Subject("id", "A candidate from `ramet log`.", "A candidate's id, as `log` lists them.")
+_TARGET = Subject("target", "A target from `ramet status`.", "A target's id, as `status` lists them.")
 
 ACTIONS = (
     Action(
@@ -101,7 +101,7 @@ ACTIONS = (
         "pause",
         perform=lambda run, _: run.pause(),
         reply="The run pauses once the work in progress ends. Go on with `ramet resume`.",
-        help="Start no more work until `ramet resume`. Idle time does not count.",
+        help="Start no more work until `ramet resume`.\n\nOnce idle, the run uses none of its minutes.",
         tool_help="Draw no new tickets until `unpause`.",
     ),
     Action(
@@ -115,7 +115,7 @@ ACTIONS = (
         "stop",
         perform=lambda run, _: run.stop(),
         reply="The run stops once the work in progress ends.",
-        help="Stop once the work in progress is done.",
+        help="Stop once the work in progress is done.\n\nCtrl-C or SIGTERM stops a run at once.",
         tool_help=(
             "End a run once its work in progress is done, tickets that you hold included. `resume` can go on with it."
         ),
@@ -134,7 +134,10 @@ ACTIONS = (
         "veto",
         perform=lambda run, request: run.veto(request.subject),
         reply="Vetoed {subject}, and all that hold its change.",
-        help="Rule out a candidate and all that build on it.",
+        help=(
+            "Rule out a candidate and all that build on it.\n\n"
+            "This ends its proof, if one is under way. A result branch stays until the next proof replaces it."
+        ),
         tool_help="Bar a candidate, and all that hold its change, from leading and from being delivered.",
         subject=_CANDIDATE,
     ),
@@ -167,7 +170,7 @@ ACTIONS = (
         "continue",
         perform=lambda run, request: run.continue_from(request.subject),
         reply="The next proposals build on {subject}.",
-        help="Build the next eight proposals on a candidate, even a rejected one.",
+        help="Build the next eight proposals on any measured candidate.",
         tool_name="continue_from",
         tool_help="Make any measured candidate the parent of the next proposals.",
         subject=_CANDIDATE,
@@ -186,7 +189,11 @@ ACTIONS = (
         "budget",
         perform=lambda run, request: run.change_budget(request.limits),
         reply="The budget is changed.",
-        help="Change a run's limits.",
+        help=(
+            "Change a run's limits.\n\n"
+            "During a proof, a larger budget starts another search afterwards. One that is too small for the proof "
+            "stops the run, or is refused if it is --minutes."
+        ),
         tool_help="Change a run's limits. A larger one may cost the user money.",
         takes_limits=True,
     ),

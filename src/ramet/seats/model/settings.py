@@ -21,7 +21,7 @@ def _may_have_api_version(url: object, check_address: ValidatorFunctionWrapHandl
 
 
 class Price(Table):
-    """Dollars per million tokens. Default: the published price."""
+    """A `model` seat's dollars per million tokens. Default: the published price."""
 
     input: float = Field(ge=0, description="For prompt tokens.")
     output: float = Field(ge=0, description="For reply tokens.")
@@ -48,7 +48,7 @@ class ModelSettings(Table):
     cloud: Literal["bedrock", "vertex", "azure"] | None = Field(
         default=None, description="Use this cloud's usual login.\n\nIf `env` names a key, that is used instead."
     )
-    env: list[str] = Field(default_factory=list, description="The one variable that holds the API key.")
+    env: list[str] = Field(default_factory=list, description="The name of the variable that holds the API key.")
     effort: Literal["none", "minimal", "low", "medium", "high", "xhigh", "max"] | None = Field(
         default=None, description="Reasoning effort."
     )

@@ -19,27 +19,30 @@ class Verdict(StrEnum):
 
 @commands.command()
 def compare(
-    base: Annotated[str, typer.Argument(metavar="BASE", help="The old version: a commit, branch or tag.")],
+    base: Annotated[str, typer.Argument(metavar="BASE", help="The old commit, branch or tag.")],
     head: Annotated[
-        str | None, typer.Argument(metavar="[HEAD]", help="The new version. Default: your working tree.")
+        str | None, typer.Argument(metavar="[HEAD]", help="The new one. Default: your working tree.")
     ] = None,
     config: ConfigFile = None,
-    time: Annotated[str | None, typer.Option(metavar="COMMAND", help="A command to time.")] = None,
+    time: Annotated[str | None, typer.Option(metavar="COMMAND", help="Command to time.")] = None,
     measure: Annotated[
-        str | None, typer.Option(metavar="METER", help="What to measure: wall, cpu, instructions or memory.")
+        str | None, typer.Option(metavar="METER", help="Measure wall, cpu, instructions or memory.")
     ] = None,
-    build: Annotated[str | None, typer.Option(metavar="COMMAND", help="A command that builds each version.")] = None,
-    check: Annotated[str | None, typer.Option(metavar="COMMAND", help="A command that each version must pass.")] = None,
+    build: Annotated[str | None, typer.Option(metavar="COMMAND", help="Command that builds each version.")] = None,
+    check: Annotated[str | None, typer.Option(metavar="COMMAND", help="Command that each version must pass.")] = None,
     tolerance: Annotated[str, typer.Option(metavar="N%", help="Smaller differences count as none.")] = "2%",
     pairs: Annotated[
         int | None, typer.Option(min=7, metavar="N", help="Most pairs of runs. Default: proof.pairs, or 300.")
     ] = None,
-    minutes: Annotated[float, typer.Option(metavar="X", help="Most minutes to spend on pairs.")] = 5,
-    fail_on: Annotated[list[Verdict] | None, typer.Option(help="Exit with 4 on this verdict. Repeatable.")] = None,
-    markdown: Annotated[bool, typer.Option("--markdown", help="Print the result as Markdown.")] = False,
+    minutes: Annotated[float, typer.Option(metavar="X", help="Time limit for the pairs.")] = 5,
+    fail_on: Annotated[
+        list[Verdict] | None,
+        typer.Option(metavar="VERDICT", help="Exit with 4 if better, worse, same or undecided. Repeatable."),
+    ] = None,
+    markdown: Annotated[bool, typer.Option("--markdown", help="Print Markdown.")] = False,
     json: Json = False,
 ) -> None:
-    """Measure whether one version beats another. Calls no seat."""
+    """Measure whether one version beats another."""
     from ramet.ui import compare
 
     overrides = task(None, time, check, None, None)

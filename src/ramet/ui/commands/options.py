@@ -5,11 +5,9 @@ from typing import Annotated, Any
 
 import typer
 
-Json = Annotated[bool, typer.Option("--json", help="Print one JSON document. Progress goes to stderr.")]
-Run = Annotated[str | None, typer.Option("--run", metavar="ID", help="The run to use. Default: the latest.")]
-ConfigFile = Annotated[
-    Path | None, typer.Option("--config", metavar="FILE", help="Read this file instead of ramet.toml.")
-]
+Json = Annotated[bool, typer.Option("--json", help="Print one JSON document, with progress on stderr.")]
+Run = Annotated[str | None, typer.Option("--run", metavar="ID", help="Which run. Default: the latest.")]
+ConfigFile = Annotated[Path | None, typer.Option("--config", metavar="FILE", help="Read this instead of ramet.toml.")]
 Proposals = Annotated[int | None, typer.Option(min=0, metavar="N", help="Most times to ask seats for a change.")]
 Usd = Annotated[float | None, typer.Option(metavar="X", help="Most dollars to spend.")]
 Minutes = Annotated[float | None, typer.Option(metavar="X", help="Most minutes, including the proof.")]
@@ -19,22 +17,22 @@ Trace = Annotated[
     Path | None, typer.Option(envvar="RAMET_TRACE", metavar="PATH", help="Record timings here, for `ramet trace`.")
 ]
 Goal = Annotated[str | None, typer.Option(metavar="TEXT", help="What to improve.")]
-Time = Annotated[str | None, typer.Option(metavar="COMMAND", help="A command to make faster.")]
-Check = Annotated[str | None, typer.Option(metavar="COMMAND", help="A command that every change must pass.")]
+Time = Annotated[str | None, typer.Option(metavar="COMMAND", help="Command to make faster.")]
+Check = Annotated[str | None, typer.Option(metavar="COMMAND", help="Command that every change must pass.")]
 Edit = Annotated[list[str] | None, typer.Option(metavar="GLOB", help="Paths that may change. Repeatable.")]
 Seat = Annotated[
     list[str] | None,
     typer.Option(metavar="KIND[:MODEL]", help="Who writes changes. Also command:SHELL or MODULE:FUNCTION. Repeatable."),
 ]
 Parent = Annotated[
-    list[str] | None, typer.Option(metavar="REF", help="A commit, branch or RUN:ID to start from too. Repeatable.")
+    list[str] | None, typer.Option(metavar="REF", help="Also start from this commit or RUN:ID. Repeatable.")
 ]
 Without = Annotated[
     list[str] | None,
-    typer.Option(metavar="CHANGE", help="Leave out this change, and prove the rest again. Repeatable."),
+    typer.Option(metavar="CHANGE", help="Prove again without this change. Repeatable."),
 ]
-Id = Annotated[str, typer.Argument(metavar="ID", help="A candidate, as `ramet log` lists them.")]
-IdOrBest = Annotated[str | None, typer.Argument(metavar="[ID]", help="A candidate. Default: the run's best.")]
+Id = Annotated[str, typer.Argument(metavar="ID", help="A candidate from `ramet log`.")]
+IdOrBest = Annotated[str | None, typer.Argument(metavar="[ID]", help="A candidate. Default: the best.")]
 
 
 def limits(*values: float | None) -> dict[str, Any]:

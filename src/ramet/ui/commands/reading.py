@@ -18,7 +18,7 @@ commands = typer.Typer()
 
 @commands.command()
 def status(run: Run = None, json: Json = False) -> None:
-    """Show a run's progress or result, each change's effect, and the cost.
+    """Show a run's progress, result and cost.
 
     With --json, `changes` lists each change as kept, undecided or dropped. Its `effect` is the search's unproven
     estimate of its gain in the first objective. With exact scores, it is the gain over its parent. It is null if the
@@ -57,7 +57,7 @@ def log(run: Run = None, json: Json = False) -> None:
 
 @commands.command()
 def show(id: Id, run: Run = None, json: Json = False) -> None:
-    """Show a candidate's prompt, transcript, patches and measurements."""
+    """Show a candidate's prompt, transcript, patches and scores."""
     from ramet.ui import inspecting
 
     inspecting.show(id, run, json)
@@ -81,7 +81,10 @@ def diff(id: IdOrBest = None, run: Run = None, json: Json = False) -> None:
 
 @commands.command()
 def apply(id: IdOrBest = None, run: Run = None, json: Json = False) -> None:
-    """Merge a result into your working tree. Changes every file or none."""
+    """Merge a result into your working tree.
+
+    It is a three-way merge that follows renames, and it changes every file or none.
+    """
     from ramet.ui import results
 
     results.apply(id, run, json)
@@ -92,16 +95,16 @@ def branch(
     name: Annotated[str, typer.Argument(metavar="NAME", help="The new branch's name.")],
     id: IdOrBest = None,
     onto: Annotated[
-        str | None, typer.Option(metavar="REF", help="Move the changes to this commit or branch, and prove them there.")
+        str | None, typer.Option(metavar="REF", help="Move the changes here, and prove them again.")
     ] = None,
     without: Without = None,
     resolve: Annotated[
-        str | None, typer.Option(metavar="SEAT", help="Have this seat rewrite the changes that no longer fit.")
+        str | None, typer.Option(metavar="SEAT", help="Have this seat rewrite changes that no longer fit.")
     ] = None,
     run: Run = None,
     json: Json = False,
 ) -> None:
-    """Write a result to a new branch, one commit for each change."""
+    """Make a branch with one commit per change."""
     from ramet.ui import branching
 
     branching.branch(name, branching.RebaseRequest(id, onto, without or (), resolve), run, json)
@@ -114,7 +117,7 @@ def export(
     run: Run = None,
     json: Json = False,
 ) -> None:
-    """Copy all of a candidate's files to a folder."""
+    """Copy a candidate's files to a folder."""
     from ramet.ui import results
 
     results.export(id, folder, run, json)

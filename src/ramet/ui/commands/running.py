@@ -37,7 +37,7 @@ def demo(
     trace: Trace = None,
     json: Json = False,
 ) -> None:
-    """Create a small slow project and speed it up, with no API key."""
+    """Speed up a sample project, with no API key."""
     from ramet.ui import running
 
     running.demo(folder, limits(proposals), trace, json)
@@ -53,7 +53,7 @@ def doctor(
     seat: Seat = None,
     call: Annotated[
         bool,
-        typer.Option("--call", help="Also try each seat with one small paid call."),
+        typer.Option("--call", help="Make one small paid call to each seat."),
     ] = False,
     json: Json = False,
 ) -> None:
@@ -113,7 +113,10 @@ def run(
     trace: Trace = None,
     json: Json = False,
 ) -> None:
-    """Search for improvements, and prove the best. Flags override or replace ramet.toml."""
+    """Search for improvements, and prove the best. Flags override ramet.toml.
+
+    With --goal, --time, --edit and --seat, no ramet.toml is needed.
+    """
     from ramet.ui import running
 
     overrides = task(goal, time, check, edit, seat) | limits(proposals, usd, minutes, evaluations, workers)
@@ -134,11 +137,14 @@ def resume(
     trace: Trace = None,
     json: Json = False,
 ) -> None:
-    """Continue a paused, stopped or crashed run, or extend a finished one. Limits count the whole run.
+    """Continue a run, or extend a finished one. Limits count the whole run.
 
     It reads ramet.toml again. Seats, budget, workers, executor, targets and time limits may have changed. A change
-    to the evaluator, objectives, cases, scope or dimensions is refused, because scores would no longer compare.
-    If a seat was removed or renamed, its finished edits are still measured, and its other proposals are refunded.
+    to what is measured is refused, because scores would no longer compare. That covers the evaluator, objectives,
+    cases, scope, dimensions and behaviour, and the search's order, seed, parents and smoke test.
+
+    If a seat was removed or renamed, its finished edits are still measured, and its other proposals go back to the
+    budget.
     """
     from ramet.ui import running
 
@@ -157,7 +163,7 @@ def prove(
 
 @commands.command()
 def clean(
-    everything: Annotated[bool, typer.Option("--all", help="Also remove the runs and what they learnt.")] = False,
+    everything: Annotated[bool, typer.Option("--all", help="Also remove all runs and their memory.")] = False,
     json: Json = False,
 ) -> None:
     """Remove workspaces. Result branches always stay."""

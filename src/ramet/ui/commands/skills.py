@@ -22,7 +22,7 @@ from ramet.ui.commands.options import (
 
 commands = typer.Typer(help="Write, evolve and export an Agent Skill.", no_args_is_help=True)
 
-Folder = Annotated[Path, typer.Argument(metavar="DIR", help="A project made by `ramet skill new`.")]
+Folder = Annotated[Path, typer.Argument(metavar="DIR", help="The skill's project.")]
 
 
 @commands.command()
@@ -36,10 +36,10 @@ def new(
     config: Annotated[Path | None, typer.Option(metavar="FILE", help="Settings to copy into ramet.toml.")] = None,
     start: Annotated[Path | None, typer.Option("--from", metavar="SKILL", help="A skill to start from.")] = None,
     challenges: Annotated[Path | None, typer.Option(metavar="DIR", help="Use your own challenges.")] = None,
-    count: Annotated[int, typer.Option(min=3, max=60, metavar="N", help="Challenges for each part of the goal.")] = 12,
+    count: Annotated[int, typer.Option(min=3, max=60, metavar="N", help="Challenges per part of the goal.")] = 12,
     json: Json = False,
 ) -> None:
-    """Create a project with a first skill and challenges that test it."""
+    """Create a skill, and challenges that test it."""
     from ramet.ui import skills
 
     seats = [seat_table(text) for text in seat or ()]
@@ -61,7 +61,10 @@ def evolve(
     trace: Trace = None,
     json: Json = False,
 ) -> None:
-    """Improve the skill, and compare it with the starting skill and with none."""
+    """Improve the skill.
+
+    The result is compared with the starting skill, and with no skill.
+    """
     from ramet.ui import skills
 
     overrides = limits(proposals, usd, minutes, evaluations, workers) | ({"search.parents": parent} if parent else {})

@@ -14,28 +14,26 @@ def init(
     goal: Goal = None,
     time: Time = None,
     hold_out: Annotated[
-        str | None, typer.Option(metavar="COMMAND", help="A second command to time, in the proof only.")
+        str | None, typer.Option(metavar="COMMAND", help="Second command, timed only in the proof.")
     ] = None,
-    evaluator: Annotated[str | None, typer.Option(metavar="COMMAND", help="A command that reports a score.")] = None,
+    evaluator: Annotated[str | None, typer.Option(metavar="COMMAND", help="Command that reports a score.")] = None,
     format: Annotated[str | None, typer.Option(metavar="NAME", help="How --evaluator reports its score.")] = None,
     objective: Annotated[
         list[str] | None, typer.Option(metavar="NAME:min|max", help="A number to improve. Repeatable.")
     ] = None,
     draft: Annotated[bool, typer.Option("--draft", help="Have the seat write the evaluator.")] = False,
     check: Annotated[
-        str | None, typer.Option(metavar="COMMAND", help='A command that every change must pass; "" for none.')
+        str | None, typer.Option(metavar="COMMAND", help='Command that changes must pass; "" for none.')
     ] = None,
-    build: Annotated[
-        str | None, typer.Option(metavar="COMMAND", help='A command that builds a candidate; "" for none.')
-    ] = None,
+    build: Annotated[str | None, typer.Option(metavar="COMMAND", help='Build command; "" for none.')] = None,
     edit: Edit = None,
     seat: Seat = None,
-    base_url: Annotated[str | None, typer.Option(metavar="URL", help="The address of the model's server.")] = None,
+    base_url: Annotated[str | None, typer.Option(metavar="URL", help="The model server's address.")] = None,
     yes: Annotated[bool, typer.Option("--yes", "-y", help="Ask no questions.")] = False,
     force: Annotated[bool, typer.Option("--force", help="Replace an existing ramet.toml.")] = False,
     json: Json = False,
 ) -> None:
-    """Write ramet.toml for this project, and check it."""
+    """Write and check ramet.toml."""
     from ramet.ui import init
     from ramet.ui.interview import Answers
 

@@ -16,7 +16,7 @@ def ui(
     run: Run = None,
     json: Json = False,
 ) -> None:
-    """Watch and steer a run on a local web page."""
+    """Watch and steer a run in your browser."""
     from ramet.ui.inspecting import find_run
     from ramet.ui.web import server
 
@@ -25,12 +25,12 @@ def ui(
 
 @commands.command()
 def report(
-    out: Annotated[Path | None, typer.Option(metavar="FILE", help="Where to write it; *.md means Markdown.")] = None,
-    markdown: Annotated[bool, typer.Option("--markdown", help="Markdown for a pull request, not HTML.")] = False,
+    out: Annotated[Path | None, typer.Option(metavar="FILE", help="The file; a .md name means Markdown.")] = None,
+    markdown: Annotated[bool, typer.Option("--markdown", help="Write Markdown, for a pull request.")] = False,
     run: Run = None,
     json: Json = False,
 ) -> None:
-    """Write a run's report as one HTML file, or as Markdown."""
+    """Write a run's report as one HTML file."""
     from ramet.ui.inspecting import find_run
     from ramet.ui.web import report
 
@@ -39,7 +39,7 @@ def report(
 
 @commands.command()
 def trace(
-    path: Annotated[Path, typer.Argument(metavar="PATH", help="A file that `ramet run --trace` wrote.")],
+    path: Annotated[Path, typer.Argument(metavar="PATH", help="A file written by --trace.")],
     perfetto: Annotated[Path | None, typer.Option(metavar="FILE", help="Also export it for Perfetto.")] = None,
     json: Json = False,
 ) -> None:
