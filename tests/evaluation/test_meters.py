@@ -49,7 +49,7 @@ def test_instructions_repeat_exactly_and_show_a_gain_that_no_clock_could(project
     assert result["verdict"] == "improved"
     figures = result["objectives"]["instructions"]
     assert 0.002 < figures["gain"] / figures["baseline"] < 0.006
-    assert "% better: gain" in project.ramet("status").out
+    assert "% better)" in project.ramet("status").out
 
 
 @needs("valgrind")

@@ -238,6 +238,17 @@ class Project:
 
 
 @contextmanager
+def shared_project(folder):
+    """A project for a fixture that several tests use."""
+    with tempfile.TemporaryDirectory(prefix="ramet-test-", ignore_cleanup_errors=True) as scratch:
+        project = Project(folder, scratch)
+        try:
+            yield project
+        finally:
+            project.end_children()
+
+
+@contextmanager
 def project_outside_tmp():
     """A project where users keep theirs. A repository in /tmp would keep Landlock from opening /tmp to programs."""
     with tempfile.TemporaryDirectory(dir="/var/tmp") as folder, tempfile.TemporaryDirectory() as scratch:

@@ -87,7 +87,7 @@ def visit(browser, address, **options):
         yield page
     finally:
         page.close()
-        assert faults == []
+        assert not faults, "\n".join(faults)
 
 
 def open_view(page, name):
@@ -95,3 +95,14 @@ def open_view(page, name):
     page.get_by_role("navigation").get_by_role("link", name=name).click()
     expect(page.locator("nav [aria-current]")).to_have_text(name)
     expect(page.locator(".plot:not([data-drawn]):visible")).to_have_count(0)
+
+
+def press(page, name, said):
+    page.get_by_role("button", name=name, exact=True).last.click()
+    expect(page.locator("#toast")).to_contain_text(said)
+
+
+def open_candidate(page, id):
+    page.locator("main").get_by_role("link", name=id, exact=True).first.click()
+    expect(page.locator("#panel h2")).to_have_text(id)
+    return page.locator("#panel")

@@ -10,7 +10,7 @@ def test_without_a_terminal_it_prints_plain_lines_and_ends_with_what_to_do(proje
     out = project.ramet("run").out
     assert "\x1b" not in out and "[bold]x[/bold]" in out
     assert not [line for line in out.splitlines() if line != line.rstrip()]
-    for words in ("c0    accepted", "Improved", "score: 1 -> 2", "src/a.txt:1 (+1 -1)", "ramet apply"):
+    for words in ("c0    accepted", "Improved", "score: 1 -> 2", "In src/a.txt (+1 -1)", "ramet apply"):
         assert words in out
     for command in (["status"], ["log"], ["show", "c0"], ["frontier"]):
         shown = project.ramet(*command).out

@@ -1,5 +1,6 @@
 """Requests to a run from another process. Each is a journal event, so it also survives a resume."""
 
+import math
 import time
 from collections.abc import Mapping
 from contextlib import closing
@@ -42,6 +43,14 @@ class RunControl:
         if not text.strip() or len(text) > _LONGEST_HINT:
             raise SetupError(f"A hint must have 1 to {_LONGEST_HINT} characters.", "Put longer guidance in the memory.")
         self._append(events.Steered("hint", text.strip()))
+
+    def unhint(self, which: str) -> None:
+        """Remove a hint, given its text or its number in `ramet status`."""
+        hints = self._run.state().steering.hints
+        known = {str(number): hint for number, hint in enumerate(hints, 1)} | {hint: hint for hint in hints}
+        if which.strip() not in known:
+            raise SetupError(f"Run {self._run.id} has no hint {which!r}.", "`ramet status` lists its hints by number.")
+        self._append(events.Steered("unhint", known[which.strip()]))
 
     def pause(self) -> None:
         self._require_live()
@@ -112,12 +121,15 @@ class RunControl:
         self._append(events.Submitted(parent))
 
     def change_budget(self, limits: Mapping[str, float | None]) -> None:
-        """Set the limits that are not None, and keep the others."""
+        """Set the limits that are not None, and keep the others. An infinite one is removed."""
         state = self._run.state()
-        overrides = {f"budget.{name}": value for name, value in limits.items() if value is not None}
+        given = {name: value for name, value in limits.items() if value is not None}
+        overrides = {f"budget.{name}": None if value == math.inf else value for name, value in given.items()}
         if not overrides:
             raise SetupError("No limit was given.", "Give any of proposals, usd, minutes and evaluations.")
         config = build_config(state.config.model_dump(mode="json"), overrides, "The new budget")
+        if config.budget.or_default() != config.budget:
+            raise SetupError("That would leave the run with no limit at all.", "Keep at least one.")
         refuse_unpriced_seats(config, state.seat_info)
         if self.is_live() and state.proof_under_way:
             _refuse_to_cut_short(state, state.proof_under_way.plan, limits)

@@ -143,6 +143,10 @@ class Home:
         """The folder for the run that `ramet doctor` makes, which is never listed."""
         return RunFolder(self.path / "doctor")
 
+    def is_latest(self, id: str) -> bool:
+        """Whether a command that names no run would use this one."""
+        return id in [run.id for run in self.runs()[-1:]]
+
     def find(self, id: str | None) -> RunFolder:
         runs = self.runs()
         if not runs:

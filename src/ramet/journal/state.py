@@ -264,7 +264,9 @@ class RunState:
             case events.Rebudgeted():
                 self._rebudget(request)
             case events.Steered("hint", text):
-                self.steering.hints.append(text)
+                self.steering.sent_hints.append(text)
+            case events.Steered("unhint", text):
+                self.steering.remove_hint(text)
             case events.Steered("pause"):
                 self.steering.pause()
             case events.Steered("unpause"):
@@ -272,8 +274,7 @@ class RunState:
             case events.Steered("stop" | "conclude" as ending):
                 self.steering.end(ending)
             case events.Steered("veto", candidate):
-                self.lineage.veto(candidate)
-                self.hand_ins.veto(candidate)
+                self._veto(candidate)
             case events.Steered("continue", candidate):
                 self.lineage.reinstate(candidate)
                 self.steering.favour(candidate, self.lineage.proposals)
@@ -281,6 +282,13 @@ class RunState:
                 self.lineage.aims.boost(target)
             case events.Steered("freeze", target):
                 self.lineage.aims.freeze(target)
+
+    def _veto(self, candidate: str) -> None:
+        leader = self.lineage.leader
+        self.lineage.veto(candidate)
+        self.hand_ins.veto(candidate)
+        self.steering.has_vetoed = True
+        self.steering.is_leader_vetoed |= self.lineage.leader != leader
 
     def _apply_ending(self, event: events.Event) -> None:
         match event:
@@ -290,6 +298,7 @@ class RunState:
                 self.seconds = max(0.0, self.seconds - seconds)
             case events.SearchEnded(reason):
                 self.search_end = reason
+                self.steering.is_leader_vetoed = False
             case events.Audited(refuted=refuted, moved=moved):
                 self._close(Phase.AUDIT.job(self.behaviour.audits), cache=False)
                 self.imports += moved

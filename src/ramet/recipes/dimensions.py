@@ -151,6 +151,8 @@ class DimensionScheduler:
                 own = part.state.steering
                 for hint in [hint for hint in steering.hints if hint not in own.hints]:
                     part.record(events.Steered("hint", hint))
+                for hint in steering.removed_hints.intersection(own.hints).difference(steering.hints):
+                    part.record(events.Steered("unhint", hint))
                 if steering.ending and own.ending != steering.ending:
                     part.record(events.Steered(steering.ending))
                 if own.paused != steering.paused:

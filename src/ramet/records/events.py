@@ -257,7 +257,7 @@ class Reinstated:
 class Steered:
     """A user's steering request, which applies from the next ticket on. It is also relayed to dimensions."""
 
-    action: Literal["hint", "pause", "unpause", "stop", "conclude", "veto", "continue", "boost", "freeze"]
+    action: Literal["hint", "unhint", "pause", "unpause", "stop", "conclude", "veto", "continue", "boost", "freeze"]
     subject: str = ""
 
 

@@ -91,11 +91,18 @@ ACTIONS = (
     Action(
         "hint",
         perform=lambda run, request: run.hint(request.subject),
-        reply="Seats get the hint from the next ticket.",
+        reply="Seats get the hint from the next ticket. A brief holds the latest five.",
         help="Add your advice to the next briefs.",
         tool_help="Add a hint to the brief of every later ticket.",
         subject=Subject("text", "Your advice."),
         needs_search=True,
+    ),
+    Action(
+        "unhint",
+        perform=lambda run, request: run.unhint(request.subject),
+        reply="The hint is removed.",
+        help="Take a hint out of the next briefs.",
+        subject=Subject("text", "The hint's text, or its number in `ramet status`.", "The hint's text."),
     ),
     Action(
         "pause",

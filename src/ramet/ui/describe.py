@@ -5,10 +5,11 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 from rich.console import RenderableType
-from rich.table import Table
+from rich.table import Column, Table
 
-from ramet.ui.output import dollars, duration, first_line, gist, outcome, some, text
-from ramet.views.wording import counted, figure
+from ramet.ui.output import dollars, duration, first_line, gist, some, text
+from ramet.views.next_steps import NextStep, describe_ending, next_steps
+from ramet.views.wording import counted, describe_activity, figure
 
 if TYPE_CHECKING:  # `ramet status` must not wait for these to load
     from ramet.journal.state import Proof, RunState
@@ -17,23 +18,22 @@ Document = Mapping[str, Any]
 
 _MOST_LISTED = 12
 _MOST_IDEAS = 5
-_ENDINGS = {
-    "patience": "on a plateau, as `search.patience` asks",
-    "duplicates": "because its seats only repeated earlier changes, even after it had widened",
-    "targets": "with no target left",
-    "request": "at your request",
-    "unmetered": "after many proposals in a row that used none of its budget",
-}
+_HEADINGS = {"undecided": "Still undecided, and left out", "dropped": "Dropped"}
 
 
-def describe_run(state: "RunState", summary: Document, *, where: str = "") -> Iterator[RenderableType]:
+def describe_run(
+    state: "RunState", summary: Document, *, where: str = "", is_latest: bool = True
+) -> Iterator[RenderableType]:
     """Describe a run from its state. `where` goes before each suggested command, as in `cd DIR && `."""
     from ramet.views.story import story
 
-    return describe_status(summary, story(state), where)
+    return describe_status(summary, story(state), where, is_latest=is_latest)
 
 
-def describe_status(summary: Document, story: Document, where: str = "") -> Iterator[RenderableType]:
+def describe_status(
+    summary: Document, story: Document, where: str = "", *, is_latest: bool = True
+) -> Iterator[RenderableType]:
+    """Describe a run. The suggested commands name it unless it is the latest, which they use by default."""
     if summary["state"] != "finished":
         yield from _progress(summary, story)
     if story["proof"]:
@@ -41,74 +41,106 @@ def describe_status(summary: Document, story: Document, where: str = "") -> Iter
     elif summary["verdict"] == "unproven":
         yield text(f"Unproven, since no proof has run. Best of the search: {story['best']}", "bold yellow")
     elif summary["verdict"]:
-        start = "the first one, which passes" if story["seeded"] else "the baseline"
-        yield text(f"Unchanged: no candidate beat {start}.", "bold yellow")
+        yield text(f"Unchanged: {story['no_gain']}", "bold yellow")
+    elif summary["state"] == "finished" and story["runner_up"]:
+        yield text(f"No result yet: {story['no_gain']}", "bold yellow")
     elif summary["state"] == "finished":
         yield text(f"Best of the search, not proven: {story['best']}", "bold")
-    yield from _changes(story["changes"])
-    if rebase := summary.get("rebase"):  # a snapshot from an earlier version has none
+    yield from _changes(story["changes"], story["proof"])
+    if rebase := summary["rebase"]:
         yield from describe_left_out(rebase["left_out"])
+    yield from _other_proofs(story["other_proofs"])
+    yield from _hints(story["hints"])
     yield from _ideas(summary["ideas"])
     yield from (text(f"\n{line}") for line in story["offered_tests"])
     yield text("")
     yield from _spending_and_tables(summary, story)
-    yield from _next_steps(summary, story, where)
+    yield from describe_steps(next_steps(summary, story, None if is_latest else summary["run"]), where)
 
 
 def describe_proof(state: "RunState", proof: "Proof") -> Iterator[RenderableType]:
     from ramet.views.changes import listing
     from ramet.views.story import proof_story
 
-    yield from _proof(proof_story(state, proof))
-    yield from _changes(listing(state, proof.plan.candidate))
+    story = proof_story(state, proof)
+    yield from _proof(story)
+    yield from _changes(listing(state, proof.plan.candidate), story)
 
 
 def _proof(proof: Document) -> Iterator[RenderableType]:
     if proof["improved"]:
-        yield text(f"Improved: {proof['candidate']} is proven better than the baseline.", "bold green")
+        yield text(f"Improved: {proof['claim']}", "bold green")
     else:
-        why = "was tested at your request" if proof.get("requested") else "led the search"
-        yield text(f"Unproven: {proof['candidate']} {why}, but {proof['reason']}.", "bold yellow")
+        yield text(f"Unproven: {proof['claim']}", "bold yellow")
+    yield from (text(loss, "bold yellow") for loss in proof["losses"])
     for objective in proof["objectives"]:
         if objective["proven"]:
             yield text(f"  {objective['proven']}", "bold")
         yield text(f"  {objective['searched']}", "dim")
     yield text(f"  {proof['method']}", "dim")
-    yield text("")
-    if benchmarks := proof.get("benchmarks"):  # a snapshot from an earlier version has none
-        yield from _benchmarks(benchmarks)
+    if proof["benchmarks"]:
+        yield from _benchmarks(proof["benchmarks"])
     if behaviour := proof["behaviour"]:
-        yield text("Behaviour:", "bold")
+        yield text("\nBehaviour:", "bold")
         yield from (text(f"  {line}") for line in behaviour)
-        yield text("")
-    trimmed = f" ({proof['trimmed']})" if proof["trimmed"] else ""
-    yield text(f"What changed{trimmed}:", "bold")
-    yield from (text(f"  {hunk}") for hunk in proof["hunks"][:_MOST_LISTED])
-    if len(proof["hunks"]) > _MOST_LISTED:
-        yield text(f"  and {len(proof['hunks']) - _MOST_LISTED} more hunks")
+
+
+def _other_proofs(proofs: Sequence[Document]) -> Iterator[RenderableType]:
+    if proofs:
+        yield text("\nOther proofs:", "bold")
+    for proof in proofs:
+        branch = [f"It is on the branch {proof['branch']}."] if proof["branch"] else []
+        yield text("  " + " ".join([proof["claim"], *proof["losses"], *branch]))
 
 
 def _benchmarks(benchmarks: Document) -> Iterator[RenderableType]:
-    yield text(benchmarks["verdict"], "bold yellow" if benchmarks["has_slower"] else "bold")
+    yield text(f"\n{benchmarks['verdict']}", "bold yellow" if benchmarks["has_slower"] else "bold")
     for row in benchmarks["rows"]:
         style = "yellow" if row["slower"] else ""
         line = text(f"  {row['name']}: {row['baseline']} -> {row['value']}, {row['change']}", style)
         yield line + text(f" ({row['interval']})", "dim")
     if benchmarks["more"]:
         yield text(f"  {benchmarks['more']}", "dim")
-    yield text("")
 
 
-def _changes(changes: Document) -> Iterator[RenderableType]:
-    if not changes["rows"]:
-        return
-    yield text("\nChanges:", "bold")
-    for row in changes["rows"]:
-        facts = "; ".join(filter(None, (row["estimate"], first_line(row["reason"], 100))))
-        name = text(f"  {row['id']:<5} ") + outcome(row["state"])
-        padding = " " * (len("undecided") - len(row["state"]))
-        yield name + text(f"{padding}  {first_line(row['summary'], 100)}") + text(f"  ({facts})", "dim")
-    yield from (text(f"  {line}", "dim") for line in (changes["more"], changes["note"]) if line)
+def _changes(changes: Document, proof: Document | None) -> Iterator[RenderableType]:
+    kept = [row for row in changes["rows"] if row["state"] == "kept"]
+    if proof:
+        trimmed = f" ({proof['trimmed']})" if proof["trimmed"] else ""
+        yield text(f"\nWhat changed{trimmed}:", "bold")
+        yield from map(_change, kept)
+        yield from _places(proof)
+    elif kept:
+        yield text("\nKept so far:", "bold")
+        yield from map(_change, kept)
+    for state, heading in _HEADINGS.items():
+        if rows := [row for row in changes["rows"] if row["state"] == state]:
+            yield text(f"\n{heading}:", "bold")
+            yield from map(_change, rows)
+    if changes["rows"]:
+        yield text("\n" + " ".join(filter(None, (changes["more"], changes["note"]))), "dim")
+
+
+def _change(row: Document) -> RenderableType:
+    facts = "; ".join(filter(None, (row["estimate"], first_line(row["reason"], 100))))
+    return text(f"  {row['id']:<5} {first_line(row['summary'], 100)}") + text(f"  ({facts})", "dim")
+
+
+def _places(proof: Document) -> Iterator[RenderableType]:
+    """The files of the proven diff, or its hunks if the trim measured each one's share of the gain."""
+    if not proof["hunks"]:
+        yield text(f"  In {some(proof['files'])}", "dim")
+    yield from (text(f"  {hunk}") for hunk in proof["hunks"][:_MOST_LISTED])
+    if len(proof["hunks"]) > _MOST_LISTED:
+        yield text(f"  and {len(proof['hunks']) - _MOST_LISTED} more hunks")
+
+
+def _hints(hints: Sequence[Document]) -> Iterator[RenderableType]:
+    if hints:
+        yield text("\nYour hints:", "bold")
+    for number, hint in enumerate(hints, 1):
+        remark = "" if hint["is_used"] else "  (no longer in briefs, which hold the latest five)"
+        yield text(f"  {number:<5} {first_line(hint['text'], 110)}") + text(remark, "yellow")
 
 
 def describe_left_out(changes: Sequence[Document]) -> Iterator[RenderableType]:
@@ -176,7 +208,8 @@ def _progress(summary: Document, story: Document) -> Iterator[RenderableType]:
     yield text(f"Best so far, {standing}: {story['best']}")
     for activity in summary["activities"]:
         seat = f" ({activity['seat']})" if activity["seat"] else ""
-        yield text(f"  {activity['job']}{seat}: {activity['phase']} for {duration(activity['seconds'])}")
+        doing = describe_activity(activity["job"], activity["phase"])
+        yield text(f"  {activity['job']}{seat}: {doing} for {duration(activity['seconds'])}")
         if activity["direction"]:
             yield text(f"    Direction: {first_line(activity['direction'], 100)}")
         yield from (text(f"    {line}", "dim") for line in (activity["log_tail"] or "").splitlines()[-3:])
@@ -187,14 +220,14 @@ def _progress(summary: Document, story: Document) -> Iterator[RenderableType]:
 
 
 def _spending_and_tables(summary: Document, story: Document) -> Iterator[RenderableType]:
-    why = _ENDINGS.get(summary["limit"], f"at its limit on {summary['limit']}")
-    limit = f" The search ended {why}." if summary["limit"] else ""
-    yield text(f"Spent: {_spending(summary['spent'], summary['budget'], story['has_calls'])}.{limit}")
+    spent = f"Spent: {_spending(summary['spent'], summary['budget'], story['has_calls'])}."
+    yield text(" ".join(filter(None, (spent, describe_ending(summary)))))
     if summary["forecast"]:
         yield text(f"Forecast: {describe_forecast(summary['forecast'])}.")
     if outcomes := summary["outcomes"]:
         yield text("Candidates: " + ", ".join(f"{count} {name}" for name, count in sorted(outcomes.items())))
-    table = Table("seat", "tries", "accepted", "gain", "cost", box=None, header_style="dim", pad_edge=False)
+    gain = text(f"gain in {next(iter(summary['objectives']), 'score')}")
+    table = Table("seat", "tries", "accepted", Column(gain), "cost", box=None, header_style="dim", pad_edge=False)
     for name, seat in summary["seats"].items():
         cost = "unknown" if seat["usd"] is None else dollars(seat["usd"])
         table.add_row(*map(text, (name, seat["tries"], seat["accepted"], figure(seat["gain"]), cost)))
@@ -237,39 +270,9 @@ def describe_gaps(not_enforced: Sequence[str]) -> str:
     return f"{not_enforced[0]}. Not enforced: {'; '.join(not_enforced[1:])}."
 
 
-def _next_steps(summary: Document, story: Document, where: str) -> Iterator[RenderableType]:
-    if story["is_part"]:
-        return
-    steps = []
-    if held := story["releasable"]:
-        steps.append((f"Review quarantined {some(held, 3)}", f"ramet diff {held[0]}, then ramet release {held[0]}"))
-    if differing := story["differing"]:
-        last = differing[-1]
-        steps.append(
-            (f"If the difference in {some(differing, 3)} is intended", f"ramet show {last}, then ramet release {last}")
-        )
-    owed = story["owed"] or not summary["verdict"]
-    if summary["state"] in ("stopped", "crashed", "paused") or (owed and summary["state"] == "finished"):
-        steps.append(("Go on", "ramet resume"))
-    if len(summary["frontier"]) > 1:
-        steps.append(("See the rest of the frontier", "ramet frontier"))
-    if summary["verdict"] == "improved":
-        steps += [("Read it", "ramet diff"), ("Take it", f"ramet apply   (or: git merge {summary['branch']})")]
-        if sum(change["state"] == "kept" for change in summary["changes"]) > 1:
-            steps.append(("Or take one commit for each change", "ramet branch NAME"))
-    elif summary["verdict"] == "unproven" and not summary["proof"]:
-        steps += [("Read it", "ramet diff"), ("Prove it", "ramet prove")]
-    elif summary["state"] == "finished":
-        if story["seeded"]:
-            steps.append(("Take the first candidate", "ramet apply baseline"))
-        steps.append(("See why", "ramet log"))
-        if summary["limit"] and summary["limit"] not in _ENDINGS:
-            steps.append(("Search further", f"ramet resume --{summary['limit']} MORE"))
-    if summary["state"] == "finished" and summary["limit"] == "duplicates":
-        steps.append(("Give the seats a new idea", "ramet hint TEXT, then ramet resume"))
-    if summary["state"] == "finished" and (lost := story.get("compare")):
-        steps.append((f"Measure what {lost['ref']} gains or loses", lost["command"]))
+def describe_steps(steps: Sequence[NextStep], where: str = "") -> Iterator[RenderableType]:
     if steps:
         yield text("")
-    for label, command in steps:
-        yield text(f"{label}: ") + text(where + command, "bold")
+    for step in steps:
+        alternative = f"   (or: {step.alternative})" if step.alternative else ""
+        yield text(f"{step.label}: ") + text(where + ", then ".join(step.commands) + alternative, "bold")

@@ -11,7 +11,8 @@ from ramet.records.measurement import Metrics
 from ramet.ui.output import dollars, emit, first_line, gist, outcome, text
 from ramet.views import documents
 from ramet.views.documents import Document
-from ramet.views.wording import describe_effect, figure
+from ramet.views.next_steps import command
+from ramet.views.wording import figure, log_text
 from ramet.workspace.git.repository import Repository
 
 
@@ -51,11 +52,11 @@ def frontier(id: str | None, as_json: bool) -> None:
     for row in rows:
         note = "leader" if row["leader"] else ""
         if row["branch"]:
-            note = "proven"
+            note = f"proven, on {row['branch']}"
         table.add_row(*map(text, (row["id"], _figures(row["metrics"]), note, first_line(row["summary"]))))
     lines: list[RenderableType] = [table]
     if len(rows) > 1:
-        lines.append(text("\nProve and deliver any of them with: ramet prove ID"))
+        lines.append(text(f"\nProve and deliver any of them with: {command('prove ID', id)}"))
     emit({"candidates": rows}, lines, as_json)
 
 
@@ -67,7 +68,7 @@ def show(candidate: str, id: str | None, as_json: bool) -> None:
 
 
 def _describe_candidate(detail: Document) -> Iterator[RenderableType]:
-    yield text(f"{detail['id']}  ", "bold") + outcome(detail["outcome"]) + text(f"  {detail['reason']}")
+    yield text(f"{detail['id']}  ", "bold") + outcome(detail["outcome"]) + text(f"  {log_text(detail['reason'])}")
     if detail["operator"]:
         by = f" by {detail['seat']}, {dollars(detail['usd'])}" if detail["seat"] else ""
         if detail["call"] not in (None, detail["id"]):
@@ -82,7 +83,7 @@ def _describe_candidate(detail: Document) -> Iterator[RenderableType]:
     if detail["changes"]:
         yield text("\nChanges", "bold")
         for change in detail["changes"]:
-            effect = describe_effect(change["effect"], change["interval"])
+            effect = change["estimate"]
             yield text(f"  {change['id']:<5} {first_line(change['summary'])}") + text(f"  ({effect})", "dim")
         yield text(f"  {detail['effects_note']}", "dim")
     for number, attempt in enumerate(detail["attempts"]):
@@ -92,7 +93,8 @@ def _describe_candidate(detail: Document) -> Iterator[RenderableType]:
         for key, title in (titles | {"patch": f"Patch (sha256 {attempt['patch_hash']})"}).items():
             if attempt[key]:
                 yield text(f"  {title}", "cyan")
-                yield text("\n".join(f"    {line}" for line in attempt[key].rstrip().split("\n")))
+                content = attempt[key] if key == "patch" else log_text(attempt[key])
+                yield text("\n".join(f"    {line}" for line in content.rstrip().split("\n")))
     if detail["measurements"]:
         yield text("\nSamples", "bold")
         yield _samples(detail["measurements"], detail["id"])

@@ -22,7 +22,7 @@ from ramet.ui.output import console, duration, first_line, gist, outcome, some, 
 from ramet.views import behaviour, documents
 from ramet.views.changes import credit
 from ramet.views.story import best_so_far
-from ramet.views.wording import counted, figure
+from ramet.views.wording import counted, describe_activity, figure
 
 _QUIET_SECONDS = 60
 _FORECAST_SPACING = 4
@@ -209,12 +209,16 @@ class Progress:
         now = time.time()
         if self._live is None:
             if time.monotonic() - self._spoke_at > _QUIET_SECONDS:
-                doing = some(f"{a.job} {a.phase} for {duration(now - a.since)}" for a in activities)
+                doing = some(
+                    f"{each.job} {describe_activity(each.job, each.phase)} for {duration(now - each.since)}"
+                    for each in activities
+                )
                 self._say(text(f"... {spending(state, seconds)}; in progress: {doing}", "dim"))
             return
         workers = Table.grid(padding=(0, 2))
         for activity in activities[: max(1, self._console.height - 7)]:
-            cells = (activity.job, activity.seat or "", activity.phase, duration(now - activity.since))
+            phase = describe_activity(activity.job, activity.phase)
+            cells = (activity.job, activity.seat or "", phase, duration(now - activity.since))
             workers.add_row(*map(text, ("", *cells), ("", "cyan", "dim", "", "dim")))
         head = [text(f"Best: {best_so_far(state)}", "bold"), text(f"Budget: {spending(state, seconds)}")]
         if forecast := documents.forecast(state, seconds):

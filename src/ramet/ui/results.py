@@ -8,6 +8,7 @@ from ramet.records.errors import SetupError
 from ramet.ui.inspecting import find_run
 from ramet.ui.output import emit, some, text
 from ramet.views.documents import tree_to_hand_over
+from ramet.views.next_steps import command
 from ramet.workspace.delivery.apply import apply_to_working_tree
 from ramet.workspace.delivery.export import export_folder
 from ramet.workspace.git.store import Store
@@ -33,13 +34,13 @@ def apply(id: str | None, run_id: str | None, as_json: bool) -> None:
     state = run.state()
     candidate, tree, proven = tree_to_hand_over(state, id)
     if id is None and not proven:
-        raise SetupError(
-            f"Run {run.id} has no proven result.", f"To take its leader all the same, run `ramet apply {candidate.id}`."
-        )
+        again = command(f"apply {candidate.id}", run_id)
+        raise SetupError(f"Run {run.id} has no proven result.", f"To take its leader all the same, run `{again}`.")
     if candidate.outcome.status == "rejected-scope":
+        read = command(f"diff {candidate.id}", run_id)
         raise SetupError(
             f"{candidate.id} is out of scope: {candidate.outcome.reason}.",
-            f"Read it with `ramet diff {candidate.id}`, and pipe that to `git apply` if you do want it.",
+            f"Read it with `{read}`, and pipe that to `git apply` if you do want it.",
         )
     files = apply_to_working_tree(home.path.parent, Store(run.store), state.origin.tree, tree)
     lines = [text("Your files already have it.")]

@@ -24,13 +24,14 @@ from ramet.records.steps import Profile
 from ramet.records.ticket import BASELINE
 from ramet.tracing import trace_to
 from ramet.ui.demo import create_demo
-from ramet.ui.describe import describe_proof, describe_run
+from ramet.ui.describe import describe_proof, describe_run, describe_steps
 from ramet.ui.inspecting import find_home, find_run
 from ramet.ui.output import emit, print_error, text
 from ramet.ui.profile import describe_profile, profile_document
 from ramet.ui.progress import Progress
 from ramet.ui.trial_calls import TrialCalls
 from ramet.views import behaviour, documents
+from ramet.views.next_steps import taking
 from ramet.workspace.files import remove
 
 _INTERRUPTED = 130
@@ -98,7 +99,8 @@ def prove(name: str | None, without: Sequence[str], run: str | None, trace: Path
     proof = next(proof for proof in reversed(progress.state.proofs) if proof.plan.candidate == id)
     lines = [text(""), *describe_proof(progress.state, proof)]
     if proof.branch:
-        lines.append(text(f"\nTake it: ramet apply {id}   (or: git merge {proof.branch})", "bold"))
+        run_to_name = None if find_home().is_latest(state.started.run) else state.started.run
+        lines += describe_steps(taking(proof.branch, id, run_to_name, has_several_changes=False))
     document = {"run": progress.state.started.run, "verdict": "improved" if proof.improved else "unproven"}
     emit(document | documents.proof_view(proof), lines, as_json)
 
@@ -223,7 +225,8 @@ def _end(progress: Progress, folder: Path, status: int, as_json: bool) -> None:
     else:
         home: Home = find_home(folder)
         summary = documents.summary(RunFolder(home.runs_path / state.started.run), state, live=False)
-        emit(summary, [text(""), *describe_run(state, summary, where=cd_prefix(folder))], as_json)
+        lines = describe_run(state, summary, where=cd_prefix(folder), is_latest=home.is_latest(state.started.run))
+        emit(summary, [text(""), *lines], as_json)
     sys.exit(status)
 
 

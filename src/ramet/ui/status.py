@@ -14,7 +14,8 @@ def show(id: str | None, as_json: bool) -> None:
     run = home.find(id)
     live = home.is_live(run)  # asked first, or a run that ends meanwhile would look crashed
     status = snapshot.current(run, "status", live=live) or _from_the_journal(run, live)
-    emit(status["summary"], describe_status(status["summary"], status["story"]), as_json)
+    lines = describe_status(status["summary"], status["story"], is_latest=id is None or home.is_latest(run.id))
+    emit(status["summary"], lines, as_json)
 
 
 def _home_around(folder: Path) -> Home:

@@ -8,7 +8,7 @@ from ramet.journal.state import Proof, RunState
 from ramet.records.benchmarks import BenchmarkChange, with_unit
 from ramet.records.measurement import Measurement, Scores
 from ramet.records.ticket import Candidate
-from ramet.views.wording import counted, one_line
+from ramet.views.wording import counted, one_line, percent
 
 _MOST_OTHERS_LISTED = 12
 _LARGE_RATIO = 1.5
@@ -71,7 +71,7 @@ def _row(name: str, change: BenchmarkChange) -> dict[str, Any]:
 def _how_much(change: BenchmarkChange) -> str:
     ratio = change.value / change.baseline
     if change.slower:
-        return f"{ratio:.1f}x slower" if ratio >= _LARGE_RATIO else f"{ratio - 1:.1%} slower"
+        return f"{ratio:.1f}x slower" if ratio >= _LARGE_RATIO else f"{percent(ratio - 1)} slower"
     if change.interval and change.interval[1] < 1:
-        return f"{1 / ratio:.1f}x faster" if 1 / ratio >= _LARGE_RATIO else f"{1 - ratio:.1%} faster"
+        return f"{1 / ratio:.1f}x faster" if 1 / ratio >= _LARGE_RATIO else f"{percent(1 - ratio)} faster"
     return "no clear change"

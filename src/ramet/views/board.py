@@ -1,15 +1,19 @@
 """The data behind the web page. Unlike what `--json` prints, its shape may change in any release."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from dataclasses import asdict
 
-from ramet.journal.state import RunState
+from ramet.config.model import Objective
+from ramet.journal.state import Proof, RunState
 from ramet.records.ticket import BASELINE, Candidate
-from ramet.views import behaviour, benchmarks, documents, wording
-from ramet.views.changes import listing
+from ramet.views import behaviour, benchmarks, documents, verdict, wording
+from ramet.views.changes import delivered_changes, listing
 from ramet.views.documents import Document
-from ramet.views.story import releasable
+from ramet.views.next_steps import describe_ending, next_steps, taking
+from ramet.views.story import hints, proof_story, situation
 
 _LONGEST_LINE = 200
+_MOST_LEFT_OUT = 50
 _HEAT_MAP_CANDIDATES = 30
 _HEAT_MAP_CASES = 200
 
@@ -25,16 +29,24 @@ def board(
     if jobs is None:
         jobs = timeline.shifts
     is_favouring = lineage.proposals in state.steering.favoured
+    facts = situation(state)
     return {
         "seq": state.seq,
         "summary": summary | {"changes": []},  # the page shows the shorter list in `words`
         "live": state.ended is None and summary["state"] != "crashed",
         "goal": state.config.goal,
         "best": state.best,
-        "words": words(state, summary),
+        "words": words(state, summary, _MOST_LEFT_OUT),
+        "no_gain": verdict.describe_no_gain(state),
+        "ending": describe_ending(summary),
+        "steps": [asdict(step) for step in next_steps(summary, facts, summary["run"])],
+        "proofs": {proof.plan.candidate: _proof(state, proof) for proof in verdict.standing_proofs(state)},
+        "evidence": _evidence(state),
+        "limits": {each.name: list(_hard_limits(state, each)) for each in state.config.objectives},
+        "hints": hints(state),
         "holds": {name: hold.reason for name, hold in state.holds.items()},
-        "releasable": releasable(state, "quarantined"),
-        "differing": releasable(state, "rejected-behaviour"),
+        "releasable": facts["releasable"],
+        "differing": facts["differing"],
         "halt": state.steering.halt,
         "favourite": state.steering.favourite if is_favouring else None,
         "now": timeline.now,
@@ -45,7 +57,7 @@ def board(
     }
 
 
-def words(state: RunState, summary: Document) -> Document:
+def words(state: RunState, summary: Document, most_left_out: int = 8) -> Document:
     """The sentences that describe the result, shared by the page and the report."""
     proof = state.result
     change = {}
@@ -59,23 +71,61 @@ def words(state: RunState, summary: Document) -> Document:
         "method": wording.describe_method(state, proof) if proof else None,
         "behaviour": behaviour.sentences(state, state.best) + behaviour.offered_tests(state),
         "benchmarks": benchmarks.listing(proof) if proof else None,
-        "changes": listing(state, state.best),
+        "changes": listing(state, state.best, most_left_out),
         "trimmed": wording.describe_trim(proof) if proof else None,
         "has_shares": bool(proof and proof.plan.trim == "hunks"),
     }
 
 
+def _proof(state: RunState, proof: Proof) -> Document:
+    id = proof.plan.candidate
+    steps = []
+    if proof.branch:
+        has_several = len(delivered_changes(state, id)) > 1
+        steps = taking(proof.branch, id, state.started.run, has_several_changes=has_several)
+    return proof_story(state, proof) | {"steps": [asdict(step) for step in steps]}
+
+
+def _evidence(state: RunState) -> list[str]:
+    """What is known of the best candidate's behaviour, or what will be compared if it has had no audit yet."""
+    if state.calibration is None:
+        return []
+    lines = behaviour.sentences(state, state.best)
+    if not lines and state.calibration.behaviour:
+        lines = [
+            f"No winner has had its final comparison. Plan: {behaviour.describe_plan(state.calibration.behaviour)}."
+        ]
+    elif not lines:
+        lines = ["Not compared with the baseline. Set `behaviour.keep` if its results must not change."]
+    check = state.config.evaluator.check
+    tests = (
+        f"Every kept change passed `{wording.one_line(check)}`." if check else "No tests ran, since no `check` is set."
+    )
+    return [*lines, tests, *behaviour.offered_tests(state)]
+
+
+def _hard_limits(state: RunState, objective: Objective) -> Iterator[tuple[str, float]]:
+    if objective.at_most is not None:
+        yield "at most", objective.at_most
+    if objective.at_least is not None:
+        yield "at least", objective.at_least
+    if objective.no_worse_than_baseline and state.calibration:
+        yield "no worse than", state.goals.baseline[objective.name]
+
+
 def _row(state: RunState, candidate: Candidate) -> Document:
     shift = state.timeline.shifts.get(candidate.id)
     row = documents.candidate_row(state, candidate)
-    row |= {"summary": _line(row["summary"]), "reason": _line(row["reason"]), "usd": candidate.usage.usd}
+    row |= {"summary": _line(row["summary"]), "reason": wording.log_text(row["reason"]), "usd": candidate.usage.usd}
+    earlier = [attempt.rejection.reason for attempt in candidate.outcome.attempts[:-1] if attempt.rejection]
+    row["earlier"] = wording.log_text("\n".join(earlier)) or None
     proposals, seconds, usd = shift.settled if shift and shift.settled else (0, 0.0, 0.0)
     row["at"] = (proposals, round(seconds, 2), round(usd, 6))
     return {key: value for key, value in row.items() if value is not None}
 
 
 def _line(text: str) -> str:
-    line = text.strip().partition("\n")[0]
+    line = wording.log_text(text).strip().partition("\n")[0]
     return line if len(line) <= _LONGEST_LINE else line[: _LONGEST_LINE - 1] + "…"
 
 

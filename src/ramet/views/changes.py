@@ -9,9 +9,9 @@ from ramet.records.measurement import Metrics, mean_metrics
 from ramet.records.proof import Carried, Trim
 from ramet.records.rebase import CarriedChange, Rebase
 from ramet.records.ticket import BASELINE, Candidate
-from ramet.views.wording import counted, describe_effect, one_line
+from ramet.views.wording import counted, describe_gain, describe_share, one_line
 
-_MOST_LISTED: dict[ChangeState, int] = {"kept": 100, "undecided": 8, "dropped": 8}
+_MOST_KEPT_LISTED = 100
 _LONGEST_SUMMARY = 200
 _NOT_CARRIED = {"idle": "no gain on the held-out workload", "unclear": "no clear gain on the held-out workload"}
 
@@ -28,8 +28,8 @@ class Credit:
     interval: tuple[float, float] | None
     reason: str
     """Why the change was dropped, if it was."""
-    share: float | None = None
-    """The effect as a share of the baseline's value, if the objective is a timing or Ramet measures it."""
+    amount: str
+    """The effect and its interval in words."""
     held_out: Carried | None = None
     """What the held-out workload showed of the change alone, if it was measured there."""
     is_stone: bool = False
@@ -40,12 +40,9 @@ class Credit:
 
     @property
     def estimate(self) -> str:
-        amount = describe_effect(self.effect, self.interval)
-        if self.share:
-            amount = f"{abs(self.share):.1%} {'better' if self.share > 0 else 'worse'}: {amount}"
         if self.held_out in _NOT_CARRIED:
-            return f"{_NOT_CARRIED[self.held_out]}; in the search, {amount}"
-        return f"a stepping stone; by itself, {amount}" if self.is_stone else amount
+            return f"{_NOT_CARRIED[self.held_out]}; in the search, {self.amount}"
+        return f"a stepping stone; by itself, {self.amount}" if self.is_stone else self.amount
 
 
 def credits(state: RunState, best: str) -> list[Credit]:
@@ -81,13 +78,20 @@ def _left_out(state: RunState, candidate: Candidate) -> tuple[ChangeState, str]:
 def credit(state: RunState, id: str, change_state: ChangeState = "kept", reason: str = "") -> Credit:
     candidate = state.lineage.candidates[id]
     effect, interval = _effect(state, candidate)
-    first = state.goals.first
-    baseline = state.goals.baseline[first.name]
-    share = None
-    if effect and baseline and (state.config.is_timing(first) or state.config.evaluator.measure != "wall"):
-        share = effect / abs(baseline)
+    amount = _in_words(state, effect, interval)
     held_out = _held_out(state, id)
-    return Credit(id, candidate.summary, change_state, effect, interval, reason, share, held_out, candidate.is_stone)
+    return Credit(id, candidate.summary, change_state, effect, interval, reason, amount, held_out, candidate.is_stone)
+
+
+def _in_words(state: RunState, effect: float | None, interval: tuple[float, float] | None) -> str:
+    """An effect as a share of the baseline if the objective is a timing or Ramet measures it, else in its own units."""
+    if effect is None:
+        return "not measured"
+    first = state.goals.first
+    baseline = abs(state.goals.baseline[first.name])
+    if baseline and (state.config.is_timing(first) or state.config.evaluator.measure != "wall"):
+        return describe_share(effect / baseline, interval and [end / baseline for end in interval])
+    return describe_gain(first.name, effect, interval)
 
 
 def _source_of_estimates(state: RunState) -> Rebase | None:
@@ -127,20 +131,31 @@ def _effect(state: RunState, candidate: Candidate) -> tuple[float | None, tuple[
     return gain, ((gain, gain) if is_exact else None)
 
 
-def listing(state: RunState, best: str) -> dict[str, Any]:
+def listing(state: RunState, best: str, most_others: int = 8) -> dict[str, Any]:
     """Changes as plain data for a reader: the kept ones, then the latest few of each other state."""
     changes = credits(state, best)
     rows = []
     more = []
-    for name, most in _MOST_LISTED.items():
+    for name, most in (("kept", _MOST_KEPT_LISTED), ("undecided", most_others), ("dropped", most_others)):
         own = [change for change in changes if change.state == name]
         for change in own[-most:]:
-            words = {"summary": change.title[:_LONGEST_SUMMARY], "estimate": change.estimate}
-            rows.append({"id": change.id, "state": name, "reason": one_line(change.reason)[:_LONGEST_SUMMARY], **words})
+            rows.append(_listed(change))
         if len(own) > most:
             more.append(f"{len(own) - most} more {name}")
     rest = f"And {', '.join(more)}; `ramet status --json` lists them all." if more else None
     return {"rows": rows, "more": rest, "note": effects_note(state)}
+
+
+def _listed(change: Credit) -> dict[str, Any]:
+    return {
+        "id": change.id,
+        "state": change.state,
+        "summary": change.title[:_LONGEST_SUMMARY],
+        "reason": one_line(change.reason)[:_LONGEST_SUMMARY],
+        "estimate": change.estimate,
+        "effect": change.effect,
+        "interval": change.interval,
+    }
 
 
 def effects_note(state: RunState) -> str | None:

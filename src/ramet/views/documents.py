@@ -21,6 +21,7 @@ from ramet.views.caveats import caveats
 from ramet.views.changes import credit, credits, effects_note, search_values, shown_metrics, trim_of
 from ramet.views.dimensions import describe_parts, unfinished_parts
 from ramet.views.outlook import outlook
+from ramet.views.verdict import runner_up, stale_branches
 from ramet.views.wording import counted
 
 Document = dict[str, Any]
@@ -43,7 +44,7 @@ def summary(run: RunFolder, state: RunState, *, live: bool) -> Document:
     if proof:
         verdict = "improved" if proof.improved else "unproven"
     elif phase == "finished" and state.lineage.leader == BASELINE:
-        verdict = "unchanged"
+        verdict = None if state.steering.is_leader_vetoed and runner_up(state) else "unchanged"
     elif phase == "finished" and state.started.no_proof:
         verdict = "unproven"
     leader = state.best
@@ -111,7 +112,8 @@ def fixed_seed(state: RunState) -> Document | None:
 
 def _warnings(state: RunState) -> list[str]:
     of_preflight = state.calibration.warnings if state.calibration else ()
-    return [*of_preflight, *state.notices, *_faults(state), *_unjudged(state), *caveats(state, state.result)]
+    of_the_result = (*caveats(state, state.result), *stale_branches(state))
+    return [*of_preflight, *state.notices, *_faults(state), *_unjudged(state), *of_the_result]
 
 
 def _faults(state: RunState) -> list[str]:
@@ -258,13 +260,13 @@ def listed(state: RunState) -> list[Candidate]:
 
 
 def find_candidate(state: RunState, id: str) -> Candidate:
-    """Find a candidate by its id or label. Raises SetupError if there is none."""
+    """Find a candidate by its id or label, in either case. Raises SetupError if there is none."""
     if id in state.lineage.candidates:
         return state.lineage.candidates[id]
     for candidate in state.lineage.candidates.values():
-        if id and candidate.label == id:
+        if id and id.lower() in (candidate.id.lower(), candidate.label.lower()):
             return candidate
-    if id in state.open:
+    if id.lower() in state.open:
         raise SetupError(f"{id} has not ended yet.", "`ramet status` shows what it is doing.")
     known = list(state.lineage.candidates)
     fix = "`ramet log` lists its candidates."
@@ -369,7 +371,8 @@ def candidate_detail(run: RunFolder, state: RunState, candidate: Candidate) -> D
 
 def _change(state: RunState, id: str) -> Document:
     change = credit(state, id)
-    return {"id": id, "summary": change.summary, "effect": change.effect, "interval": change.interval}
+    figures = {"effect": change.effect, "interval": change.interval, "estimate": change.estimate}
+    return {"id": id, "summary": change.summary, **figures}
 
 
 def _measurement(run: RunFolder, candidate: Candidate, key: str, step: Measurement) -> Document:

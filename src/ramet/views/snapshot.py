@@ -21,7 +21,7 @@ from ramet.version import __version__
 FEWEST_EVENTS = 1000
 """A journal with fewer events is quick to replay, so it gets no snapshots."""
 
-_VERSION = f"{__version__}/5"
+_VERSION = f"{__version__}/6"
 """Raise the number whenever a document gains a key, so that older snapshots are not read."""
 
 _OLDEST_LIVE_SECONDS = 3.0

@@ -4,8 +4,9 @@ import shlex
 from typing import Any
 
 from ramet.journal.state import Proof, RunState
+from ramet.journal.steering import HINTS_IN_A_BRIEF
 from ramet.records.ticket import BASELINE, Status
-from ramet.views import behaviour, benchmarks, wording
+from ramet.views import behaviour, benchmarks, verdict, wording
 from ramet.views.changes import listing, search_values
 from ramet.views.wording import figure, from_to
 
@@ -15,23 +16,43 @@ Story = dict[str, Any]
 def story(state: RunState) -> Story:
     """The sentences and flags that `ramet status` needs besides the summary."""
     lineage = state.lineage
-    is_waiting = lineage.released or state.behaviour.is_restack_due
-    return {
+    result = state.result
+    return situation(state) | {
         "best": best_so_far(state),
         "best_is_proven": any(proof.improved and proof.plan.candidate == lineage.leader for proof in state.proofs),
-        "proof": proof_story(state, state.result) if state.result else None,
+        "proof": proof_story(state, result) if result else None,
+        "other_proofs": [proof_story(state, each) for each in verdict.standing_proofs(state) if each is not result],
+        "no_gain": verdict.describe_no_gain(state),
         "changes": listing(state, state.best),
-        "compare": compare_command(state),
         "holds": {name: hold.reason for name, hold in state.holds.items()},
-        "releasable": releasable(state, "quarantined"),
-        "differing": releasable(state, "rejected-behaviour"),
+        "hints": hints(state),
         "offered_tests": behaviour.offered_tests(state),
-        "owed": bool(is_waiting or state.faulted) or len(state.imports) > lineage.drawn["import"],
-        "seeded": bool(state.seeded),
-        "is_part": state.started.is_part,
         "has_proposals": bool(lineage.proposals),
         "has_calls": bool(state.spend.total.calls),
     }
+
+
+def situation(state: RunState) -> Story:
+    """The facts besides the summary on which the next steps depend."""
+    lineage = state.lineage
+    is_waiting = lineage.released or state.behaviour.is_restack_due
+    return {
+        "compare": compare_command(state),
+        "releasable": releasable(state, "quarantined"),
+        "differing": releasable(state, "rejected-behaviour"),
+        "owed": bool(is_waiting or state.faulted) or len(state.imports) > lineage.drawn["import"],
+        "is_leader_vetoed": state.steering.is_leader_vetoed,
+        "has_other_changes": not lineage.changes.removed.issuperset(lineage.changes.ids),
+        "runner_up": verdict.runner_up(state),
+        "seeded": bool(state.seeded),
+        "is_part": state.started.is_part,
+    }
+
+
+def hints(state: RunState) -> list[Story]:
+    """The user's hints, oldest first, each with whether new briefs still hold it."""
+    texts = state.steering.hints
+    return [{"text": text, "is_used": len(texts) - index <= HINTS_IN_A_BRIEF} for index, text in enumerate(texts)]
 
 
 def proof_story(state: RunState, proof: Proof) -> Story:
@@ -46,15 +67,17 @@ def proof_story(state: RunState, proof: Proof) -> Story:
         objectives.append({"proven": proven, "searched": f"In the search, {name} went {from_to(before, after)}."})
     return {
         "candidate": id,
-        "requested": proof.plan.requested,
         "improved": proof.improved,
-        "reason": proof.result.reason,
+        "branch": proof.branch,
+        "claim": verdict.describe_claim(state, proof),
+        "losses": list(verdict.describe_losses(state, proof)),
         "objectives": objectives,
         "method": wording.describe_method(state, proof),
         "behaviour": behaviour.sentences(state, id),
         "benchmarks": benchmarks.listing(proof),
         "trimmed": wording.describe_trim(proof),
-        "hunks": wording.describe_hunks(proof),
+        "files": wording.describe_files(proof),
+        "hunks": wording.describe_hunks(proof) if proof.plan.trim == "hunks" else [],
     }
 
 

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import math
 import re
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:  # `ramet status` must not wait for these to load
@@ -19,7 +21,12 @@ _COLOUR = re.compile(r"\x1b\[[0-9;]*m|\r(?=\n)")
 
 def printable(text: str) -> str:
     """Remove colours from a text, and replace its control characters."""
-    return _CONTROL.sub("\ufffd", _COLOUR.sub("", text))
+    return _CONTROL.sub("\ufffd", _COLOUR.sub("", text).replace("\r", "␍"))
+
+
+def log_text(text: str) -> str:
+    """As `printable`, for a program's output. A carriage return, as a progress bar prints, starts a new line."""
+    return printable(re.sub(r"\r+\n?", "\n", text))
 
 
 def one_line(text: str) -> str:
@@ -30,6 +37,16 @@ def figure(value: float) -> str:
     if 1e4 <= abs(value) < 1e15:
         return f"{value:,.0f}"
     return f"{value:.4g}"
+
+
+def percent(share: float) -> str:
+    """Write the size of a share, with enough decimals that only zero reads as zero."""
+    size = abs(share)
+    if size == 0 or size >= 0.001:
+        return f"{size:.1%}"
+    if size < 1e-6:
+        return "under 0.0001%"
+    return f"{size:.{math.ceil(-math.log10(size * 100))}%}"
 
 
 def from_to(before: float, after: float) -> str:
@@ -51,7 +68,7 @@ def how_much(objective: Objective, before: float, after: float, *, timed: bool) 
     if timed and objective.direction == "min" and before >= 1.5 * after > 0:
         return f"{before / after:.1f}x faster"
     better = "better" if gain > 0 else "worse"
-    return f"{abs(gain / before):.1%} {better}" if before else better
+    return f"{percent(gain / before)} {better}" if before else better
 
 
 def describe_estimate(state: RunState, objective: Objective, estimate: Estimate) -> str:
@@ -67,13 +84,40 @@ def describe_estimate(state: RunState, objective: Objective, estimate: Estimate)
     return f"{text} (gain {figure(estimate.gain)}, {spread})"
 
 
-def describe_effect(gain: float | None, interval: Sequence[float] | None) -> str:
-    """Describe a change's estimated effect, such as "gain 3, 95% interval 1 to 5"."""
-    if gain is None:
-        return "not measured"
+def describe_gain(objective: str, gain: float, interval: Sequence[float] | None) -> str:
+    """Describe an effect in the objective's own units, such as "gain 3 in score, 95% interval 1 to 5"."""
+    amount = f"{'gain' if gain > 0 else 'loss'} {_decimal(gain)}" if gain else "no change"
+    return f"{amount} in {objective}{_interval(gain, interval, _decimal)}"
+
+
+def describe_share(share: float, interval: Sequence[float] | None) -> str:
+    """Describe an effect as a share of the baseline's value, such as "2.5% better, 95% interval 1.9% to 3.1%"."""
+    amount = f"{percent(share)} {'better' if share > 0 else 'worse'}" if share else "no change"
+    return amount + _interval(share, interval, percent)
+
+
+def _interval(gain: float, interval: Sequence[float] | None, size: Callable[[float], str]) -> str:
+    """An interval in words, to follow its estimate. It has no minus signs, which readers take for faster."""
     if interval is None or interval[0] == interval[1]:
-        return f"gain {figure(gain)}"
-    return f"gain {figure(gain)}, 95% interval {figure(interval[0])} to {figure(interval[1])}"
+        return ""
+    low, high = interval
+    if low < 0 < high:
+        return f", 95% interval {size(low)} worse to {size(high)} better"
+    least, most = (high, low) if gain < 0 else (low, high)
+    return f", 95% interval {size(least)} to {size(most)}"
+
+
+def _decimal(value: float) -> str:
+    """The size of a number as `figure` writes it, but with no exponent if a few zeros will do."""
+    size = abs(value)
+    if 1e-9 <= size < 1e-4:
+        return f"{size:.{1 - math.floor(math.log10(size))}f}"
+    return figure(size)
+
+
+def describe_activity(job: str, phase: str) -> str:
+    """What a job is doing. A measurement's phase is named after preflight, trim or proof, and so is that job."""
+    return "measuring" if job.startswith(phase) else phase
 
 
 def describe_method(state: RunState, proof: Proof) -> str:
@@ -150,6 +194,17 @@ def describe_hunks(proof: Proof) -> list[str]:
             line += ": " + (HUNK_ROLES.get(hunk.role) or f"{hunk.share or 0:.0%} of the search's gain")
         lines.append(line)
     return lines
+
+
+def describe_files(proof: Proof) -> list[str]:
+    """Each file of the proven diff, with how many lines it gains and loses."""
+    assert proof.trim is not None
+    added: Counter[str] = Counter()
+    removed: Counter[str] = Counter()
+    for hunk in proof.trim.kept:
+        added[hunk.path] += hunk.added
+        removed[hunk.path] += hunk.removed
+    return [f"{path} (+{added[path]} -{removed[path]})" for path in added]
 
 
 def describe_trim(proof: Proof) -> str | None:

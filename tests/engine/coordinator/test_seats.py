@@ -53,7 +53,7 @@ def test_by_default_the_seat_that_gains_gets_most_tickets(project):
     idle, good = project.run()["seats"].values()
     assert good["tries"] == good["accepted"] >= 12 and good["usd"] == 0.25 * good["tries"] and good["gain"] > 0
     assert (idle["accepted"], idle["gain"], idle["usd"]) == (0, 0, 0.5 * idle["tries"])
-    assert "tries  accepted  gain  cost" in project.ramet("status").out
+    assert "tries  accepted  gain in score  cost" in project.ramet("status").out
 
 
 def test_a_portfolio_gives_each_seat_its_own_line_and_goes_on_from_the_best(project):

@@ -1,23 +1,14 @@
 """The page in a real browser. Each test is one long visit, since a run and a browser are dear."""
 
+import re
+
 from playwright.sync_api import expect
 
 from support.project import await_note, by_ticket, wait_for
 from support.scoring import add, named, set_up
-from support.web import MARKUP, open_view, serve, varied_project, visit
+from support.web import MARKUP, open_candidate, open_view, press, serve, varied_project, visit
 
 VIEWS = ("Overview", "Candidates", "Lineage", "Frontier", "Workers", "Seats")
-
-
-def press(page, name, said):
-    page.get_by_role("button", name=name, exact=True).last.click()
-    expect(page.locator("#toast")).to_contain_text(said)
-
-
-def open_candidate(page, id):
-    page.locator("main").get_by_role("link", name=id, exact=True).first.click()
-    expect(page.locator("#panel h2")).to_have_text(id)
-    return page.locator("#panel")
 
 
 def plotted(page, number=0):
@@ -57,7 +48,7 @@ def test_a_run_is_watched_steered_and_reported(project, browser):
         page.keyboard.press("h")
         page.keyboard.type("Try a lookup table")
         page.keyboard.press("Control+Enter")
-        expect(page.get_by_role("listitem")).to_have_text("Try a lookup table")
+        expect(page.get_by_role("listitem")).to_contain_text("Try a lookup table")
         open_view(page, "Candidates")
         expect(page.locator("main tbody tr")).to_have_count(4)
         (project.notes / "go").touch()
@@ -153,6 +144,13 @@ def test_undecided_changes_and_stacks_are_shown_and_can_be_vetoed(project, brows
         for view in reversed(VIEWS):
             open_view(page, view)
         expect(page.locator("main .legend").first).to_contain_text("undecided")
+        for title, id in (("What changed", "c0"), ("Still undecided", undecided)):
+            changes = page.get_by_role("region", name=title)
+            expect(changes).to_contain_text("The search's estimate")
+            row = changes.get_by_role("listitem").filter(has=page.get_by_role("link", name=id, exact=True))
+            expect(row).to_contain_text(re.compile(r"(gain|loss) [\d.]+ in score, 95% interval"))
+            bar, zero = (row.locator(part).bounding_box() for part in (".range", ".zero"))
+            assert (bar["x"] > zero["x"]) == (title == "What changed") and bar["x"] + bar["width"] > zero["x"]
         expect(page.locator("main")).to_contain_text("on samples of 10 val cases and 2 train cases")
         expect(open_candidate(page, stack["id"]).locator(".facts")).to_contain_text(", ".join(stack["stack"]))
         page.keyboard.press("Escape")

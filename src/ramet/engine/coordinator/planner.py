@@ -235,7 +235,7 @@ class Planner:
             move=proposal.move,
             plateau=proposal.plateau,
             angle=proposal.angle,
-            hints=len(self._state.steering.hints),
+            hints=len(self._state.steering.sent_hints),
             minibatch=self._minibatch(number),
             first_slice=val[: search.val_slice] if search.val_slice < len(val) and is_exact else (),
         )

@@ -20,7 +20,6 @@ from ramet.search.strategy import Strategy
 MOST_EXHIBITS = 3
 _HISTORY = 12
 _DOSSIERS = 20
-_HINTS = 5
 
 T = TypeVar("T")
 
@@ -41,7 +40,7 @@ def assign(state: RunState, ticket: Ticket, memory: Recollection, seconds_left: 
         parent_seconds=state.run_seconds.get(lineage.candidates[ticket.parents[0]].outcome.tree or ""),
         targets=tuple(target for id, target in lineage.aims.targets.items() if id not in lineage.aims.lost),
         memory=memory,
-        hints=tuple(state.steering.hints[: ticket.hints][-_HINTS:]),
+        hints=state.steering.hints_for_brief(ticket.hints),
         failed=lineage.candidates.get(ticket.mends or ""),
         recent=tuple(lineage.candidates[id] for id in _latest(lineage.proposed, horizon, _DOSSIERS)),
         patches=_patches(state, ticket),

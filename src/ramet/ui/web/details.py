@@ -4,9 +4,10 @@ from ramet.journal.home import RunFolder
 from ramet.journal.state import RunState
 from ramet.records.errors import SetupError
 from ramet.records.ticket import BASELINE, Candidate
-from ramet.ui.output import text
 from ramet.views import documents
 from ramet.views.documents import Document
+from ramet.views.next_steps import command
+from ramet.views.wording import log_text
 
 _LONGEST_TEXT = 200_000
 
@@ -14,14 +15,15 @@ _LONGEST_TEXT = 200_000
 def detail(run: RunFolder, state: RunState, candidate: Candidate, longest: int = _LONGEST_TEXT) -> Document:
     found = documents.candidate_detail(run, state, candidate)
     del found["prompt"], found["transcript"]  # the last attempt repeats them
+    in_full = command(f"show {candidate.id}", run.id)
     for attempt in found["attempts"]:
         del attempt["patch"]
         for key in ("prompt", "transcript", "reason"):
-            attempt[key] = _readable(attempt[key] or "", longest)
+            attempt[key] = _readable(attempt[key] or "", longest, in_full)
     for measurement in found["measurements"]:
         del measurement["log"]
     for key in ("reason", "summary"):
-        found[key] = _readable(found[key], longest)
+        found[key] = _readable(found[key], longest, in_full)
     return found
 
 
@@ -36,8 +38,8 @@ def trees(state: RunState, old: str, new: str) -> tuple[str, str]:
     return sides[0].tree, sides[1].tree
 
 
-def _readable(content: str, longest: int) -> str:
+def _readable(content: str, longest: int, in_full: str) -> str:
     if (excess := len(content) - longest) > 0:
-        gap = f"\n\n[{excess:,} characters are left out here; `ramet show` prints them]\n\n"
+        gap = f"\n\n[{excess:,} characters are left out here; `{in_full}` prints them]\n\n"
         content = content[: longest // 2] + gap + content[-longest // 2 :]
-    return text(content).plain
+    return log_text(content)

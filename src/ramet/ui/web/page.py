@@ -14,7 +14,7 @@ from ramet.views.snapshot import as_json
 _STATIC = Path(__file__).with_name("static")
 _STYLES = ("theme", "layout", "parts")
 _SCRIPTS = (
-    *("dom", "format", "source", "plots", "parts"),
+    *("patch", "dom", "format", "source", "commands", "plots", "parts", "verdict", "changes"),
     *("overview", "candidates", "lineage", "frontier", "workers", "seats", "steering", "candidate", "app"),
 )
 

@@ -37,6 +37,7 @@ function draw() {
   shown.view.update();
   const [dialog, key] = [byId("panel"), candidate && `${candidate} ${against}`];
   const changed = key !== shown.panelKey;
+  const before = shown.panelKey?.split(" ")[0];
   if (changed) [shown.panelKey, shown.panel] = [key, key && candidatePanel(candidate, against)];
   shown.panel?.update();
   if (changed && key) {
@@ -44,25 +45,37 @@ function draw() {
     dialog.replaceChildren(shown.panel.element);
     if (dialog.open) dialog.querySelector("[autofocus]").focus();
     else dialog.showModal();
-  } else if (changed) dialog.close();
+  } else if (changed) closePanel(before);
 }
 
 function drawHeader(current) {
-  const { run: id, state, verdict } = run.summary;
-  document.title = `${capital(verdict ?? state)} · ${id} · Ramet`;
-  const ids = [...new Set([...shown.runs, id.split("/")[0], id])];
-  fill(byId("run"), ids, () => (ids.length > 1 ? menu("Run", named(ids), id, (run) => location.assign(addressWith({ run }))) : id));
-  const remark = run.provisional ? "catching up…" : isReport ? "report" : isLive() && state !== "paused" && HALTS[run.halt]?.toLowerCase();
-  fill(byId("state"), [state, remark], () => h("span.row.unbroken", statePill(state), remark && h("span.soft.small", remark)));
-  fill(byId("controls"), [isLive(), run.halt], () => isLive() && [button("Hint", () => goTo("steer", "hint")), pauseButton()]);
-  fill(document.querySelector("nav"), current, () =>
+  const { run: id, verdict } = run.summary;
+  const state = run.isLost ? "contact lost" : run.summary.state;
+  document.title = `${capital(run.isLost ? state : (verdict ?? state))} · ${id} · Ramet`;
+  const ids = [...new Set([...shown.runs, wholeRun(), id])];
+  patch(byId("run"), ids.length > 1 ? menu("Run", named(ids), id, (run) => location.assign(addressWith({ run }))) : id);
+  const canSteer = isLive() && !run.isLost;
+  const remark = run.provisional ? "catching up…" : isReport ? "report" : canSteer && state !== "paused" && HALTS[run.halt]?.toLowerCase();
+  patch(byId("state"), h("span.row.unbroken", statePill(state), remark && h("span.soft.small", remark)));
+  patch(byId("controls"), canSteer && [hasSearch() && button("Hint", () => goTo("steer", "hint")), pauseButton()]);
+  patch(document.querySelector("nav"),
     Object.entries(VIEWS).map(([name, [label]]) => h("a", { href: `#${name}`, "aria-current": name === current && "page" }, label)));
+}
+
+/** A dialog gives the focus back to what had it. If nothing did, as after a click on a row, the row's link gets it. */
+function closePanel(candidate) {
+  const dialog = byId("panel");
+  dialog.close();
+  if (!document.activeElement.matches("body, main") && !dialog.contains(document.activeElement)) return;
+  const links = [...document.querySelectorAll("main a.id")].filter((link) => link.textContent === candidate);
+  const isInView = (link) => link.getBoundingClientRect().top > 0 && link.getBoundingClientRect().top < innerHeight;
+  links.find(isInView)?.focus({ preventScroll: true });
 }
 
 function goTo(name, field) {
   location.hash = name;
   draw();
-  (field ? byId(field) : document.querySelector("main")).focus({ preventScroll: true });
+  (field ? byId(field) : document.querySelector("main"))?.focus({ preventScroll: true });
 }
 
 function setTheme(theme) {

@@ -9,28 +9,31 @@ function candidatePanel(id, against) {
   const onsubmit = (event) => {
     event.preventDefault();
     const wanted = other.value.trim();
-    const found = [...run.rows.values()].find((row) => row.id === wanted || row.label === wanted);
+    const found = [...run.rows.values()].find((row) => [row.id, row.label?.toLowerCase()].includes(wanted.toLowerCase()));
     if (found) openCandidate(id, found.id);
     else toast(`There is no candidate ${wanted}.`, true);
   };
   const comparing = h("form.row", { onsubmit }, other, h("button", "Compare"));
   if (against) panelChoice.tab = "diff";
+  let loaded = {};
 
   function update() {
     const row = run.rows.get(id);
-    fill(head, [row, run.best, run.favourite, run.releasable, run.differing], () => candidateHead(row));
-    fill(controls, panelChoice, () => choices("Show", TABS, panelChoice.tab, (value) => (panelChoice.tab = value)));
-    fill(body, [panelChoice, row.outcome], () => later(candidateTab(row, against)));
+    patch(head, candidateHead(row));
+    patch(controls, choices("Show", TABS, panelChoice.tab, (value) => (panelChoice.tab = value)));
+    if (panelChoice.tab !== loaded.tab) patch(body, empty("Loading…"));
+    if (panelChoice.tab !== loaded.tab || row.outcome !== loaded.outcome) load(row);
+  }
+
+  async function load(row) {
+    const request = (loaded = { tab: panelChoice.tab, outcome: row.outcome });
+    const content = await candidateTab(row, against).catch(failure);
+    if (request === loaded) patch(body, content);
   }
   return { element: h("div.stack", head, h("div.row", controls, h("span.grow"), comparing), body), update };
 }
 
-/** A place that shows what the promise gives, or why it failed. */
-function later(promise) {
-  const element = h("div.stack", empty("Loading…"));
-  promise.catch((error) => empty(error.message)).then((content) => element.replaceChildren(...present([content])));
-  return element;
-}
+const failure = (error) => empty(prose(error.message));
 
 function candidateHead(row) {
   const step = (by, label, sign) => h("button.icon", { "aria-label": label, title: label, disabled: !neighbour(row.id, by), onclick: () => openCandidate(neighbour(row.id, by)) }, sign);
@@ -38,19 +41,19 @@ function candidateHead(row) {
   const title = h("div.row", h("h2", { id: "panel-title" }, row.id), outcomePill(row.outcome), row.id === run.best && h("span.soft", "the run's best"),
     h("span.grow"), step(-1, "Previous candidate", "‹"), step(1, "Next candidate", "›"), close);
   const actions = present([candidateActions(row)]);
-  const whyInFull = h(`p.notice.reason.${family(row.outcome)}`, row.reason);
-  if (row.reason) fetchDetail(row.id).then(({ reason }) => (whyInFull.textContent = reason), () => {});
+  const change = run.words.changes.rows.find(({ id }) => id === row.id);
   return [
-    title, row.summary && h("p", row.summary), row.reason && whyInFull,
+    title, row.summary && h("p", row.summary), row.reason && h(`p.notice.reason.${family(row.outcome)}`, row.reason),
     facts([
       ...Object.entries(row.metrics).map(([name, value]) => [name, h("b", figure(value))]),
+      ["The search's estimate", change?.estimate],
       [row.parents.length > 1 ? "Parents" : "Parent", row.parents.length > 0 && spaced(row.parents.map(candidateLink))],
       ["Changes", row.stack?.length > 0 && spaced(row.stack.map(candidateLink))],
       ["Generation", row.generation], ["Seat", row.seat], ["Operator", row.move ? `${row.operator} (${row.move})` : row.operator],
       ["Direction", row.direction], ["From the call of", row.call && row.call !== row.id && candidateLink(row.call)],
       ["Target", row.target], ["Cost", row.usd != null && dollars(row.usd)], ["Synergy ratio", row.synergy && ratio(row.synergy.ratio)],
     ]),
-    actions.length > 0 && h("div.row", actions),
+    proofOf(row), actions.length > 0 && h("div.row", { "data-key": "actions" }, actions),
   ];
 }
 
@@ -85,10 +88,10 @@ async function diffTab(row, against) {
   const trimmed = proof?.hunks_removed > 0 && note(`As it went to the proof, with ${gone} trimmed away.`);
   const figures = against && comparison(run.rows.get(against), row);
   if (isReport && old !== "baseline" && !row.parents.includes(old)) {
-    const each = (id) => id !== "baseline" && [h("h3", `${id} against the baseline`), later(fetchDiff("baseline", id).then(diffFiles))];
-    return [sides, figures, each(old), each(row.id)];
+    const each = async (id) => id !== "baseline" && [h("h3", `${id} against the baseline`), await fetchDiff("baseline", id).then(diffFiles, failure)];
+    return [sides, figures, await each(old), await each(row.id)];
   }
-  return [sides, figures, trimmed, await fetchDiff(old, row.id).then(diffFiles, (error) => empty(error.message))];
+  return [sides, figures, trimmed, await fetchDiff(old, row.id).then(diffFiles, failure)];
 }
 
 function comparison(before, after) {
@@ -109,7 +112,7 @@ function diffFiles({ files, more }) {
     h("td", pieces.map(([style, text]) => (style ? h(`span.as-${style}`, text) : text))));
   const gap = () => h("tr.gap", h("td", { colspan: 4 }, "⋯"));
   const file = ({ path, notes, hunks, ...counts }) => h("section.file",
-    h("div.row", h("b.mono", path), note(notes.join(", ")), h("span.grow"), lineCounts(counts)),
+    h("div.row", h("b.mono", path), note(prose(notes.join(", "))), h("span.grow"), lineCounts(counts)),
     h("div.scroll", h("table.diff", h("tbody", hunks.map((hunk, n) => [n > 0 && gap(), hunk.map(line)])))));
   return files.length ? [files.map(file), more > 0 && note(`${counted(more, "more file")} changed.`)] : empty("The files are the same.");
 }
@@ -126,6 +129,6 @@ function samplesTab({ id, measurements, cases }) {
   return [
     measurements.length ? table(steps, measurements) : empty("It was not measured by itself."),
     scores.length > 0 && [h("h3", "By case"), table([["Case", ([name]) => name, "prose"], ...values(([, metrics]) => metrics)], scores.slice(0, most))],
-    scores.length > most && note(`The first ${most} of ${whole(scores.length)}; \`ramet show ${id} --json\` has them all.`),
+    scores.length > most && note(prose(`The first ${most} of ${whole(scores.length)}; \`ramet show ${id} --json\` has them all.`)),
   ];
 }

@@ -20,18 +20,20 @@ function candidateList() {
     const pages = Math.ceil(rows.length / PAGE_ROWS);
     const page = Math.min(listChoice.page, pages - 1);
     const shown = rows.slice(page * PAGE_ROWS, (page + 1) * PAGE_ROWS);
-    fill(body, [shown, rows.length, run.best], () => rows.length
-      ? [candidateTable(shown), h("div.row", pager(page, pages, (to) => (listChoice.page = to)), h("span.grow"), note(counted(rows.length, "candidate")))]
+    patch(body, rows.length
+      ? [candidateTable(shown, { words: searchWords() }), h("div.row", pager(page, pages, (to) => (listChoice.page = to)), h("span.grow"), note(counted(rows.length, "candidate")))]
       : empty(run.rows.size > 1 ? "No candidate matches." : "No candidate has ended yet."));
   }
   return { element: card("Candidates", [search, menus], body), update };
 }
 
+const searchWords = () => listChoice.search.toLowerCase().split(/\s+/).filter(Boolean);
+
 function chosenCandidates() {
-  const { search, outcome, seat, order } = listChoice;
-  const words = search.toLowerCase().split(/\s+/).filter(Boolean);
+  const { outcome, seat, order } = listChoice;
+  const words = searchWords();
   const matches = (row) => {
-    const text = [row.id, row.label, row.outcome, row.seat, row.operator, row.target, row.summary, row.reason].join(" ").toLowerCase();
+    const text = [row.id, row.label, row.outcome, row.seat, row.operator, row.target, row.summary, row.reason, row.earlier].join(" ").toLowerCase();
     return words.every((word) => text.includes(word));
   };
   const rows = candidates().filter((row) =>

@@ -53,5 +53,5 @@ function family(outcome) {
 const STATE_TONES = {
   running: "good", completed: "good", active: "good", boosted: "agent", finished: "idle", frozen: "idle",
   waiting: "screened", paused: "screened", stopped: "screened", crashed: "bad", failed: "bad", lost: "nothing",
-  kept: "good", undecided: "undecided", dropped: "idle",
+  "contact lost": "bad",
 };

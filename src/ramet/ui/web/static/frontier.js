@@ -31,9 +31,19 @@ function frontier() {
     }
     const why = names.length === 1 && !run.cases && note("With one objective and no cases, the leader is the whole frontier. A second objective adds a Pareto front here, and cases add a heat map.");
     const rows = run.summary.frontier.map((id) => run.rows.get(id));
-    fill(members, rows, () => card("Frontier", null, why, rows.length ? candidateTable(rows) : empty("The baseline has not been measured yet.")));
+    const list = rows.length ? candidateTable(rows) : empty("The baseline has not been measured yet.");
+    patch(members, card("Frontier", null, why, list), deliveryCard(rows));
   }
   return { element: h("div.stack", frontCard, heatCard, members), update };
+}
+
+/** How to have each trade-off delivered, with the proofs of those that were. */
+function deliveryCard(rows) {
+  const offered = rows.filter((row) => row.id !== "baseline");
+  if (rows.length < 2 || wholeRun() !== run.summary.run) return null;
+  if (!isAtRest()) return note("Once the run has finished, you can have any of these proven and put on a branch.");
+  const choice = (row) => h("div.choice", { "data-key": row.id }, candidateLink(row.id), proofOf(row));
+  return card("Take one of them", null, note("A candidate that passes its proof is put on a branch of its own."), offered.slice(0, PAGE_ROWS).map(choice));
 }
 
 function paretoFigure() {
@@ -53,7 +63,17 @@ function paretoFigure() {
     ring(x(best), y(best)),
   ];
   const titled = (name) => axis(`${name} (${rises(name) ? "higher" : "lower"} is better)`);
-  return { data, layout: { xaxis: titled(frontChoice.x), yaxis: titled(frontChoice.y), margin: { l: 10, r: 20, t: 24, b: 10 } }, height: 380 };
+  const [across, up] = [run.limits[frontChoice.x], run.limits[frontChoice.y]];
+  const shapes = [
+    ...across.map(([, limit]) => ({ type: "line", x0: limit, x1: limit, yref: "paper", y0: 0, y1: 1, line: limitStyle() })),
+    ...up.map(([, limit]) => ({ type: "line", y0: limit, y1: limit, xref: "paper", x0: 0, x1: 1, line: limitStyle() })),
+  ];
+  const annotations = [
+    ...across.map((limit) => limitLabel(limit, { x: limit[1], y: 0, yref: "paper", textangle: -90, xanchor: "right" })),
+    ...up.map((limit) => limitLabel(limit, { x: 0, xref: "paper", y: limit[1] })),
+  ];
+  const layout = { xaxis: titled(frontChoice.x), yaxis: titled(frontChoice.y), shapes, annotations, margin: { l: 10, r: 20, t: 24, b: 10 } };
+  return { data, layout, height: 380 };
 }
 
 function heatFigure() {

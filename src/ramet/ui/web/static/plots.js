@@ -116,6 +116,12 @@ function paintCrowds(plot) {
 
 const line = (x, y, style, more = {}) => ({ type: "scatter", mode: "lines", hoverinfo: "skip", x, y, line: style, ...more });
 
+const limitStyle = () => ({ color: colour("bad"), width: 1.5, dash: "2px,3px" });
+
+function limitLabel([words, limit], place) {
+  return { text: `limit: ${words} ${figure(limit)}`, font: { color: colour("bad") }, xanchor: "left", yanchor: "bottom", showarrow: false, ...place };
+}
+
 function ring(x, y) {
   const marker = { symbol: "circle-open", size: 20, color: colour("good"), line: { width: 1.5 } };
   return { type: "scatter", mode: "markers", hoverinfo: "skip", x: [x], y: [y], marker, cliponaxis: false };

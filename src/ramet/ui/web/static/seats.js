@@ -29,7 +29,7 @@ function seatsCard() {
     ["Seat", (seat) => [h("b", seat.name), h("div.soft.small", [seat.kind, seat.model].filter(Boolean).join(", "))], "prose"],
     ["Accepted", (seat) => h("div.row", meter(seat.accepted / (seat.tries || 1)), `${whole(seat.accepted)} of ${whole(seat.tries)}`)],
     ["Winner", (seat) => winner(best.get(seat.name)?.id)],
-    ["Gain", (seat) => figure(seat.gain), "number"],
+    [`Gain in ${first ?? "score"}`, (seat) => figure(seat.gain), "number"],
     ["Calls", (seat) => whole(seat.calls), "number"],
     ["Tokens", (seat) => (tokens(seat) ? whole(tokens(seat)) : "–"), "number"],
     ["Cost", (seat) => dollars(seat.usd), "number"],

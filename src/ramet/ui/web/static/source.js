@@ -4,7 +4,7 @@ const embedded = byId("data") && JSON.parse(byId("data").textContent);
 const isReport = Boolean(embedded);
 
 /** The latest board, with every candidate and job seen so far. */
-const run = { seq: 0, rows: new Map(), shifts: new Map() };
+const run = { seq: 0, isLost: false, rows: new Map(), shifts: new Map() };
 
 function absorb({ rows, shifts, provisional = false, ...rest }) {
   for (const row of rows) run.rows.set(row.id, row);
@@ -13,9 +13,13 @@ function absorb({ rows, shifts, provisional = false, ...rest }) {
 }
 
 const isLive = () => !isReport && run.live;
+const hasSearch = () => !run.summary.rebase;
+const isAtRest = () => run.summary.state === "finished" && wholeRun() === run.summary.run;
+const wholeRun = () => run.summary.run.split("/")[0];
 const objectiveNames = () => Object.keys(run.summary.objectives);
 const candidates = () => [...run.rows.values()].filter((row) => row.id !== "baseline");
 const isMeasured = (row) => Object.keys(row.metrics).length > 0;
+const isAdmitted = (row) => ["accepted", "undecided", "stepping-stone"].includes(row.outcome) || (row.outcome === "rejected-no-gain" && isMeasured(row));
 const gainIn = (name, before, after) => (run.summary.objectives[name].direction === "max" ? after - before : before - after);
 
 function addressWith(values) {
@@ -29,7 +33,7 @@ async function call(name, values = {}, options = {}) {
   try {
     response = await fetch(`api/${name}${addressWith(values)}`, options);
   } catch {
-    throw new Error("Ramet does not answer. Start `ramet ui` again, and open the address that it prints.");
+    throw new Error("Contact is lost, so this page may be out of date. Start `ramet ui` again, and open the address that it prints.");
   }
   const isJson = response.headers.get("content-type") === "application/json";
   const reply = isJson ? await response.json() : { error: await response.text() };
@@ -47,14 +51,25 @@ const fetchDiff = (old, id) =>
   isReport ? fromReport("diffs", `${old} ${id}`, `ramet diff ${id}`) : call("diff", { old, new: id });
 
 let asked = Promise.resolve();
+let pointerReleased = null;
+
+// If rows moved between press and release, the click would be lost. A menu can swallow the release, hence the timer.
+addEventListener("pointerdown", () => {
+  pointerReleased = new Promise((resolve) => {
+    addEventListener("pointerup", () => setTimeout(resolve), { once: true });
+    addEventListener("pointercancel", resolve, { once: true });
+    setTimeout(resolve, 5000);
+  });
+});
 
 /** Ask what has changed. Calls take turns, so that an old answer never lands on a new one. */
 function refresh() {
   asked = asked.then(async () => {
-    const board = await call("board", { after: run.seq }).catch((error) => void (byId("trouble").textContent = error.message));
-    byId("trouble").hidden = Boolean(board);
-    if (!board) return;
-    absorb(board);
+    const board = await call("board", { after: run.seq }).catch((error) => patch(byId("trouble"), prose(error.message)));
+    await pointerReleased;
+    run.isLost = !board;
+    byId("trouble").hidden = !run.isLost;
+    if (board) absorb(board);
     draw();
   }).catch(reportError);
   return asked;
@@ -64,9 +79,10 @@ function refresh() {
 async function steer(action, subject = "", limits = {}) {
   const body = JSON.stringify({ action, subject, limits });
   try {
-    const { said } = await call("steer", {}, { method: "POST", headers: { "content-type": "application/json" }, body });
+    const { said, run: started } = await call("steer", {}, { method: "POST", headers: { "content-type": "application/json" }, body });
+    if (started) location.assign(addressWith({ run: started }));
+    await refresh();
     toast(said);
-    refresh();
     return true;
   } catch (error) {
     toast(error.message, true);
