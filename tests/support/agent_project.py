@@ -93,6 +93,15 @@ def inside(namespace, project):
     return {"prefix": namespace.prefix, "env": keys | {"PATH": f"{AGENT_PROGRAMS}{os.pathsep}{project.env['PATH']}"}}
 
 
+def without_namespaces(namespace, project):
+    """Like `inside`, but bubblewrap cannot start, as on stock Ubuntu 24.04 and in Docker.
+
+    The limits belong to the test's own user namespace, so they bind no other process. Its root needs only the second.
+    """
+    forbid = 'for name in user mnt; do echo 0 > /proc/sys/user/max_${name}_namespaces; done; exec "$@"'
+    return inside(namespace, project) | {"prefix": (*namespace.prefix, "sh", "-ec", forbid, "sh")}
+
+
 def recorded(project, kind):
     """The journal's entries for events of one kind."""
     with closing(Journal(project.run_folder / "journal.sqlite")) as journal:

@@ -25,9 +25,10 @@ from support.agent_project import (
     recorded,
     store,
     token_counts,
+    without_namespaces,
 )
 from support.agent_server import AgentServer, Refuse, Say, Shell, Stall, until_resumed
-from support.project import needs_sandbox, wait_for
+from support.project import needs_landlock, needs_sandbox, wait_for
 
 pytestmark = [needs_agents, needs_sandbox]
 
@@ -145,7 +146,8 @@ def test_an_agent_checks_its_own_edit_and_sees_only_train_results(project, names
     assert "withheld" not in server.requests[-1].text
 
 
-def test_each_agent_meets_a_limit_an_outage_a_stall_and_a_refusal(tmp_path, namespace):
+@needs_landlock
+def test_under_landlock_each_agent_runs_commands_through_a_limit_an_outage_and_a_stall(tmp_path, namespace):
     """The four runs share their waiting. Each fault follows one paid reply, which must be charged once."""
     at_once = {"retry-after-ms": "1"}
     faults = [Refuse(429, "scripted limit", at_once), Refuse(500, "scripted outage", at_once), Stall()]
@@ -153,14 +155,19 @@ def test_each_agent_meets_a_limit_an_outage_a_stall_and_a_refusal(tmp_path, name
         runs = {}
         for kind in REAL_AGENTS:
             project = another_project(stack, tmp_path / kind)
-            turns = [until_resumed(fault, Shell(f"echo {number}")) for number, fault in enumerate(faults)]
+            commands = [Shell(f"echo $((1110 + {number})) > made; cat made; rm made") for number in range(3)]
+            turns = map(until_resumed, faults, commands)
             script = [Shell("true"), *turns, Refuse(401, "scripted refusal", at_once)]
             server = stack.enter_context(AgentServer(namespace, script))
+            files = meddle(project, server.url)
             idle = 10 if kind in ("claude", "codex") else 30
-            project.simple(real_seat(kind, server, idle_timeout=idle, retries=20), sandbox=SANDBOX)
-            runs[kind] = project, project.spawn("run", "--json", **inside(namespace, project))
-        for kind, (project, child) in runs.items():
+            project.simple(real_seat(kind, server, idle_timeout=idle, retries=6), files, sandbox=SANDBOX)
+            runs[kind] = project, server, project.spawn("run", "--json", **without_namespaces(namespace, project))
+        for kind, (project, server, child) in runs.items():
             ran = project.finish(child, code=3)
+            assert "landlock" in ran.err, kind
+            assert all(str(1110 + n) in result for n, result in enumerate(server.requests[-1].results[1:])), kind
+            assert_sees_only_the_project(server.requests[0])
             # On a busy machine an agent can be silent too long before its first request. That call is made again.
             made = [call for call in calls(project) if call.usage.input]
             assert [call.status for call in made] == ["limited", "unavailable", "unavailable", "denied"], kind

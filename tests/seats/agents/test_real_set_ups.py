@@ -2,21 +2,17 @@
 
 import re
 import shutil
-from contextlib import ExitStack
 
 from support.agent_namespace import needs_agents
 from support.agent_project import (
-    REAL_AGENTS,
-    another_project,
-    assert_sees_only_the_project,
     calls,
     cost,
     files_holding,
     inside,
-    meddle,
     real_seat,
     skill,
     store,
+    without_namespaces,
 )
 from support.agent_server import AgentServer, Refuse, Say, Shell, Tool
 from support.project import needs_landlock, needs_sandbox
@@ -24,33 +20,10 @@ from support.project import needs_landlock, needs_sandbox
 pytestmark = [needs_agents, needs_sandbox]
 
 SANDBOX = {"mode": "on"}
-# These limits belong to the test's own user namespace, so they bind no other process. Its root needs only the second.
-NO_NAMESPACES = ("sh", "-c", 'for n in user mnt; do echo 0 > /proc/sys/user/max_${n}_namespaces; done; exec "$@"', "sh")
-
-
-def without_namespaces(namespace, project):
-    options = inside(namespace, project)
-    return options | {"prefix": (*options["prefix"], *NO_NAMESPACES)}
 
 
 def do_as_doctor_says(request):
     return Shell(f"sed -i s/40/41/ ramet_doctor.py; {re.search(r'sh /[^ ]*/doctor.sh', request.text)[0]}")
-
-
-@needs_landlock
-def test_each_agent_runs_a_command_under_landlock_without_user_namespaces(tmp_path, namespace):
-    """This is stock Ubuntu 24.04, and Docker. The launch and the call both go through the sandbox."""
-    with ExitStack() as stack:
-        runs = {}
-        for kind in REAL_AGENTS:
-            project = another_project(stack, tmp_path / kind)
-            server = stack.enter_context(AgentServer(namespace, [do_as_doctor_says, Say("Done.")]))
-            project.simple(real_seat(kind, server), meddle(project, server.url), sandbox=SANDBOX)
-            runs[kind] = project, server, project.spawn("doctor", "--call", **without_namespaces(namespace, project))
-        for kind, (project, server, child) in runs.items():
-            out = project.finish(child).out
-            assert "landlock" in out and f"{kind}: works: edited a file, ran a command" in out, kind
-            assert_sees_only_the_project(server.requests[0])
 
 
 def test_codex_is_refused_unpaid_where_its_own_sandbox_cannot_start(project, namespace):
@@ -89,6 +62,7 @@ def test_claude_on_a_console_login_writes_a_skill_and_outlives_a_refusal(project
     assert server.requests[-1].text.count("PROJECT MARK") == 1
 
 
+@needs_landlock
 def test_claude_signs_for_bedrock_with_a_profile_that_the_evaluator_cannot_read(project, namespace):
     store(project.home / ".aws/credentials", "[work]\naws_access_key_id = AKIAMADEUP\naws_secret_access_key = made-up")
     with AgentServer(namespace, [Say("")]) as server:
@@ -102,9 +76,12 @@ def test_claude_signs_for_bedrock_with_a_profile_that_the_evaluator_cannot_read(
         project.simple(seat, evaluator={"check": "! cat ~/.aws/credentials"}, sandbox=SANDBOX)
         options = inside(namespace, project)
         options["env"] |= variables | {"AWS_PROFILE": "work", "AWS_REGION": "eu-west-3"}
-        project.ramet("doctor", "--call", code=2, **options)  # the server does not speak Bedrock's format
-        signatures = [headers.get("authorization") for path, headers in server.unanswered if "/invoke" in path]
-        assert signatures and all(re.search("Credential=AKIAMADEUP/.*/eu-west-3/", text) for text in signatures)
+        for prefix in (options["prefix"], without_namespaces(namespace, project)["prefix"]):
+            server.unanswered.clear()
+            # The call fails, since the server does not speak Bedrock's format.
+            project.ramet("doctor", "--call", code=2, prefix=prefix, env=options["env"])
+            signatures = [headers.get("authorization") for path, headers in server.unanswered if "/invoke" in path]
+            assert signatures and all(re.search("Credential=AKIAMADEUP/.*/eu-west-3/", text) for text in signatures)
 
         shutil.rmtree(project.home / ".aws")
         error = project.ramet("run", code=3, **options).err

@@ -42,6 +42,8 @@ _HTTP_STATUS_BY_EXIT = {status % 256: status for status in (400, 401, 402, 403, 
 # For an unknown model, or when Ramet ends the process first, only the report on standard error has the status.
 _REPORT_OPENING = b"Error when talking to Gemini API"
 _REPORTED_STATUS = re.compile(rb"^  (?:status|code): ([45]\d\d),?$", re.M)
+# When it is told to end, Gemini CLI takes back every turn since its prompt. Those are paid for, and their edits stay.
+_LAST_REWIND = re.compile(r'^\{"\$rewindTo":.*\n(?:\{"\$.*\n)*\Z', re.M)
 
 
 class GeminiSeat(AgentSeat):
@@ -87,6 +89,8 @@ class GeminiSeat(AgentSeat):
             home / "settings.json": json.dumps(self._own_settings()),
             home / "GEMINI.md": self.profile.system_prompt,
         }
+        for log in setup.state.glob(self.session_logs):
+            files[log] = _LAST_REWIND.sub("", log.read_text(encoding="utf-8", errors="replace"))
         return AgentInvocation(arguments, env, files, dict.fromkeys(self._logins(), home))
 
     def inspect(self, workspace: ProgramWorkspace) -> SeatInfo:
@@ -117,6 +121,8 @@ class GeminiSeat(AgentSeat):
                 progress.summary = ""
             case "error" if event.get("severity") == "error":
                 progress.fault = Fault(str(event["message"]))
+            case "result" if event.get("error", {}).get("type") == "FatalCancellationError":
+                pass  # Ramet ended it, and knows why
             case "result":
                 progress.closed = True
                 if event["status"] == "success":

@@ -145,9 +145,9 @@ class AgentSeat(ABC):
         reader = OutputReader(workspace.folder, self.read_event)
         if setup.session:
             reader.pass_over_logs(setup.state, self.session_logs, self.read_log_event)
-        restored = session_files(setup.state, self.session_patterns)
         invocation = self.invocation(setup)
         with prepared(invocation, setup) as logins, closing(KillSwitch(setup.state)) as switch:
+            restored = session_files(setup.state, self.session_patterns)
             watch = _Watch(self, reader, setup.state, logins, switch)
             with self.with_prompt(self.program(invocation), setup, switch) as program, watch.running():
                 finished = workspace.run(replace(program, argv=switch.wrap(program.argv)))
