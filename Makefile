@@ -2,10 +2,11 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL ?= $(BIN)/pip install --quiet --no-compile
 READY := .venv/.installed
+DEMO_READY := .venv/.installed-for-demo
 
 .PHONY: demo check test lint docs bench
 
-demo: $(READY)
+demo: $(DEMO_READY)
 	$(BIN)/ramet demo "$$(mktemp -d "$${TMPDIR:-/tmp}/ramet-demo-XXXXXX")"
 
 check: lint
@@ -26,7 +27,9 @@ docs: $(READY)
 bench: $(READY)
 	$(BIN)/python -m benchmarks.speed $(ARGS)
 
-$(READY): pyproject.toml constraints.txt
+$(READY): EXTRA := dev
+$(DEMO_READY): EXTRA := embedded
+$(READY) $(DEMO_READY): pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
-	$(INSTALL) --constraint constraints.txt --editable '.[dev]'
+	$(INSTALL) --constraint constraints.txt --editable '.[$(EXTRA)]'
 	touch $@

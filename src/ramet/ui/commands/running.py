@@ -34,13 +34,14 @@ commands = typer.Typer()
 def demo(
     folder: Annotated[Path, typer.Argument(metavar="[DIR]", help="A new or empty folder.")] = Path("ramet-demo"),
     proposals: Proposals = None,
+    minutes: Minutes = None,
     trace: Trace = None,
     json: Json = False,
 ) -> None:
     """Speed up a sample project, with no API key."""
     from ramet.ui import running
 
-    running.demo(folder, limits(proposals), trace, json)
+    running.demo(folder, limits(proposals, None, minutes), trace, json)
 
 
 @commands.command()
