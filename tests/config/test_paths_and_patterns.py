@@ -3,7 +3,7 @@
 import pytest
 
 from ramet.config.load import build_config
-from ramet.evaluation.cases import rows_by_id
+from ramet.evaluation.case_files import rows_by_id
 from ramet.records.errors import SetupError
 from ramet.workspace.patterns import Patterns
 from support.project import needs_sandbox
@@ -62,4 +62,4 @@ def test_a_named_class_matches_as_in_git():
 
 
 def test_a_separator_at_the_end_of_each_line_adds_no_column():
-    assert rows_by_id("id,question,\na,Why?,\n", "cases.csv") == {"a": {"id": "a", "question": "Why?"}}
+    assert rows_by_id(b"id,question,\na,Why?,\n", "cases.csv", None) == {"a": {"id": "a", "question": "Why?"}}

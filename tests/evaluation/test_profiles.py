@@ -280,4 +280,4 @@ def test_python_has_hot_lines_and_a_forged_profile_says_nothing(project):
     assert shares_in(brief)["src/m.py:6  sorted(numbers, key=str)"] > 20
     assert "MARKER" not in brief and "That run did not finish" in brief
     assert project.outcomes() == {"c0": "no-change"}, "the profiled run's failure is no one's result"
-    assert re.search(r"profile +\d+% grind \(src/m.py:3\)", project.ramet("doctor").out)
+    assert re.search(r"profile +\d+% of the run is spent in grind \(src/m.py:3\)", project.ramet("doctor").out)

@@ -32,7 +32,7 @@ harness = false
             ["tests/test_a.py --benchmark-only", "--no-cov -n 0", "-q -x --benchmark-disable"],
             ["--benchmark-enable"],
         ),
-        (PYPERF, ["mkdir $RAMET_RESULT && ", "$RAMET_RESULT/bench.one.json && ", "/bench.two.json"], []),
+        (PYPERF, ["mkdir $RAMET_RESULT\n", "$RAMET_RESULT/bench.one.json\n", "/bench.two.json"], []),
         (
             {"go.mod": "require example.invalid/absent v1.0.0", "a.go": "", "b/a_test.go": GO_BENCHMARK}
             | {"a_test.go": GO_BENCHMARK, "own/go.mod": "", "own/a_test.go": GO_BENCHMARK, "c/a_test.go": ""},

@@ -65,6 +65,10 @@ def _toml_fix(text: str, error: str) -> str:
 
 def read_text(path: Path, most: int) -> str:
     """Read a UTF-8, UTF-16 or UTF-32 file. Raises SetupError if it is unreadable or over `most` bytes."""
+    return decode_file(read_bytes(path, most), path.name)
+
+
+def read_bytes(path: Path, most: int) -> bytes:
     try:
         with path.open("rb") as file:
             data = file.read(most + 1)
@@ -72,11 +76,15 @@ def read_text(path: Path, most: int) -> str:
         raise SetupError(f"{path} cannot be read: {error.strerror}.", "Check the path.") from None
     if len(data) > most:
         raise SetupError(f"{path.name} is over the limit of {most // limits.MEGABYTE} MB.", "Make it smaller.")
+    return data
+
+
+def decode_file(data: bytes, name: str) -> str:
     try:
         return decode(data)
     except UnicodeDecodeError as error:
         line = data.count(b"\n", 0, error.start) + 1
-        raise SetupError(f"{path.name} is not UTF-8 at line {line}.", "Save it as UTF-8.") from None
+        raise SetupError(f"{name} is not UTF-8 at line {line}.", "Save it as UTF-8.") from None
 
 
 def decode(data: bytes, errors: str = "strict") -> str:

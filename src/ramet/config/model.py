@@ -12,6 +12,8 @@ from ramet.config.table import Table, repeated
 from ramet.config.timing_words import names_a_timing
 from ramet.records import limits
 
+RUN_THE_CASE = 'eval "$RAMET_CASE"'
+"""The evaluator command for cases whose ids are commands, as `init --hold-out` writes them."""
 DEFAULT_PROPOSALS = 40
 DEFAULT_FORMAT = "ramet"
 DEFAULT_BINS = 10
@@ -175,6 +177,9 @@ class CaseSource(Table):
     count: int | None = Field(default=None, ge=1, le=limits.CASES, description="The number of cases.")
     command: Text | None = Field(default=None, description="Command that prints the case ids.")
     file: Text | None = Field(default=None, description="JSON, JSONL, CSV or Parquet file of cases, hidden from seats.")
+    id: Text | None = Field(
+        default=None, description="The column of `file` that names a row. Default: `id`, or else a hash of the row."
+    )
     split: list[Annotated[float, Field(ge=0)]] | None = Field(
         default=None,
         min_length=3,
@@ -196,6 +201,8 @@ class CaseSource(Table):
     def _check(self) -> Self:
         if len(self.sources) > 1:
             raise ValueError(f"`{self.sources[0]}` and `{self.sources[1]}` both give the cases.\nKeep one.")
+        if self.id and not self.file:
+            raise ValueError("`id` names a column of `file`, which is not set.\nAdd `file`, or list cases in `ids`.")
         if self.listed and not self.train:
             raise ValueError("`train` is empty.\nList at least one case there; seats learn from those.")
         if self.listed and self.split:
@@ -505,6 +512,13 @@ class Config(Table):
         if self.behaviour.keep is not None:
             return self.behaviour.keep
         return self.evaluator.format == "time" or self.is_timing(self.objectives[0])
+
+    @property
+    def shown_command(self) -> str:
+        """The evaluator's command as seats are told it. If each case is a command, those of the train cases."""
+        if self.evaluator.command == RUN_THE_CASE and self.cases.train:
+            return "\n".join(self.cases.train)
+        return self.evaluator.command
 
     @property
     def reported_features(self) -> list[str]:

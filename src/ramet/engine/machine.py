@@ -60,7 +60,7 @@ class Machine:
             elsewhere=[*hidden, *_config_file_if_outside(files)],
         )
         judge = recipe.judge(config, files, self.launcher, self.scratch, seats)
-        self.evaluator = Evaluator(config, files.baseline, self.launcher, judge)
+        self.evaluator = Evaluator(config, files.baseline, self.launcher, judge, files.private.case_rows)
         self.oracles = Oracles()
         self.caches = BuildCaches(self.scratch / "caches")
         # Tools look for settings in the folders above their own, and fail on a file that exists but cannot be read.

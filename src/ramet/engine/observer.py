@@ -36,6 +36,9 @@ class Observer(Protocol):
 
     def launched(self, state: RunState, files: ScopedFiles) -> None: ...
 
+    def preparing(self, note: str) -> None:
+        """Preflight says how long it will take."""
+
     def calibrated(self, state: RunState, forecast: Forecast) -> None: ...
 
     def event(self, event: Event, state: RunState) -> None: ...

@@ -6,9 +6,8 @@ from functools import lru_cache
 from pathlib import Path
 
 from ramet.briefing.redaction import Redactor
-from ramet.config.load import decode
 from ramet.config.model import Config
-from ramet.evaluation.cases import Row, rows_by_id
+from ramet.evaluation.case_files import Row, rows_by_id
 from ramet.records import limits
 from ramet.records.events import RunStarted
 from ramet.records.measurement import Cases
@@ -19,7 +18,7 @@ _MOST_TEXT_BYTES = 4 * limits.MEGABYTE
 
 
 class PrivateFiles:
-    """The private files in the run's store. `added_to` and `redactor` cache their results."""
+    """The private files in the run's store. `added_to`, `case_rows` and `redactor` cache their results."""
 
     def __init__(self, top: Path, store: Store, started: RunStarted, config: Config) -> None:
         self._top = top
@@ -29,6 +28,7 @@ class PrivateFiles:
         tree = started.baseline.private_tree
         self.entries = store.entries(tree) if tree else []
         self.added_to = lru_cache(maxsize=256)(self._added_to)
+        self.case_rows = lru_cache(maxsize=1)(self._case_rows)
         self.redactor = lru_cache(maxsize=1)(self._redactor)
 
     def texts(self, entries: Sequence[TreeEntry]) -> dict[str, str]:
@@ -46,7 +46,7 @@ class PrivateFiles:
         contents = self._store.blobs(list(chosen.values()))
         return {path: content.decode(errors="replace") for path, content in zip(chosen, contents, strict=True)}
 
-    def case_rows(self) -> dict[str, Row]:
+    def _case_rows(self) -> dict[str, Row]:
         """The rows of `cases.file` by case id, from the stored copy if the file is private."""
         name = self._config.cases.file
         if not name:
@@ -54,7 +54,7 @@ class PrivateFiles:
         path = (self._top / self._started.baseline.project / name).resolve()
         stored = [blob for file, _, blob in self.entries if self._top / file == path]
         content = self._store.blobs(stored)[0] if stored else path.read_bytes()
-        return rows_by_id(decode(content), path.name)
+        return rows_by_id(content, Path(name).name, self._config.cases.id)
 
     def _redactor(self, cases: Cases) -> Redactor:
         """Build the Redactor that hides held-out cases and private text from seats."""

@@ -113,11 +113,15 @@ class Session:
 
     def _preflight(self) -> Calibration:
         runner = self._runner(self.services.resources.with_reference({}), PREFLIGHT)
-        found = preflight(runner, self.state.cases, lambda: checkpoint(self._live, self.shared.cancel))
+        found = preflight(runner, self.state.cases, lambda: checkpoint(self._live, self.shared.cancel), self._tell)
         found = with_fixed_seed(runner, found)
         found = with_behaviour(runner, found)
         found = with_tools(runner, found)
         return replace(found, smoke_case=choose_smoke_case(runner, found))
+
+    def _tell(self, note: str) -> None:
+        with self.lock:
+            self.observer.preparing(note)
 
     def search(self) -> str:
         """Run tickets until no more can be drawn. Return the name of the limit that ended the search."""

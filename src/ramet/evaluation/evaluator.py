@@ -10,6 +10,7 @@ from typing import Literal
 
 from ramet.config.model import Config, EvaluatorSettings
 from ramet.evaluation.activation import Sign
+from ramet.evaluation.case_files import Row
 from ramet.evaluation.formats import load_format
 from ramet.evaluation.formats.base import EvaluatorRun, ShellCommand
 from ramet.evaluation.meters import METERS
@@ -71,7 +72,14 @@ Wrap = Callable[[Program], Program]
 class Evaluator:
     """Runs the user's `setup`, `build`, `check` and evaluator commands, and reads the result."""
 
-    def __init__(self, config: Config, baseline: Baseline, launcher: Launcher, judge: Judge | None) -> None:
+    def __init__(
+        self,
+        config: Config,
+        baseline: Baseline,
+        launcher: Launcher,
+        judge: Judge | None,
+        case_rows: Callable[[], Mapping[str, Row]],
+    ) -> None:
         self.settings = config.evaluator
         self.format = load_format(config)
         self._features = config.reported_features
@@ -80,6 +88,7 @@ class Evaluator:
         self._lost: set[str] = set()
         """The tree ids and scratch folders of the runs whose supervisor process has been killed before."""
         self._judge = judge
+        self._case_rows = case_rows
 
     def run_stage(self, stage: Stage, place: LaunchSpec, cancel: Event) -> Finished:
         lines = {"setup": self.settings.setup, "build": self.settings.build, "check": self.settings.check}
@@ -161,7 +170,8 @@ class Evaluator:
             return replace(uncounted, status="retry", reason=finished.explain("the evaluator"))
         charged = replace(uncounted, evaluations=max(1, len(request.cases)))
         if finished.ending != "exited":
-            return replace(charged, status="failed", reason=finished.explain("the evaluator"))
+            timed_out = finished.ending == "timeout"
+            return replace(charged, status="failed", reason=finished.explain("the evaluator"), timed_out=timed_out)
         secrets = secrets_in(inherited(self.settings.env))
         try:
             output = self._output(finished, run, command, request.reference, secrets)
@@ -237,6 +247,9 @@ class Evaluator:
         if request.cases and request.cases != (WHOLE,):
             _write_json(scratch / "cases.json", request.cases)
             variables["RAMET_CASES"] = str(scratch / "cases.json")
+            if rows := self._case_rows():
+                _write_json(scratch / "rows.json", {id: rows[id] for id in request.cases if id in rows})
+                variables["RAMET_ROWS"] = str(scratch / "rows.json")
             if not self.format.per_case:
                 variables["RAMET_CASE"] = request.cases[0]
         return variables

@@ -77,7 +77,7 @@ def _config(session: Session, dimension: Dimension, started: events.DimensionSta
         "goal": _goal(session, dimension, started.tree),
         "evaluator.command": dimension.command or whole.evaluator.command,
         "scope.edit": dimension.edit,
-        "cases": {"file": whole.cases.file, "repeats": whole.cases.repeats},
+        "cases": {"file": whole.cases.file, "id": whole.cases.id, "repeats": whole.cases.repeats},
         "seats": [seat.model_dump(mode="json") for seat in whole.seats if seat.role not in ("solo", "reviewer")],
         "targets": [target.model_dump() for target in whole.targets if target.file in edit],
         "dimensions": [],
@@ -112,6 +112,9 @@ class _Reporting:
 
     def launched(self, state: RunState, files: ScopedFiles) -> None:
         """Do nothing: the main run has already shown its set-up."""
+
+    def preparing(self, note: str) -> None:
+        """Do nothing: the main run has already said it."""
 
     def calibrated(self, state: RunState, forecast: Forecast) -> None:
         """Do nothing: the main run has already shown its baseline."""

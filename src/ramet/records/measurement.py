@@ -125,6 +125,7 @@ class Measurement:
     seeded_at: tuple[str, ...] | None = None
     """Where Python code set a seed that Ramet shifted, each as `path:line`. None if Ramet's hook did not run."""
     cpu_seconds: float = 0.0
+    timed_out: bool = False
 
     @property
     def scores(self) -> Scores:

@@ -1,4 +1,9 @@
-"""Finding the benchmarks of a suite that a candidate made slower. docs/benchmark-suites.md explains the method."""
+"""Finding the benchmarks of a suite that a candidate made slower.
+
+Each benchmark gets a paired t interval on the logarithms of its times, widened so that all intervals hold together.
+While one looks slower, neither the search nor the proof stops before PAIRS_TO_DECIDE pairs, unless the budget runs out.
+The search excuses a benchmark that is still faster than the baseline's best pass.
+"""
 
 import math
 from collections.abc import Mapping, Sequence

@@ -4,16 +4,17 @@ import json
 import re
 import shlex
 from collections.abc import Iterator, Sequence
+from posixpath import basename, dirname
 
 import yaml
 
 from ramet.records.errors import SetupError
 from ramet.records.json_object import as_object
-from ramet.screening.blocks import has_blocks
 from ramet.setup.conversion import Conversion, ForeignSettings, Tables, given
 from ramet.setup.folder import Folder
 from ramet.setup.helix import convert_helix
 from ramet.setup.peer_search import openevolve_search, shinka_database_in, shinka_search
+from ramet.setup.programs import find_program, marked_program
 from ramet.workspace.patterns import literal
 
 _DEFINES_EVALUATE = re.compile(r"^def evaluate\(", re.MULTILINE)
@@ -27,23 +28,26 @@ def recognise(folder: Folder, *, with_seat: bool) -> Conversion | None:
         or _evo(folder)
         or _shinka(folder)
         or _openevolve(folder)
+        or _evo_script(folder)
         or _metric_script(folder)
         or _training_script(folder)
     )
 
 
 def _modules(folder: Folder) -> list[str]:
-    """The top-level Python files, likely evaluators first."""
-    names = (name for name in folder.files if name.endswith(".py") and "/" not in name)
-    return sorted(names, key=lambda name: not name.startswith("eval"))
+    """The Python files at the top, likely evaluators first, and then those in a folder such as `evaluator/`."""
+    names = (name for name in folder.files if re.fullmatch(r"(eval[^/]*/)?[^/]+\.py|[^/]+/evaluator\.py", name))
+    return sorted(names, key=lambda name: ("/" in name, not basename(name).startswith("eval")))
+
+
+def _near(folder: Folder, evaluator: str) -> list[str]:
+    """The other files at the top, and then those in the evaluator's folder."""
+    names = (name for name in folder.files if dirname(name) in ("", dirname(evaluator)) and name != evaluator)
+    return sorted(names, key=lambda name: "/" in name)
 
 
 def _program(folder: Folder, evaluator: str) -> str | None:
-    """The file to evolve. Prefer `initial*`, since an earlier run's best_program.py has EVOLVE-BLOCK markers too."""
-    others = [name for name in folder.files if "/" not in name and name != evaluator and not name.endswith(".md")]
-    marked = [name for name in others if has_blocks(name, folder.content(name))]
-    initial = [name for name in marked or others if re.match(r"init(ial)?(_program)?\.", name)]
-    return next(iter(initial or marked), None)
+    return marked_program(folder, _near(folder, evaluator))
 
 
 def _shinka(folder: Folder) -> Conversion | None:
@@ -71,22 +75,24 @@ def _shinka_settings(folder: Folder) -> ForeignSettings:
 def _openevolve(folder: Folder) -> Conversion | None:
     for name in _modules(folder):
         if _DEFINES_EVALUATE.search(folder.text(name)) and (program := _program(folder, name)):
-            settings = _openevolve_settings(folder)
+            config, *unused = _openevolve_configs(folder, name) or ["config.yaml"]
+            settings = _yaml_settings(folder, config)
             command = f"{folder.python} {shlex.join([name, *_openevolve_flags(settings)])}"
             timeout = settings.take("evaluator.timeout", float)
             tables = given(
                 goal=(settings.take("prompt.system_message", str) or "").strip(),
                 evaluator=given(format="openevolve", command=command, target=program, timeout=timeout),
                 scope={"edit": [literal(program)]},
+                budget=given(proposals=settings.take("max_iterations", int) or None),
                 search=given(seed=settings.take("random_seed", int)) | openevolve_search(settings, folder.text(name)),
             )
-            return Conversion("OpenEvolve", tables, settings.left_out())
+            return Conversion("OpenEvolve", tables, [*settings.left_out(), *unused])
     return None
 
 
-def _openevolve_settings(folder: Folder) -> ForeignSettings:
-    name = next((name for name in ("config.yaml", "config.yml") if name in folder.files), "config.yaml")
-    return _yaml_settings(folder, name)
+def _openevolve_configs(folder: Folder, evaluator: str) -> list[str]:
+    """Its config files, the one to use first: config.yaml, or else the first of those like config_phase_1.yaml."""
+    return [name for name in _near(folder, evaluator) if re.fullmatch(r"config.*\.ya?ml", basename(name))]
 
 
 def _yaml_settings(folder: Folder, name: str) -> ForeignSettings:
@@ -123,6 +129,20 @@ def _evo(folder: Folder) -> Conversion | None:
         scope={"edit": [literal(target)]},
     )
     return Conversion("evo", tables, settings.left_out())
+
+
+def _evo_script(folder: Folder) -> Conversion | None:
+    """An evo project as it is cloned. `.evo/` is not committed, so only the scripts say what to run."""
+    for name in _modules(folder):
+        code = folder.text(name)
+        if name == "gate.py" or "--agent" not in code or not re.search(r"EVO_(RESULT_PATH|TRACES_DIR)|evo_agent", code):
+            continue
+        command = f"{folder.python} {shlex.quote(name)} --agent {{target}}"
+        if program := find_program(folder, command):
+            gate = f"{folder.python} gate.py --agent {{target}}" if "--agent" in folder.text("gate.py") else None
+            evaluator = given(format="evo", command=command, target=program, check=gate)
+            return Conversion("evo", {"evaluator": evaluator, "scope": {"edit": [literal(program)]}})
+    return None
 
 
 def _metric_script(folder: Folder) -> Conversion | None:

@@ -1,10 +1,10 @@
-"""Telling a project's own code from its tests, benchmarks, docs and vendored files."""
+"""Telling a project's own code from its tests, benchmarks, fuzzers, docs and vendored files."""
 
 from collections import Counter
 from collections.abc import Sequence
 from pathlib import PurePosixPath
 
-from ramet.workspace.patterns import Patterns, literal
+from ramet.workspace.patterns import Patterns, literal, parents_of
 
 SUFFIXES = {
     "Python": (".py", ".pyx"),
@@ -23,10 +23,15 @@ BENCHMARKS = Patterns(
     ["bench*", "*_bench.*", "*_benchmark.*", "*.bench.*", "perf/", "perf.*", "perf_*", "performance/"], any_case=True
 )
 VENDORED = Patterns(["vendor/", "third_party/", "thirdparty/", "3rdparty/", "extern/", "external/", "deps/"])
+_NOT_THE_PRODUCT = ("vendor/", "third_party/", "thirdparty/", "3rdparty/", "fuzzing/", "fuzzers/", "oss-fuzz/")
+"""Folders that are not the project's own code, however deep they lie."""
 _AUXILIARY = Patterns(
     [
+        *_NOT_THE_PRODUCT,
+        *("/fuzz/", "/fuzzer/", "/ossfuzz/", "/fuzz.c*", "/fuzz_*.c*", "/testing/", "/testsuite/", "/unittests/"),
+        *("/extern/", "/external/", "/deps/", "/contrib/", "/cmake/"),
         *("/doc/", "/docs/", "/example*/", "/demo*/", "/sample*/", "/scripts/", "/tools/", "/dist/", "/build/"),
-        *("vendor/", "third_party/", ".*", "/setup.py", "/noxfile.py", "conftest.py", "/build.rs", "/*.config.*"),
+        *(".*", "/setup.py", "/noxfile.py", "conftest.py", "/build.rs", "/*.config.*"),
         *("*.d.ts", "*.min.js", "/ramet_evaluator.*"),
         *("*_unittest.*", "*-test.*", "*_test_data.*", "*_test_tool.*", "*_fuzzer.*"),
     ]
@@ -52,3 +57,10 @@ def edit_patterns(code: Sequence[str]) -> list[str]:
         return [f"{folder}/**" for folder in folders if folder in _SOURCE_FOLDERS]
     top_files = [literal(name) for name in code if "/" not in name]
     return [f"{literal(folder)[1:]}/**" for folder in folders] + top_files
+
+
+def foreign_folders(files: Sequence[str], edit: Sequence[str]) -> list[str]:
+    """Patterns for the vendored code and fuzzers that lie inside the editable folders."""
+    editable = Patterns(edit)
+    folders = parents_of(name for name in files if name in editable)
+    return [literal(f"{folder}/") for folder in sorted(folders) if f"{PurePosixPath(folder).name}/" in _NOT_THE_PRODUCT]

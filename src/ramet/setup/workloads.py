@@ -1,5 +1,6 @@
 """The config for timing a command, with an optional held-out command that only the proof runs."""
 
+from ramet.config.model import RUN_THE_CASE
 from ramet.screening.protection import files_named
 from ramet.setup.conversion import Tables, given
 from ramet.setup.folder import Folder
@@ -25,7 +26,7 @@ def time_workloads(tables: Tables, folder: Folder, held_out: str | None) -> None
         return
     # Each case's id is its command. Seats never see ramet.toml, nor the id of a test case.
     tables["cases"] = {"train": [evaluator["command"]], "test": [held_out]}
-    evaluator["command"] = 'eval "$RAMET_CASE"'
+    evaluator["command"] = RUN_THE_CASE
     unseen = named(held_out) - seen - named(evaluator.get("check")) - named(evaluator.get("build"))
     private = [literal(name) for name in sorted(unseen) if name in BENCHMARKS or name not in editable]
     scope |= given(private=[*scope.get("private", ()), *private])

@@ -18,6 +18,8 @@ _COMMENTS = {
     "evaluator.build": "once per candidate, never timed",
     "evaluator.cache": "kept from one build to the next",
     "evaluator.env": "variables that it gets from your environment",
+    "cases.file": "hidden from seats; the evaluator gets the rows to run in $RAMET_ROWS",
+    "cases.id": "the column that names a row",
     "cases.train": "seats see these results",
     "cases.val": "these choose the winner",
     "cases.test": "only the proof uses these",

@@ -25,7 +25,7 @@ from ramet.setup.drafting import draft_evaluator
 from ramet.setup.folder import Folder
 from ramet.setup.imported_evaluator import hide_evaluator
 from ramet.setup.peers import recognise
-from ramet.setup.sources import edit_patterns, own_code
+from ramet.setup.sources import edit_patterns, foreign_folders, own_code
 from ramet.setup.suites.suite import protect_suite
 from ramet.setup.toolchains import Toolchain, find_toolchain
 from ramet.setup.workloads import time_workloads
@@ -52,7 +52,9 @@ def init(answers: Answers, *, ask: bool, force: bool, as_json: bool) -> None:
         conversion = recognise(folder, with_seat=not answers.seats)
     _say_what_was_found(out, folder, language, tools, conversion)
 
-    tables = interview.complete(conversion.tables if conversion else {}, tools, edit_patterns(code))
+    tables = interview.complete(conversion.tables if conversion else {}, folder, tools, edit_patterns(code))
+    if not (answers.edit or conversion) and (foreign := foreign_folders(folder.files, tables["scope"]["edit"])):
+        tables["scope"]["protect"] = foreign
     if conversion:
         hide_evaluator(tables, folder)
     if interview.suite:

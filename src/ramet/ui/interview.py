@@ -9,12 +9,16 @@ from ramet.config.timing_words import is_about_speed
 from ramet.evaluation.formats import BUILT_IN, find_format
 from ramet.records.errors import SetupError
 from ramet.seats import seat_kind
+from ramet.setup.cases import case_table, reads_rows
 from ramet.setup.conversion import Tables, given
+from ramet.setup.folder import Folder
+from ramet.setup.programs import find_program
 from ramet.setup.seats import complete_seat, installed_seats
 from ramet.setup.suites.suite import Suite
 from ramet.setup.toolchains import Toolchain
 from ramet.ui.commands.options import seat_table
 from ramet.ui.output import console, some, text
+from ramet.workspace.patterns import literal
 
 _BENCHMARKS_OFFERED = 9
 
@@ -35,6 +39,7 @@ class Answers:
     edit: list[str] | None = None
     seats: list[str] | None = None
     base_url: str | None = None
+    cases: str | None = None
 
     def __post_init__(self) -> None:
         if sum(map(bool, (self.time, self.evaluator, self.draft))) > 1:
@@ -44,6 +49,10 @@ class Answers:
             raise SetupError("--format describes an evaluator.", "Give that with --evaluator COMMAND.")
         if self.objectives and (self.time or self.draft):
             raise SetupError("--objective describes an evaluator of your own.", "Leave it out, or use --evaluator.")
+        if self.cases and self.hold_out:
+            raise SetupError("--cases and --hold-out each give the cases.", "Give one of them.")
+        if self.cases and self.draft:
+            raise SetupError("A drafted evaluator does not read --cases.", "Give your own with --evaluator COMMAND.")
         kinds = [seat_kind(seat_table(seat)["kind"]) for seat in self.seats or ()]
         if self.base_url and not any(kind.accepts("base_url") for kind in kinds):
             raise SetupError(
@@ -65,15 +74,16 @@ class Interview:
         """The project's benchmark suite, if that is what will be measured."""
         self._missing: list[str] = []
 
-    def complete(self, tables: Tables, tools: Toolchain, editable: list[str]) -> Tables:
+    def complete(self, tables: Tables, folder: Folder, tools: Toolchain, editable: list[str]) -> Tables:
         """Fill in whatever `tables` (another tool's converted settings) lacks, except for a drafted evaluator."""
         goal = self.answers.goal or tables.get("goal") or self._need("What should get better?", "--goal TEXT")
         evaluator = tables.get("evaluator") or self._measure(goal, tools)
         objectives = self._objectives(tables.get("objectives", []), evaluator)
+        if not tables.get("evaluator") and find_format(evaluator["format"]).needs_target(evaluator["command"] or ""):
+            evaluator["target"] = self._program(folder, evaluator["command"])
+            editable = [literal(evaluator["target"])]
         edit = self.answers.edit or tables.get("scope", {}).get("edit") or editable or self._paths()
-        needs_target = find_format(evaluator["format"]).needs_target(evaluator["command"] or "")
-        if not tables.get("evaluator") and needs_target and edit:
-            evaluator["target"] = edit[0].removeprefix("/")
+        cases = self._cases(folder, evaluator["command"] or "") or tables.get("cases")
         stages = self._stages(evaluator, tools, converted="evaluator" in tables)
         seats = tables.get("seats") or self._seats()
         if self._missing:
@@ -85,6 +95,7 @@ class Interview:
             "goal": goal,
             "evaluator": given(**evaluator | stages),
             "objectives": objectives,
+            "cases": cases,
             "scope": tables.get("scope", {}) | {"edit": edit} | (tools.scope if "setup" in stages else {}),
             "seats": seats,
         }
@@ -94,7 +105,7 @@ class Interview:
         timed = find_format(evaluator["format"]).measures_command
         if command and not timed:
             raise SetupError("--hold-out is a second command to time.", "With an evaluator, list `test` in [cases].")
-        if command is None and timed and self.asks:
+        if command is None and timed and self.asks and not self.answers.cases:
             others = [benchmark for benchmark in tools.benchmarks if benchmark != evaluator["command"]]
             self._say("A second workload, which no seat sees, lets the proof show that a gain carries over.")
             if others:
@@ -138,7 +149,7 @@ class Interview:
         found = [command for command in tools.benchmarks if command != self.answers.hold_out][:_BENCHMARKS_OFFERED]
         # A suite that cannot run yet is chosen only if there is nothing else, so that the user learns what it needs.
         suites = {suite.format: suite for suite in tools.suites if not (suite.lacks and found)}
-        if self.answers.hold_out:
+        if self.answers.hold_out or self.answers.cases:
             suites = {}
         if not self.answers.objectives and (not goal or is_about_speed(goal)):
             if len(suites) == 1:
@@ -201,6 +212,23 @@ class Interview:
         elif not converted and "check" not in stages and self.asks:
             stages["check"] = self._ask("No tests were found. What must a change pass? (Enter for none)")
         return stages
+
+    def _program(self, folder: Folder, command: str) -> str:
+        program = find_program(folder, command, self.answers.edit)
+        while not program:
+            flag = "--edit FILE, for the file that the evaluator scores (before any other --edit)"
+            program = self._need("Which file does the evaluator score?", flag)
+            if not self.asks or program in folder.files:
+                break
+            self._say(suggest(program, folder.files))
+            program = None
+        return program
+
+    def _cases(self, folder: Folder, command: str) -> Tables | None:
+        if not self.answers.cases and reads_rows(folder, command):
+            file = self._need("Which file has the cases?", "--cases FILE, since the evaluator reads $RAMET_ROWS")
+            self.answers = replace(self.answers, cases=file)
+        return case_table(folder, self.answers.cases) if self.answers.cases else None
 
     def _paths(self) -> list[str]:
         answer = self._need("Which paths may change? Give patterns as in .gitignore", "--edit GLOB")

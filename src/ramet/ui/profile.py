@@ -16,12 +16,12 @@ def describe_profile(profile: Profile) -> list[Text]:
     """A row for each of the hottest functions, and advice on getting a better profile."""
     rows = []
     for spot in profile.hottest_functions[:_FUNCTIONS_SHOWN]:
-        place = f"{spot.function} ({spot.file}:{spot.line})"
+        place = f"in {spot.function} ({spot.file}:{spot.line})"
         if not spot.function:
             place = f"outside any named function of {spot.file}"
-        rows.append(f"{spot.share:.0%} {place}")
+        rows.append(f"{spot.share:.0%} of the run is spent {place}")
     if profile.profilers and not rows:
-        rows.append("shows no time in editable code")
+        rows.append("shows no time in the code that may change")
     if profile.cut_short:
         rows.append("covers only the start, since the profiled run failed or reached its time limit")
     lines: list[Text] = []

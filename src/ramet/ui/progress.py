@@ -3,7 +3,6 @@
 import time
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import asdict
 
 from rich.console import Group
 from rich.live import Live
@@ -16,41 +15,28 @@ from ramet.engine.start.forecast import Forecast
 from ramet.journal.state import RunState
 from ramet.records import events
 from ramet.records.change import ChangeState
-from ramet.records.ticket import BASELINE, Refutation
+from ramet.records.ticket import Refutation
 from ramet.ui.describe import describe_forecast, describe_gaps, spending
 from ramet.ui.output import console, duration, first_line, gist, outcome, some, text
-from ramet.views import behaviour, documents
+from ramet.ui.preflight import Rows, describe_findings, describe_setup
+from ramet.views import documents
 from ramet.views.changes import credit
 from ramet.views.story import best_so_far
-from ramet.views.wording import counted, describe_activity, figure
+from ramet.views.wording import counted, describe_activity
 
 _QUIET_SECONDS = 60
 _FORECAST_SPACING = 4
-_BILLING = {"free": "free", "api-key": "billed to an API key", "subscription": "on your subscription"}
-
-
-def _describe_repeats(state: RunState) -> str:
-    """What it means that the baseline scored the same in every run."""
-    assert state.calibration is not None
-    if state.calibration.fixed_seed:
-        return "the same every time, but on a fixed seed, so a gain may be luck"
-    if not state.calibration.deterministic:
-        return "no noise seen so far"
-    if state.is_on_trust:
-        return "deterministic on your word; a second seed gave the same"
-    return "deterministic, so any gain is detectable"
 
 
 class Progress:
     """The observer that prints a live run's progress."""
 
-    def __init__(self, *, as_json: bool, every_file: bool = False) -> None:
+    def __init__(self, *, as_json: bool) -> None:
         self.state: RunState | None = None
         self.files: ScopedFiles | None = None
         self.forecast: Forecast | None = None
         self.as_json = as_json
         self._console = console(stderr=as_json)
-        self._most = None if every_file else 8
         self._live: Live | None = None
         self._spoke_at = time.monotonic()
         self._next_forecast = 1
@@ -63,55 +49,23 @@ class Progress:
     def launched(self, state: RunState, files: ScopedFiles) -> None:
         self.state = state
         self.files = files
-        baseline = state.started.baseline
         assert state.launched is not None
         self._say(text(f"Ramet {state.started.run}: {first_line(state.config.goal)}", "bold"))
-        rows = {name: some(paths, self._most) for name, paths in vars(files).items() if paths}
-        if files.imported:
-            rows["imported"] += "; the evaluator imports these, so list in `scope.protect` any that it judges by"
-        if uncommitted := [*baseline.modified, *(f"{path} (untracked)" for path in baseline.untracked)]:
-            rows["uncommitted"] = f"{some(uncommitted, self._most)}; all part of the baseline"
-        for name, info in state.launched.seats.items():
-            facts = (state.config.seat(name).kind, info.version, info.model, _BILLING.get(info.billing))
-            rows[f"seat {name}"] = ", ".join(filter(None, facts))
-        if state.launched.sandboxed:
-            rows["sandbox"] = "; ".join([f"on ({state.launched.sandbox})", *state.launched.sandbox_limits])
-        self._say_rows(rows)
+        self._say_rows(describe_setup(state, files))
         if state.launched.not_enforced:
             self._say(text(f"warning: {describe_gaps(state.not_enforced)}", "yellow"))
         if self._console.is_terminal and not self._console.is_dumb_terminal:
             self._live = Live(console=self._console, auto_refresh=False, transient=True)
             self._live.start()
 
+    def preparing(self, note: str) -> None:
+        self._say(text(note))
+
     def calibrated(self, state: RunState, forecast: Forecast) -> None:
         self.forecast = forecast
-        calibration = state.calibration
-        cases = state.cases
-        assert calibration is not None
-        rows = {}
-        if calibration.reused_after is not None:
-            age = duration(calibration.reused_after)
-            rows["preflight"] = f"reused from `ramet doctor`, {age} ago; nothing that it measured has changed"
-        if cases:
-            rows["cases"] = f"{len(cases.train)} train, {len(cases.val)} val, {len(cases.test)} test"
-        if calibration.benchmarks:
-            suite = f"{len(calibration.benchmarks)}, in passes of {duration(calibration.evaluator_seconds)}"
-            rows["benchmarks"] = f"{suite}; the score is the geometric mean of their times"
-        for name, value in state.lineage.candidates[BASELINE].metrics.items():
-            noise = _describe_repeats(state)
-            if detectable := forecast.detectable_gain[name]:
-                loaded = forecast.noise_under_load.get(name)
-                noise = f"noise {figure(forecast.noise[name])}" + (f" ({figure(loaded)} under load)" if loaded else "")
-                share = f" ({detectable / abs(value):.1%})" if value else ""
-                noise += f"; a gain of about {figure(detectable)}{share} is detectable"
-            rows[f"baseline {name}"] = f"{figure(value)}, {noise}"
-        if calibration.guide_note:
-            rows["guide"] = calibration.guide_note
-        if calibration.behaviour:
-            rows["behaviour"] = behaviour.describe_plan(calibration.behaviour)
-        rows["forecast"] = describe_forecast(asdict(forecast.outlook))
-        self._say_rows(rows)
-        for warning in calibration.warnings:
+        assert state.calibration is not None
+        self._say_rows(describe_findings(state, forecast))
+        for warning in state.calibration.warnings:
             self._say(text(f"warning: {warning}", "yellow"))
         self._say(text(""))
 
@@ -226,8 +180,8 @@ class Progress:
         with suppress(OSError):
             self._live.update(Group(text(""), *head, workers), refresh=True)
 
-    def _say_rows(self, rows: dict[str, str]) -> None:
-        for label, value in rows.items():
+    def _say_rows(self, rows: Rows) -> None:
+        for label, value in rows:
             self._say(text(f"  {label:<17} ", "dim") + text(value))
 
     def _say(self, line: Text) -> None:

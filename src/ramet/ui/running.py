@@ -106,7 +106,7 @@ def prove(name: str | None, without: Sequence[str], run: str | None, trace: Path
 
 
 def doctor(config: Path | None, overrides: Overrides, as_json: bool, *, call: bool = False) -> None:
-    progress = Progress(as_json=as_json, every_file=True)
+    progress = Progress(as_json=as_json)
     invocation = Invocation(Path.cwd(), config, overrides)
     profiles: list[Profile | None] = []
     trials = TrialCalls(as_json=as_json)

@@ -55,7 +55,7 @@ def test_doctor_chooses_counts_for_noisy_work_on_the_cpu_and_says_what_valgrind_
     uneven = "i=0; while [ $i -lt $((4000 + RAMET_SEED % 8000)) ]; do i=$((i+1)); done"
     timed(project, {"a": ""}, work=uneven)
     said = project.ramet("doctor").out
-    assert "instruction counts" in said and "The proof is on seconds" in " ".join(said.split())
+    assert "CPU instructions (one count takes" in said and "still measures the time" in " ".join(said.split())
     report = project.ramet("doctor", "--json", env=path_without_valgrind(project)).json
     assert report["guide"] != "instructions" and "valgrind is not installed. With it" in report["guide_note"]
 
@@ -63,7 +63,7 @@ def test_doctor_chooses_counts_for_noisy_work_on_the_cpu_and_says_what_valgrind_
 @pytest.mark.parametrize(
     ("work", "settings", "note"),
     [
-        ("sleep 0.$((10 + RAMET_SEED % 20))", {}, "none: the command mostly waits"),
+        ("sleep 0.$((10 + RAMET_SEED % 20))", {}, "itself: the command mostly waits"),
         ("i=0; while [ $i -lt $((90000 + RAMET_SEED % 60000)) ]; do i=$((i+1)); done", {"timeout": 4}, "timeout"),
     ],
 )

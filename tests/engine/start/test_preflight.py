@@ -1,5 +1,7 @@
 """What Ramet finds out before any seat is paid."""
 
+import re
+
 from support.scoring import calls, named, set_up
 
 
@@ -29,7 +31,7 @@ def test_noise_is_measured_and_for_a_timing_under_load_too(project):
     report = ran.json
     assert not report["deterministic"] and 2 < report["noise"]["score"] < 10 and report["noise_under_load"]["score"] > 0
     assert 1 < report["detectable_gain"]["score"] / report["noise"]["score"] < 2 and report["proof_pairs"] >= 16
-    assert "under load" in ran.err and "is detectable" in ran.err
+    assert re.search(r"varies by about [\d.]+ in score \([\d.]+%\), and by .* while the machine is busy", ran.err)
     assert not project.survivors()
 
 

@@ -14,6 +14,7 @@ from ramet.engine.start.least_budget import PREFLIGHT_SHARE
 from ramet.engine.steps.runner import StepRunner
 from ramet.engine.worker.counting import count_instructions, count_of
 from ramet.evaluation.meters.instructions import HAS_COUNTERS
+from ramet.records.benchmarks import with_unit
 from ramet.records.errors import SetupError
 from ramet.records.measurement import Measurement
 from ramet.records.proof import Calibration, Guide
@@ -53,14 +54,14 @@ def with_guide(runner: StepRunner, calibration: Calibration, runs: Sequence[Meas
     else:
         guide = choice.cpu_time() if wanted == "cpu" else choice.required_counts()
         reason = "as `evaluator.guide` asks"
-    return replace(calibration, guide=guide, guide_note=_note(guide, reason, config.objectives[0].name))
+    return replace(calibration, guide=guide, guide_note=_note(guide, reason))
 
 
-def _note(guide: Guide | None, reason: str, objective: str) -> str:
+def _note(guide: Guide | None, reason: str) -> str:
     if guide is None:
-        return f"none: {reason}"
-    meter = "CPU time" if guide.meter == "cpu" else f"instruction counts, {guide.seconds:.2g} s each"
-    return f"{meter}, {reason}. The proof is on {objective}"
+        return f"the measured time itself: {reason}"
+    meter = "CPU time" if guide.meter == "cpu" else f"CPU instructions (one count takes {with_unit(guide.seconds)})"
+    return f"{meter}, {reason}. The final proof still measures the time"
 
 
 class _Choice:
@@ -86,7 +87,7 @@ class _Choice:
         if max(self._noise, swing) < _QUIET_ENOUGH:
             return None, f"{varies} only"
         if not self._is_cpu_bound():
-            return None, "the command mostly waits, which no quieter meter can see"
+            return None, "the command mostly waits, which neither CPU time nor instruction counts can see"
         try:
             return self._worthwhile_counts(), f"since {varies}"
         except _Unsuitable as why:

@@ -1,10 +1,13 @@
 """Preflight: check that the baseline works, measure its noise, and test that the evaluator uses its files."""
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 from statistics import median
 
+from ramet.briefing.templating import duration
+from ramet.config.model import Config
 from ramet.engine.coordinator.costs import run_cost
 from ramet.engine.start import setup_warnings
 from ramet.engine.start.choose_guide import with_guide
@@ -34,11 +37,19 @@ from ramet.workspace.processes import clock
 
 _SEEDS_TRIED = 3
 _OVERHEAD_SECONDS = 0.05
+_SECONDS_WORTH_SAYING = 10
+_MOST_SECONDS_OF_TIMING = 90
+"""A timing is known to be noisy, so runs beyond the fewest only sharpen a first estimate of that noise."""
 
 
 @traced("preflight")
-def preflight(runner: StepRunner, configured: Cases, checkpoint: Callable[[], None]) -> Calibration:
-    """Check and measure the baseline. `checkpoint` is called between measurements, so that the run can pause."""
+def preflight(
+    runner: StepRunner, configured: Cases, checkpoint: Callable[[], None], tell: Callable[[str], None]
+) -> Calibration:
+    """Check and measure the baseline.
+
+    `checkpoint` is called between measurements, so that the run can pause. `tell` shows the user a sentence.
+    """
     config = runner.config
     began = clock.now()
     gate = runner.gate(runner.files.baseline.tree)
@@ -50,7 +61,10 @@ def preflight(runner: StepRunner, configured: Cases, checkpoint: Callable[[], No
         refuse_hopeless_budget(config, cases)
 
     split, selection = cases.selection
-    runs = _sample(runner, cases, checkpoint)
+    if runner.machine.evaluator.format.measures_suite:
+        limit = duration(config.evaluator.timeout)
+        tell(f"Running the benchmarks once to see how long they take. The limit is {limit} (`evaluator.timeout`).")
+    runs = _sample(runner, cases, checkpoint, tell)
     deterministic = _all_equal(runner, runs)
     others: dict[Split, Sequence[str]] = {"train": cases.train, "test": cases.test}
     seed = standing_seed(config.search.seed)
@@ -86,7 +100,9 @@ def preflight(runner: StepRunner, configured: Cases, checkpoint: Callable[[], No
     return with_guide(runner, calibration, [*runs, *loaded])
 
 
-def _sample(runner: StepRunner, cases: Cases, checkpoint: Callable[[], None]) -> list[Measurement]:
+def _sample(
+    runner: StepRunner, cases: Cases, checkpoint: Callable[[], None], tell: Callable[[str], None]
+) -> list[Measurement]:
     """Measure the baseline on a few different seeds, and on more if the results differ."""
     runs: list[Measurement] = []
     while True:
@@ -95,10 +111,37 @@ def _sample(runner: StepRunner, cases: Cases, checkpoint: Callable[[], None]) ->
             runs_without_noise(runner.config) if _all_equal(runner, runs) else runs_under_noise(runner.config, cases)
         )
         numbers = range(len(runs), min(wanted, len(runs) + width(runner.config)))
-        due = [n for n in numbers if n < FEWEST_BASELINE_RUNS or (runs and _can_afford(runner, cases, runs[0], n + 1))]
+        due = [
+            n
+            for n in numbers
+            if n < FEWEST_BASELINE_RUNS or (runs and can_afford(runner.config, cases, runs[0], n + 1))
+        ]
         if not due:
             return runs
         runs += side_by_side(runner, [partial(_numbered_run, cases, number) for number in due])
+        if due[0] == 0 and (note := _time_to_come(runner, cases, runs)):
+            tell(note)
+
+
+def _time_to_come(runner: StepRunner, cases: Cases, runs: Sequence[Measurement]) -> str | None:
+    """How long the rest of preflight will take, judging by its first runs. None if that is not worth saying."""
+    config = runner.config
+    first = runs[0]
+    most = runs_under_noise(config, cases)
+    count = max(n for n in range(most + 1) if n <= FEWEST_BASELINE_RUNS or can_afford(config, cases, first, n))
+    if config.timed and _can_load(runner, cases, first, count):
+        count += RUNS_UNDER_LOAD
+    others = (len(cases.test) + (len(cases.train) if cases.val else 0)) / len(cases.selection[1])
+    # Recording what the code does, for comparing its behaviour, takes about one more run.
+    more = math.ceil(count - len(runs) + others + config.keeps_behaviour)
+    seconds = more * first.seconds / width(config)
+    if seconds < _SECONDS_WORTH_SAYING:
+        return None
+    return (
+        f"One run took {duration(first.seconds)}. Checking the set-up takes {'about' if config.timed else 'up to'} "
+        f"{more} more runs, or {duration(seconds)}, and the search will need several for each change.\n"
+        f"To shorten both, press Ctrl-C and {runner.machine.evaluator.format.how_to_shorten}."
+    )
 
 
 def _numbered_run(cases: Cases, number: int, runner: StepRunner) -> Measurement:
@@ -122,19 +165,25 @@ def _on_any_seed(runner: StepRunner, key: str, cases: Cases, seed: int) -> Measu
 def _sample_under_load(runner: StepRunner, cases: Cases, quiet: Sequence[Measurement]) -> list[Measurement]:
     """Measure the baseline while the machine is as busy as the other workers will make it."""
     config = runner.config
-    shares_a_machine = config.search.workers > 1 and runner.resources.measurer.shares_machine
-    if not shares_a_machine or not _can_afford(runner, cases, quiet[0], len(quiet) + RUNS_UNDER_LOAD):
+    if not _can_load(runner, cases, quiet[0], len(quiet)):
         return []
     seeds = [derive(config.search.seed, "load", number) for number in range(RUNS_UNDER_LOAD)]
     with machine_under_load(config.search.workers - 1, runner.machine.lease.rest.cores):
         return [_on_any_seed(runner, f"loaded-{n}", cases, seed) for n, seed in enumerate(seeds)]
 
 
-def _can_afford(runner: StepRunner, cases: Cases, run: Measurement, count: int) -> bool:
-    """Whether `count` runs like this one fit in preflight's share of every limit."""
-    budget = runner.config.budget
+def _can_load(runner: StepRunner, cases: Cases, run: Measurement, quiet_runs: int) -> bool:
+    shares_a_machine = runner.config.search.workers > 1 and runner.resources.measurer.shares_machine
+    return shares_a_machine and can_afford(runner.config, cases, run, quiet_runs + RUNS_UNDER_LOAD)
+
+
+def can_afford(config: Config, cases: Cases, run: Measurement, count: int) -> bool:
+    """Whether `count` runs like this one fit in preflight's time, and in its share of every limit."""
+    if config.timed and count * run.seconds > _MOST_SECONDS_OF_TIMING:
+        return False
+    budget = config.budget
     shares = (
-        (budget.evaluations, run_cost(runner.config, cases)),
+        (budget.evaluations, run_cost(config, cases)),
         (budget.minutes, run.seconds / 60),
         (budget.usd, run.usd or 0.0),
     )
@@ -157,8 +206,18 @@ def _measure_baseline(runner: StepRunner, key: str, split: Split, cases: Sequenc
 def _require_ok(runner: StepRunner, run: Measurement) -> Measurement:
     if run.status != "ok":
         where = f" on the {run.split} cases" if run.split != "train" else ""
-        raise SetupError(f"The baseline cannot be measured{where}: {run.reason}", how_to_fix(runner, "command"))
+        raise SetupError(f"The baseline cannot be measured{where}: {run.reason}", _advice(runner, run))
     return run
+
+
+def _advice(runner: StepRunner, failed: Measurement) -> str:
+    if failed.timed_out:
+        shorten = runner.machine.evaluator.format.how_to_shorten
+        return f"Raise `evaluator.timeout`, or {shorten}. Any output above shows how far it got."
+    cases = runner.config.cases
+    if ("RAMET_ROWS" in failed.reason and not cases.file) or ("RAMET_CASE" in failed.reason and not cases.sources):
+        return "The evaluator expects cases. Name their file with `ramet init --cases FILE`, or in `cases.file`."
+    return how_to_fix(runner, "command")
 
 
 def how_to_fix(runner: StepRunner, key: str | None) -> str:

@@ -83,6 +83,8 @@ class Retrier:
                 self._working.add(request.tree)
                 return run
             self.failures.append(request)
+            if run.timed_out and request.phase == "preflight" and request.tree not in self._working:
+                return run  # a baseline that has never finished in time would only keep the user waiting again
             # The control comes before the last try, so that an outage that ends in between costs the candidate nothing.
             if number == tries - 2:
                 self._run_control(f"{key}-control", request)

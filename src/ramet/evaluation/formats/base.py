@@ -87,6 +87,8 @@ class Format(ABC):
     """The format reads `evaluator.target`."""
     uses_evolve_blocks = False
     """The code to optimise usually has EVOLVE-BLOCK markers, so briefs explain them."""
+    how_to_shorten = "give `evaluator.command` less work"
+    """Advice for an evaluator that takes too long, as the end of a sentence."""
     collects: Sequence[str] = ()
     """Glob patterns for the files in `EvaluatorRun.outbox` that `read` gets as `output.files`."""
 

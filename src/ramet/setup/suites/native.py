@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from ramet.setup.conversion import given
 from ramet.setup.folder import Folder
 from ramet.setup.sources import SUFFIXES, VENDORED
-from ramet.setup.suites.suite import Suite, into_folder
+from ramet.setup.suites.suite import Suite
 
 _REGISTERS = re.compile(r"^\s*BENCHMARK\w*\(|\bRegisterBenchmark\(", re.MULTILINE)
 _BENCHMARK_OPTION = re.compile(r"option\s*\(\s*(\w*BENCH\w*)", re.IGNORECASE)
@@ -36,7 +36,7 @@ def google_benchmark(folder: Folder) -> Iterator[Suite]:
         build=f"{configure} && cmake --build build",
         cache=["build/"],
     )
-    command = into_folder([f"{_PROGRAMS} | while read -r program; do {_RUN} || exit; done"])
+    command = f"mkdir $RAMET_RESULT && {_PROGRAMS} | while read -r program; do {_RUN} || exit; done"
     builders = [name for name, script in scripts.items() if "benchmark" in script]
     yield Suite("google-benchmark", command, [*sources, *builders], stages)
 

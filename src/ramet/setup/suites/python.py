@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 
 from ramet.setup.folder import Folder
 from ramet.setup.sources import TESTS
-from ramet.setup.suites.suite import Suite, into_folder
+from ramet.setup.suites.suite import Suite
 
 _TAKES_THE_FIXTURE = re.compile(r"def \w+\((?:[^()]*,)?\s*benchmark(?:_weave)?\s*[,:)]")
 _CALLS_THE_FIXTURE = re.compile(r"\bbenchmark(\.pedantic|\.weave|_weave)?\(|@benchmark\b")
@@ -48,7 +48,12 @@ def pyperf(folder: Folder, modules: Sequence[str], start: Callable[[str], str]) 
     command = runs[0]
     if len(files) > 1:
         reports = [shlex.quote(name.removesuffix(".py").replace("/", ".")) for name in files]
-        command = into_folder(f"{run}/{report}.json" for run, report in zip(runs, reports, strict=True))
+        # A line for each script makes it easy to leave one out, and the echo shows which one was slow or failed.
+        lines = (
+            f"echo Running {shlex.quote(name)}; {run}/{report}.json"
+            for name, run, report in zip(files, runs, reports, strict=True)
+        )
+        command = "\n".join(["set -e; mkdir $RAMET_RESULT", *lines, ""])
     yield Suite("pyperf", command, files, lacks=None if folder.python_has("pyperf") else "pyperf")
 
 

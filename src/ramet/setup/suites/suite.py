@@ -1,6 +1,5 @@
 """The description of a benchmark suite that `ramet init` found."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from ramet.setup.conversion import Tables
@@ -20,11 +19,6 @@ class Suite:
     """The `[evaluator]` keys that replace the toolchain's: `setup`, `build`, `cache` and `check`."""
     lacks: str | None = None
     """What the user must install before the suite can run."""
-
-
-def into_folder(commands: Iterable[str]) -> str:
-    """Join commands that each write a report in the folder $RAMET_RESULT."""
-    return " && ".join(["mkdir $RAMET_RESULT", *commands])
 
 
 def protected_paths(suite: Suite) -> list[str]:

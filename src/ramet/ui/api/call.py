@@ -23,10 +23,12 @@ def main(file: str, name: str, objective: str) -> None:
     split = os.environ["RAMET_SPLIT"]
     seed = int(os.environ["RAMET_SEED"])
     cases_file = os.environ.get("RAMET_CASES")
+    rows_file = os.environ.get("RAMET_ROWS")
+    rows = json.loads(Path(rows_file).read_bytes()) if rows_file else {}
     function = _load(root / file, name)
 
     def measure(case: str | None) -> dict[str, Any]:
-        returned = function(Evaluation(root=root, case=case, split=split, seed=seed))
+        returned = function(Evaluation(root=root, case=case, split=split, seed=seed, row=rows.get(case)))
         return dict(returned) if isinstance(returned, Mapping) else {objective: returned}
 
     if cases_file:

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 LOADING = "RAMET_LOADING_EVALUATOR"
 """The environment variable that is set while a measuring process imports the evaluator's file."""
@@ -30,3 +31,5 @@ class Evaluation:
     """The set of cases that is being measured: "train", "val" or "test"."""
     seed: int
     """The seed for any randomness in the evaluator. Both runs of a compared pair get the same one."""
+    row: dict[str, Any] | None = None
+    """The case's row, if the cases come from a file."""

@@ -23,6 +23,9 @@ class Silent:
     def launched(self, state: RunState, files: ScopedFiles) -> None:
         self.run = state.started.run
 
+    def preparing(self, note: str) -> None:
+        pass
+
     def calibrated(self, state: RunState, forecast: Forecast) -> None:
         pass
 

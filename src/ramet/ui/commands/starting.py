@@ -21,6 +21,9 @@ def init(
     objective: Annotated[
         list[str] | None, typer.Option(metavar="NAME:min|max", help="A number to improve. Repeatable.")
     ] = None,
+    cases: Annotated[
+        str | None, typer.Option(metavar="FILE", help="The cases to score, one for each row: JSON, CSV or Parquet.")
+    ] = None,
     draft: Annotated[bool, typer.Option("--draft", help="Have the seat write the evaluator.")] = False,
     check: Annotated[
         str | None, typer.Option(metavar="COMMAND", help='Command that changes must pass; "" for none.')
@@ -37,7 +40,9 @@ def init(
     from ramet.ui import init
     from ramet.ui.interview import Answers
 
-    answers = Answers(goal, time, hold_out, evaluator, format, objective, draft, check, build, edit, seat, base_url)
+    answers = Answers(
+        goal, time, hold_out, evaluator, format, objective, draft, check, build, edit, seat, base_url, cases
+    )
     init.init(answers, ask=not yes, force=force, as_json=json)
 
 

@@ -1,4 +1,8 @@
-"""Placeholder cases, such as `suite [0%-40%]`, for a suite that fails to load on the baseline and so lists no tests."""
+"""Placeholder cases, such as `suite [0%-40%]`, for a suite that fails to load on the baseline and so lists no tests.
+
+Such a case is in every minibatch. Nobody knows beforehand how many tests a held-out part has, so the proof takes the
+test split as one workload.
+"""
 
 import re
 from collections.abc import Sequence

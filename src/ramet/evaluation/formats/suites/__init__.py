@@ -1,1 +1,1 @@
-"""The formats of benchmark suites, one module for each tool. docs/benchmark-suites.md describes them."""
+"""The formats of benchmark suites, one module for each tool. docs/evaluators.md describes them."""

@@ -11,6 +11,8 @@ _ESTIMATES = "estimates.json"
 class Criterion(BenchmarkSuite):
     """Format `criterion`: the median of each benchmark, from the files that Criterion.rs saves."""
 
+    how_to_shorten = "run only some benchmarks: add a filter to `evaluator.command`, as in `cargo bench -- REGEX`"
+
     collects = (f"**/new/{_IDENTITY}", f"**/new/{_ESTIMATES}")
     protects = ("benches/",)
 

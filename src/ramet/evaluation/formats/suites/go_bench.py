@@ -15,6 +15,8 @@ _PROCESSORS = re.compile(r"-\d+$")
 class GoBench(BenchmarkSuite):
     """Format `go-bench`: the `ns/op` that `go test -bench` prints, with or without `-json`."""
 
+    how_to_shorten = "run only some benchmarks: change `-bench .` to `-bench REGEX` in `evaluator.command`"
+
     def timings(self, output: Output) -> Iterator[Timing]:
         repetitions = defaultdict(list)
         package = ""

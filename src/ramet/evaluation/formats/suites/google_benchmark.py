@@ -9,6 +9,8 @@ from ramet.records.measurement import BadResult, Output
 class GoogleBenchmark(BenchmarkSuite):
     """Format `google-benchmark`: the real time of each benchmark in the report of `--benchmark_out`."""
 
+    how_to_shorten = "run only some benchmarks: add `--benchmark_filter=REGEX` to `evaluator.command`"
+
     def timings(self, output: Output) -> Iterator[Timing]:
         for prefix, report in json_reports(output):
             repetitions = defaultdict(list)

@@ -8,6 +8,8 @@ from ramet.records.measurement import Output
 class Pyperf(BenchmarkSuite):
     """Format `pyperf`: the median value of each benchmark in the report of `--output`."""
 
+    how_to_shorten = "run only some benchmarks: delete the other scripts from `evaluator.command` in ramet.toml"
+
     def timings(self, output: Output) -> Iterator[Timing]:
         for prefix, report in json_reports(output):
             for benchmark in report["benchmarks"]:

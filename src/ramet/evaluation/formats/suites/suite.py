@@ -26,7 +26,8 @@ class BenchmarkSuite(Format):
     """One run of the evaluator is one pass of a suite, and scores the geometric mean of its benchmarks' times.
 
     The baseline's first pass fixes the set of benchmarks. A candidate must report each of them, and any others that
-    it reports are ignored.
+    it reports are ignored. The benchmarks are not split into train, val and test: a suite is a few chosen workloads,
+    not a sample of many.
     """
 
     one_objective = True

@@ -11,6 +11,8 @@ class VitestBench(BenchmarkSuite):
     Each sample is a single call, so the median of a quick function would be a multiple of the clock's resolution.
     """
 
+    how_to_shorten = "run only some benchmarks: add a file name or `-t REGEX` to `evaluator.command`"
+
     protects = ("*.bench.*", "*.benchmark.*")
 
     def timings(self, output: Output) -> Iterator[Timing]:

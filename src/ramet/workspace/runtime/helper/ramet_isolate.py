@@ -10,7 +10,7 @@ Ramet puts this file on every evaluator's PYTHONPATH, so extend that variable ra
 standard library: to run the evaluator by hand, copy this file beside it.
 
 Arguments are pickled. A result must be plain data: numbers, text, bytes, lists, tuples, sets and dicts. Arrays become
-lists. The child gets neither the seed nor the case ids, and may write only to its own TMPDIR, RAMET_ARTIFACTS and /dev.
+lists. The child gets neither the seed nor the cases, and may write only to its own TMPDIR, RAMET_ARTIFACTS and /dev.
 
 Landlock (Linux 5.13 or newer) confines the child, with or without a sandbox. Elsewhere only Python's own `open` is
 refused the result and the private files: native code or another program gets past that.
@@ -38,9 +38,9 @@ from typing import Any, BinaryIO
 
 __all__ = ["Candidate", "CandidateError"]
 
-# With the seed, a candidate could make the problem for itself and solve it before the clock starts.
 _COMPILER_CACHES = ("TRITON_CACHE_DIR", "TORCH_EXTENSIONS_DIR", "TORCHINDUCTOR_CACHE_DIR", "CUDA_CACHE_PATH")
-_WITHHELD = ("RAMET_RESULT", "RAMET_CASES", "RAMET_CASE", "RAMET_SPLIT", "RAMET_PRIVATE", "RAMET_SEED")
+# With the seed, a candidate could make the problem for itself and solve it before the clock starts.
+_WITHHELD = ("RAMET_RESULT", "RAMET_CASES", "RAMET_CASE", "RAMET_ROWS", "RAMET_SPLIT", "RAMET_PRIVATE", "RAMET_SEED")
 _LENGTH = struct.Struct("!Q")
 _LARGEST_REPLY = 1 << 30
 
@@ -147,7 +147,7 @@ def _limits(tmp: str) -> dict[str, list[str]]:
     if "RAMET_PRIVATE" in env:
         with open(env["RAMET_PRIVATE"]) as listing:
             hidden = json.load(listing)
-    hidden += [env[name] for name in ("RAMET_RESULT", "RAMET_CASES", "RAMET_PRIVATE") if name in env]
+    hidden += [env[name] for name in ("RAMET_RESULT", "RAMET_CASES", "RAMET_ROWS", "RAMET_PRIVATE") if name in env]
     # Without a sandbox the real checkout is in reach, and with it every other copy of the private files.
     checkout = [env["RAMET_CHECKOUT"]] if "RAMET_CHECKOUT" in env else []
     mounts = env.get("RAMET_MOUNTS", "").split(os.pathsep)
