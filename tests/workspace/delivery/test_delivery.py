@@ -26,7 +26,7 @@ def test_uncommitted_work_is_the_baseline_and_the_checkout_is_untouched(project)
     before = fingerprint(project)
 
     ran = project.ramet("run", "--json")
-    assert all(name in ran.err for name in ("src/b.txt", "src/c.txt", "src/new.txt (untracked)"))
+    assert all(name in ran.err for name in ("src/b.txt", "src/c.txt", "src/new.txt, src/taken.txt (untracked)"))
     assert ran.json["objectives"]["score"]["baseline"] == 1131
     assert fingerprint(project) == before and ".ramet" not in project.git("status", "--porcelain")
 
