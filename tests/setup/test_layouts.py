@@ -46,6 +46,10 @@ def test_an_evaluator_in_a_subfolder_scores_the_programs_file(project):
     assert "evaluator/simulator.py" in files["private"]
     assert "llm.timeout, config_phase_2.yaml" in project.read("ramet.toml")
 
+    project.write({"initial_program.py": f"from simulator import cost\n{PROGRAM}"})
+    files, _ = init(project)
+    assert "evaluator/simulator.py" not in files["private"] + files["editable"]
+
     files, written = init(
         project, "--goal", "g", "--format", "openevolve", "--evaluator", "python evaluator/evaluator.py"
     )

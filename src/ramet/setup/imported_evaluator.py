@@ -1,11 +1,16 @@
 """Hiding another tool's evaluator from seats. Such an evaluator often holds the answers."""
 
+import re
+from pathlib import Path
+
 from ramet.evaluation.formats import find_format
 from ramet.screening.imported import Imports
 from ramet.screening.protection import files_named
 from ramet.setup.conversion import Tables, given
 from ramet.setup.folder import Folder
 from ramet.workspace.patterns import Patterns, literal
+
+_IMPORT = re.compile(r"^[ \t]*(?:from|import) (\w+)", re.MULTILINE)
 
 
 def hide_evaluator(tables: Tables, folder: Folder) -> None:
@@ -22,7 +27,10 @@ def hide_evaluator(tables: Tables, folder: Folder) -> None:
     editable = {name for name in files - named if name in edit and name not in protect}
 
     imports = Imports(files, lambda names: {name: folder.text(name) for name in names})
-    # A seat must be able to read whatever its own code imports.
-    hidden = (named | imports.follow(named, stop_at=editable)) - editable - imports.follow(editable, stop_at=())
+    helpers = imports.follow(named, stop_at=editable) - editable
+    # A seat must be able to read whatever its own code imports, also from the folder that the evaluator runs in.
+    modules = {module for name in editable for module in _IMPORT.findall(folder.text(name))}
+    own = editable | {name for name in helpers - named if name.endswith(".py") and Path(name).stem in modules}
+    hidden = (named | helpers) - own - imports.follow(own, stop_at=())
     private = dict.fromkeys([*scope.get("private", ()), *map(literal, sorted(hidden))])
     scope |= given(private=list(private))
