@@ -2,6 +2,7 @@
 
 import json
 import os
+import shlex
 import shutil
 import signal
 import subprocess
@@ -49,6 +50,11 @@ def by_ticket(*scripts):
     """A seat command that runs the nth script for ticket n, and nothing for later tickets."""
     arms = "".join(f"{number}) {script}\n;;\n" for number, script in enumerate(scripts))
     return f"case $RAMET_TICKET in\n{arms}esac"
+
+
+def saying(summary, script):
+    """A seat command that runs the script and gives this summary."""
+    return f"{script}; printf '%s\\n' {shlex.quote(json.dumps({'summary': summary}))}"
 
 
 def await_note(name):

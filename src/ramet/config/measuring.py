@@ -10,6 +10,8 @@ from ramet.config.model import Config, EvaluatorSettings, Patterns, Scope
 from ramet.config.seat import SeatConfig
 from ramet.records.errors import SetupError
 
+STANDARD_INPUT = Path("/dev/stdin")
+
 
 class _Scope(Scope):
     edit: Patterns = Field(default_factory=list)

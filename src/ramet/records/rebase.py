@@ -20,6 +20,8 @@ class CarriedChange:
     """The first objective's value on the base to which `effect` applies."""
     is_unwanted: bool = False
     """Whether the user has left it out."""
+    was_on_the_base: bool = False
+    """Whether a commit in the new base's history has it. If the base now lacks it, that was someone's decision."""
     is_released: bool = False
     """Whether the user has said that its different behaviour is intended."""
     rewritten_by: str | None = None

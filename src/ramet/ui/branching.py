@@ -17,13 +17,32 @@ from ramet.ui.running import result_of
 from ramet.views import behaviour, wording
 from ramet.views.caveats import caveats
 from ramet.views.rebase import base_name
+from ramet.workspace.git.repository import Repository
+
+_STOPPED = "Stopped before the branch was written."
 
 
 def branch(name: str, request: RebaseRequest, run: str | None, as_json: bool) -> None:
     folder = find_run(run)[1]
     progress = Progress(as_json=as_json)
-    written = result_of(lambda: stages.branch(folder, name, request, progress), progress)
-    emit(asdict(written), _describe(written, progress.state), as_json)
+    try:
+        written = result_of(lambda: stages.branch(folder, name, request, progress), progress)
+    except SystemExit:
+        fix = "Give the command again."
+        if progress.state:
+            fix = f"Go on with `ramet resume --run {progress.state.started.run}`, and then `ramet branch NAME`."
+        emit({"error": _STOPPED, "fix": fix}, [text(f"{_STOPPED} {fix}")], as_json)
+        raise
+    lines = list(_describe(written, progress.state))
+    if written.proven and progress.state is None and _has_moved_on(Repository(folder.top), written):
+        command = f"ramet branch NAME --onto HEAD --run {written.run}"
+        lines.append(text("Your checkout has newer commits. To prove it on those: ") + text(command, "bold"))
+    emit(asdict(written), lines, as_json)
+
+
+def _has_moved_on(repository: Repository, written: Branch) -> bool:
+    ahead = repository.git.maybe("rev-list", "--count", f"{written.commits[-1].commit}..HEAD")
+    return ahead not in (None, "0")
 
 
 def _describe(written: Branch, rebased: RunState | None) -> Iterator[RenderableType]:

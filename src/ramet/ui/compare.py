@@ -19,7 +19,7 @@ from ramet.ui.output import console, duration, emit, first_line, text
 from ramet.ui.progress import Progress
 from ramet.ui.running import drive
 
-_FAILED_ON_VERDICT = 4
+FAILED_ON_VERDICT = 4
 
 
 def parse_limits(tolerance: str, pairs: int | None, minutes: float) -> Limits:
@@ -51,23 +51,27 @@ def compare(
 ) -> None:
     if as_markdown and as_json:
         raise SetupError("--markdown and --json both ask for the output.", "Give one of them.")
-    question = Question(Path.cwd(), base, head, limits, config, overrides)
-    results: list[Comparison] = []
-
-    def work() -> None:
-        results.append(comparison.compare(question, SkillRecipe(), _Progress(limits)))
-
-    if status := drive(work, Progress(as_json=True), None):
-        _say("Interrupted before there was a verdict.")
-        emit({"error": "Interrupted before there was a verdict.", "fix": None}, [], as_json)
-        sys.exit(status)
-    (result,) = results
+    result = answer(Question(Path.cwd(), base, head, limits, config, overrides), as_json=as_json)
     if as_markdown:
         print(compare_output.as_markdown(result), end="")
     else:
         emit(compare_output.as_document(result), compare_output.as_lines(result), as_json)
     if result.verdict in fail_on:
-        sys.exit(_FAILED_ON_VERDICT)
+        sys.exit(FAILED_ON_VERDICT)
+
+
+def answer(question: Question, *, as_json: bool = False) -> Comparison:
+    """Make the comparison, and print its progress. Exits the process if it is interrupted."""
+    results: list[Comparison] = []
+
+    def work() -> None:
+        results.append(comparison.compare(question, SkillRecipe(), _Progress(question.limits)))
+
+    if status := drive(work, Progress(as_json=True), None):
+        _say("Interrupted before there was a verdict.")
+        emit({"error": "Interrupted before there was a verdict.", "fix": None}, [], as_json)
+        sys.exit(status)
+    return results[0]
 
 
 class _Progress:

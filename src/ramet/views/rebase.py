@@ -71,7 +71,12 @@ def _why(tries: list[Candidate], missing: list[str]) -> str:
 
 
 def _gist(candidate: Candidate) -> str:
-    return one_line(candidate.outcome.reason.partition("\n")[0])[:_LONGEST_REASON].rstrip(".:")
+    """The first line of the reason. It will be published, so it is the one for seats, which has nothing private."""
+    reason = candidate.outcome.reason
+    for attempt in candidate.outcome.attempts[-1:]:
+        if attempt.rejection and attempt.rejection.told and candidate.outcome.status != "failed-agent":
+            reason = attempt.rejection.told
+    return one_line(reason.partition("\n")[0])[:_LONGEST_REASON].rstrip(".:")
 
 
 def rewritten(state: RunState, id: str) -> dict[str, str]:

@@ -1,29 +1,23 @@
 """A result is moved to another base, or loses a change, and is proven again."""
 
 import json
-import shlex
 import subprocess
 import sys
 from urllib.parse import urlsplit
 from urllib.request import Request, urlopen
 
-from support.project import by_ticket, wait_for
+from support.project import by_ticket, saying, wait_for
 from support.scoring import add, set_up
 from support.web import serve
 
 PADDING = "".join(f"# line {number} of a file that git can recognise under another name\n" for number in range(8))
-CHECK = "sh check.sh"
-
-
-def saying(summary, script):
-    return f"{script}; printf '%s\\n' {shlex.quote(json.dumps({'summary': summary}))}"
 
 
 def search(project, *scripts, files=None, seats=(), **tables):
     """Run one proposal for each script. Every file in src/ counts 1 at the start."""
     seat = by_ticket(*(saying(f"Change {number}", script) for number, script in enumerate(scripts)))
-    start = {f"src/{name}.txt": "1\n" for name in "abcde"} | {"check.sh": "true\n"} | (files or {})
-    tables = {"evaluator": {"check": CHECK}, "budget": {"proposals": len(scripts)}} | tables
+    start = {f"src/{name}.txt": "1\n" for name in "abcde"} | (files or {})
+    tables = {"budget": {"proposals": len(scripts)}} | tables
     project.simple(files=start, seats=[seat, *seats], **tables)
     return project.run()
 
@@ -45,7 +39,8 @@ def test_a_result_moves_to_a_main_that_has_changed_in_every_way(project):
         "sed -i 's/^1$/5/' src/c.txt",  # main renames the file, out of the scope
         "echo 7 > src/d.txt",  # fails main's tests
         "echo 4 > src/e.txt",
-        files={"src/c.txt": PADDING + "1\n"},
+        files={"src/c.txt": PADDING + "1\n", "check.sh": "true\n"},
+        evaluator={"check": "sh check.sh"},
     )
     project.git("branch", "old")
     project.git("mv", "src/c.txt", "lib.txt")
@@ -79,6 +74,11 @@ def test_a_result_moves_to_a_main_that_has_changed_in_every_way(project):
     assert searched["run"] in project.refused("resume", "--proposals", "9")
     assert searched["run"] in project.refused("hint", "Go on")
 
+    report = project.ramet("report", "--markdown").out
+    assert f"the branch `faster` is proven better than main ({main[:10]})" in report
+    assert "| c3 | `lib.txt` | Change 3 |" in report and "| c2 | Change 2 | main already has it |" in report
+    assert f"ramet compare {main[:12]} {project.git('rev-parse', 'faster')[:12]} --tolerance 0\n" in report
+
     fewer = project.ramet("branch", "fewer", "--without", "c3").out
     assert "proven better than main" in fewer and "you left it out" in fewer and "conflicts with main" in fewer
     assert project.git("diff", "--name-only", "main", "fewer") == "src/e.txt"
@@ -108,15 +108,15 @@ def test_no_branch_is_written_without_a_proof_and_a_seat_can_rewrite_what_confli
     assert all(part in project.prompt("c0-2") for part in ("-1\n+2", "conflicts with main", "undo none"))
 
 
-def test_a_change_that_alters_the_behaviour_of_main_is_left_out(project):
-    behaviour = {"keep": True, "command": "sh show.sh"}
-    evaluator = {"files": ["eval.sh"]}
-    scripts = ("echo 2 > src/a.txt", "echo 2 > src/b.txt")
-    search(project, *scripts, files={"show.sh": "echo\n"}, behaviour=behaviour, evaluator=evaluator)
-    project.commit({"show.sh": "cat src/a.txt\n"})
+def test_a_change_that_alters_the_behaviour_of_main_or_that_main_reverted_is_left_out(project):
+    scripts = ("echo 2 > src/a.txt", "echo 2 > src/b.txt", "echo 2 > src/c.txt")
+    search(project, *scripts, behaviour={"keep": True})
+    project.commit({"src/c.txt": "2\n"})
+    project.commit({"src/c.txt": "1\n", "eval.sh": project.read("eval.sh") + "tr 12 xy < src/a.txt\n"})
     script = "import json, ramet; print(json.dumps(ramet.open_run().branch('faster', onto='main')))"
     written = json.loads(subprocess.check_output([sys.executable, "-c", script], cwd=project.root, env=project.env))
-    assert changes_of(written) == ["c1"] and "changes behaviour" in reasons(written["left_out"])["c0"]
+    why = reasons(written["left_out"])
+    assert changes_of(written) == ["c1"] and "changes behaviour" in why["c0"] and "had it once" in why["c2"]
 
 
 def test_under_noise_a_change_is_left_out_from_the_command_line_and_from_the_page(project):

@@ -1,21 +1,14 @@
 """A result is trimmed, credited and put on a branch by whole changes."""
 
-import json
-import shlex
-
 import pytest
 
-from support.project import await_note, by_ticket, needs_sandbox, wait_for
+from support.project import await_note, by_ticket, needs_sandbox, saying, wait_for
 from support.scoring import add, set_up
 
 # Once b is raised, a raise of a is worth nothing.
 READ = "read a < src/a.txt; read b < src/b.txt; read c < src/c.txt"
 EVALUATOR = READ + '; echo "{\\"score\\": $(((a > b ? a : b) + c))}" > $RAMET_RESULT'
 HOSTILE = "fixup! Raise c\x1b[2J, fixes #12\n\nSigned-off-by: <b>me</b>"
-
-
-def saying(summary, script):
-    return f"{script}; printf '%s\\n' {shlex.quote(json.dumps({'summary': summary}))}"
 
 
 def run_four_proposals(project, check, **tables):

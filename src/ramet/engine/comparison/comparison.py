@@ -7,7 +7,7 @@ from typing import Any, Protocol
 
 from ramet.config.conflicts import refuse_idle_patterns
 from ramet.config.load import FILE_NAME, find_config
-from ramet.config.measuring import load_measuring_config
+from ramet.config.measuring import STANDARD_INPUT, load_measuring_config
 from ramet.config.model import Config
 from ramet.engine.comparison.blindness import blindness_warnings
 from ramet.engine.comparison.pairs import HeadFailed, Limit, Limits, Pairs
@@ -162,7 +162,10 @@ def _read_source(repository: Repository, question: Question) -> ConfigSource:
             f"There is no {FILE_NAME} here, so Ramet does not know what to measure.",
             "Name a command to time with --time COMMAND, or write the file with `ramet init`.",
         )
-    file, project = locate_project(repository.top, folder, file)
+    if file == STANDARD_INPUT:  # such a config is for the current folder
+        _, project = locate_project(repository.top, folder, None)
+    else:
+        file, project = locate_project(repository.top, folder, file)
     config = apply_format(load_measuring_config(file, question.overrides))
     refuse_idle_patterns(config)
     return ConfigSource(config, file, project)

@@ -85,7 +85,8 @@ def write_branch(repository: Repository, run: RunFolder, name: str, id: str | No
             raise SetupError(f"{id} cannot be put on a branch as it was measured: {error.why}.", error.fix) from None
         create_branch(repository, name, written[-1])
         if proven:  # so that the report can name these commits
-            live.record(events.Branched(id, name, repository.resolve(f"{written[0]}^"), written[-1]))
+            base = written[0] if state.seeded else repository.resolve(f"{written[0]}^")
+            live.record(events.Branched(id, name, base, written[-1]))
     commits = []
     for commit, message, (_, changes) in zip(written, messages, steps, strict=True):
         commits.append(Commit(commit, message.partition("\n")[0], changes))

@@ -4,46 +4,65 @@ from collections.abc import Iterator
 
 from ramet.journal.home import RunFolder
 from ramet.journal.state import RunState
+from ramet.records.change import Patch
 from ramet.records.fences import fence
-from ramet.ui.markup import code, plain, table
-from ramet.ui.output import dollars, duration, first_line, text
+from ramet.targets.changed import changed_functions
+from ramet.targets.source import Source
+from ramet.ui.compare_command import compare_command
+from ramet.ui.markup import code, code_cell, plain, prose, table
+from ramet.ui.output import dollars, duration, first_line, some, text
 from ramet.views import documents
 from ramet.views.board import words
 from ramet.views.documents import Document
-from ramet.views.wording import HUNK_ROLES, counted, figure
+from ramet.views.rebase import base_name
+from ramet.views.wording import HUNK_ROLES, counted, figure, from_to
+from ramet.workspace.git.repository import Repository
 from ramet.workspace.git.store import Store
 
 _LONGEST_PATCH = 30_000  # GitHub allows a body of at most 65,536 characters
 _MOST_IDEAS = 8
+_MOST_NAMES = 4
 
 
 def as_markdown(run: RunFolder, state: RunState, summary: Document) -> str:
+    """What a reviewer must know comes first. The account of the search is folded away."""
     wording = words(state, summary)
+    gaps = summary["sandbox"]["not_enforced"][:1]
+    about_the_search = [*_others(summary, wording), *_ideas(summary), *_dimensions(summary), *_spending(summary)]
     blocks = [
         f"## {plain(first_line(state.config.goal))}",
-        _verdict(summary, wording),
+        _claim(state, summary, wording),
         *_measurements(summary, wording),
+        *(f"> **Warning:** {prose(warning)}" for warning in dict.fromkeys([*summary["warnings"], *gaps])),
         *_benchmarks(wording),
-        *_behaviour(wording),
-        *_changes(summary, wording),
-        *_ideas(summary),
-        *_dimensions(summary),
-        *_search(summary),
+        *_changes(Store(run.store), state, summary, wording),
+        *_left_out(summary),
+        *_behaviour(state, summary, wording),
+        *_repeating(Repository(run.top), state),
+        _folded("About the run", about_the_search),
         *_patch(run, state, summary),
         f"<sub>Ramet run {plain(summary['run'])}</sub>",
     ]
     return "\n\n".join(blocks) + "\n"
 
 
-def _verdict(summary: Document, wording: Document) -> str:
+def _claim(state: RunState, summary: Document, wording: Document) -> str:
     id = summary["candidate"]
+    base = plain(base_name(state))
     if summary["verdict"] == "improved":
-        return f"**Improved:** {id} is proven better than the baseline, on the branch {code(summary['branch'])}."
+        branch = state.branches[id].branch if id in state.branches else summary["branch"]
+        name = summary["proof"]["objective"]
+        change = wording["change"][name]
+        return f"**Improved:** the branch {code(branch)} is proven better than {base}: {plain(name)} measured {change}."
     if summary["verdict"] == "unproven" and not summary["proof"]:
         return f"**Unproven:** {id} led the search, and no proof has run."
+    if summary["verdict"] == "unproven" and summary["rebase"]:
+        return f"**Unproven:** the changes were tested against {base}, but {prose(summary['proof']['reason'])}."
     if summary["verdict"] == "unproven":
         why = "was tested at your request" if summary["proof"]["requested"] else "led the search"
-        return f"**Unproven:** {id} {why}, but {plain(summary['proof']['reason'])}."
+        return f"**Unproven:** {id} {why}, but {prose(summary['proof']['reason'])}."
+    if summary["verdict"] == "unchanged" and summary["rebase"]:
+        return f"**Unchanged:** no change is left to put on {base}."
     if summary["verdict"] == "unchanged":
         return f"**Unchanged:** no candidate beat {wording['start']}."
     lead = "No candidate has beaten the baseline"
@@ -55,16 +74,23 @@ def _verdict(summary: Document, wording: Document) -> str:
 def _measurements(summary: Document, wording: Document) -> Iterator[str]:
     rows = []
     for name, row in summary["objectives"].items():
-        interval = "none"
-        if row["interval"]:
-            low, high = row["interval"]
-            interval = "exact" if low == high else f"{figure(low)} to {figure(high)}"
-        before, after, gain = (figure(row[key]) for key in ("baseline", "value", "gain"))
-        rows.append((plain(name), before, after, wording["change"][name], gain, interval))
+        before, after = from_to(row["baseline"], row["value"]).split(" -> ")
+        rows.append((plain(name), before, after, wording["change"][name], _interval(row)))
     if rows:
-        yield table(("Objective", "Baseline", "Result", "Change", "Gain", "95% interval"), rows)
+        yield table(("Objective", "Before", "After", "Change", "95% interval of the gain"), rows)
     if wording["method"]:
-        yield plain(wording["method"])
+        yield prose(wording["method"])
+
+
+def _interval(row: Document) -> str:
+    if not row["interval"]:
+        return "none"
+    low, high = row["interval"]
+    if low == high:
+        return "exact"
+    if not row["baseline"]:
+        return f"{figure(low)} to {figure(high)}"
+    return f"{low / abs(row['baseline']):.1%} to {high / abs(row['baseline']):.1%}"
 
 
 def _benchmarks(wording: Document) -> Iterator[str]:
@@ -76,32 +102,38 @@ def _benchmarks(wording: Document) -> Iterator[str]:
         (plain(row["name"]), row["baseline"], row["value"], row["change"], row["interval"])
         for row in benchmarks["rows"]
     ]
-    yield table(("Benchmark", "Baseline", "Result", "Change", "Interval"), rows, most=len(rows))
+    yield table(("Benchmark", "Before", "After", "Change", "Interval"), rows, most=len(rows))
     if benchmarks["more"]:
         yield benchmarks["more"]
 
 
-def _behaviour(wording: Document) -> Iterator[str]:
-    if wording["behaviour"]:
-        yield "### Behaviour"
-        yield "\n".join(f"- {plain(line)}" for line in wording["behaviour"])
-
-
-def _changes(summary: Document, wording: Document) -> Iterator[str]:
-    changes = wording["changes"]
-    if not changes["rows"]:
-        return
-    yield "### What changed" if summary["candidate"] else "### What was tried"
+def _changes(store: Store, state: RunState, summary: Document, wording: Document) -> Iterator[str]:
     rows = []
-    for row in changes["rows"]:
-        state = row["state"] + (f": {plain(row['reason'])}" if row["reason"] else "")
-        rows.append((row["id"], plain(row["summary"]), state, row["estimate"]))
-    yield table(("Change", "Summary", "State", "The search's estimate"), rows, most=len(rows))
-    yield " ".join(plain(line) for line in (changes["more"], changes["note"]) if line)
+    for row in wording["changes"]["rows"]:
+        if row["state"] == "kept":
+            places = _places(store, state.lineage.changes.patch(row["id"]))
+            rows.append((row["id"], places, prose(row["summary"]), plain(row["estimate"])))
+    if not rows:
+        return
+    yield "### Changes"
+    yield table(("Change", "Functions", "Reason, in its author's words", "Effect"), rows, most=len(rows))
+    yield prose(wording["changes"]["note"])
     if wording["has_shares"]:
         yield _hunks(summary["proof"])
     if wording["trimmed"]:
         yield f"{wording['trimmed']} before the proof."
+
+
+def _places(store: Store, patch: Patch) -> str:
+    """The files that a change edits, each with the functions that it edits there."""
+    files = store.changes(patch.before, patch.after)
+    places = []
+    for file, contents in zip(files, store.sides(files), strict=True):
+        before, after = (Source.decode(file.path, content) for content in contents)
+        names = changed_functions(before, after) if before and after else []
+        functions = f"{some(map(code_cell, names), _MOST_NAMES)} in " if names else ""
+        places.append(functions + code_cell(file.path))
+    return some(places, _MOST_NAMES)
 
 
 def _hunks(proof: Document) -> str:
@@ -109,14 +141,75 @@ def _hunks(proof: Document) -> str:
     for hunk in proof["hunks"]:
         place = f"{hunk['path']}:{hunk['line']}" if hunk["line"] else hunk["path"]
         share = HUNK_ROLES.get(hunk["role"]) or f"{hunk['share'] or 0:.0%}"
-        rows.append((code(place).replace("|", "\\|"), f"+{hunk['added']} -{hunk['removed']}", share))
+        rows.append((code_cell(place), f"+{hunk['added']} -{hunk['removed']}", share))
     return table(("Hunk", "Lines", "Share of the search's gain"), rows)
+
+
+def _left_out(summary: Document) -> Iterator[str]:
+    changes = summary["rebase"]["left_out"] if summary["rebase"] else []
+    rows = [(change["id"], prose(first_line(change["summary"])), prose(change["reason"])) for change in changes]
+    if rows:
+        yield "### Left out"
+        yield table(("Change", "Summary", "Why it is not here"), rows)
+
+
+def _behaviour(state: RunState, summary: Document, wording: Document) -> Iterator[str]:
+    if summary["candidate"] is None:
+        return
+    tests = "No tests were run, since the config has no `check`."
+    if check := state.config.evaluator.check:
+        what = "Every commit" if summary["candidate"] in state.branches else "The result"
+        tests = f"{what} passes {code(check)}."
+    compared = wording["behaviour"] or ["Its outputs were not compared with the baseline's."]
+    yield "### Behaviour"
+    yield "\n".join(f"- {line}" for line in (tests, *map(prose, compared)))
+
+
+def _repeating(repository: Repository, state: RunState) -> Iterator[str]:
+    proof = state.result
+    if not (proof and proof.commit) or state.config.skill:  # `compare` cannot score a skill
+        return
+    if written := state.branches.get(proof.plan.candidate):
+        base = written.base
+        head = written.commit
+    else:  # in a run from nothing, the baseline is not a commit of this branch
+        base = None if state.seeded else repository.resolve(f"{proof.commit}^")
+        head = proof.commit
+    if base is None:
+        return
+    command = text(compare_command(repository, state, base, head)).plain
+    yield "### Repeat the proof"
+    yield "With the branch checked out:"
+    yield f"{fence(command)}sh\n{command}\n{fence(command)}"
+    origin = state.origin
+    notes = []
+    if proof.plan.claim != "workload":
+        notes.append("It runs all the cases, and the proof ran only the test cases, so its figures will differ.")
+    if missing := [path for path in origin.untracked if path not in origin.private]:
+        notes.append(f"The proof ran with files that may not be committed: {some(map(code, missing), _MOST_NAMES)}.")
+    if set(origin.untracked).intersection(origin.private):
+        notes.append("It needs private files that are not committed.")
+    if notes:
+        yield " ".join(notes)
+
+
+def _others(summary: Document, wording: Document) -> Iterator[str]:
+    changes = wording["changes"]
+    rows = []
+    for row in changes["rows"]:
+        if row["state"] != "kept":
+            state = row["state"] + (f": {prose(row['reason'])}" if row["reason"] else "")
+            rows.append((row["id"], prose(row["summary"]), state, plain(row["estimate"])))
+    if rows and not summary["rebase"]:
+        yield table(("Also tried", "Summary", "State", "The search's estimate"), rows, most=len(rows))
+    if changes["more"]:
+        yield prose(changes["more"])
 
 
 def _ideas(summary: Document) -> Iterator[str]:
     if ideas := summary["ideas"]:
-        yield "### Ideas that authors left untried"
-        yield "\n".join(f"- {plain(idea['text'])} ({idea['from']})" for idea in ideas[:_MOST_IDEAS])
+        yield "Ideas that authors left untried:"
+        yield "\n".join(f"- {prose(idea['text'])} ({idea['from']})" for idea in ideas[:_MOST_IDEAS])
 
 
 def _dimensions(summary: Document) -> Iterator[str]:
@@ -125,35 +218,39 @@ def _dimensions(summary: Document) -> Iterator[str]:
         gain = figure(row["gain"]) if row["gain"] else ""
         rows.append((plain(name), row["tier"], row["state"], row["winner"] or "", gain))
     if rows:
-        yield "### Dimensions"
         yield table(("Dimension", "Tier", "State", "Winner", "Gain"), rows)
     if (assembly := summary["assembly"]) and assembly["ratio"] is not None:
         yield f"Synergy ratio {assembly['ratio']:.2f}: the assembly's gain over that of the best single part."
 
 
-def _search(summary: Document) -> Iterator[str]:
+def _spending(summary: Document) -> Iterator[str]:
     spent = summary["spent"]
-    amounts = [counted(spent["proposals"], "proposal"), counted(spent["evaluations"], "evaluation")]
+    amounts = [counted(spent["evaluations"], "evaluation"), duration(spent["minutes"] * 60)]
+    if rebase := summary["rebase"]:
+        yield f"The changes were found in run {plain(rebase['searched_in'])}. This run only proved them again."
+    if spent["proposals"]:
+        amounts = [counted(spent["proposals"], "proposal"), *amounts, dollars(spent["usd"])]
     outcomes = ", ".join(f"{count} {name}" for name, count in sorted(summary["outcomes"].items()))
-    yield "### The search"
-    yield f"Spent: {', '.join([*amounts, duration(spent['minutes'] * 60), dollars(spent['usd'])])}." + (
-        f" Candidates: {outcomes}." if outcomes else ""
-    )
+    yield f"Spent: {', '.join(amounts)}." + (f" Candidates: {outcomes}." if outcomes else "")
     rows = [
         (plain(name), plain(seat["model"] or seat["kind"]), seat["tries"], seat["accepted"], dollars(seat["usd"]))
         for name, seat in summary["seats"].items()
     ]
-    yield table(("Seat", "Model or kind", "Tries", "Accepted", "Cost"), rows)
-    gaps = summary["sandbox"]["not_enforced"][:1]
-    yield from (f"> **Warning:** {plain(warning)}" for warning in dict.fromkeys([*summary["warnings"], *gaps]))
+    if spent["proposals"]:
+        yield table(("Seat", "Model or kind", "Tries", "Accepted", "Cost"), rows)
 
 
 def _patch(run: RunFolder, state: RunState, summary: Document) -> Iterator[str]:
-    if summary["candidate"] is None:
+    """The diff of a result that is on no branch. A pull request shows its own."""
+    if summary["candidate"] is None or summary["branch"]:
         return
     tree = documents.tree_to_hand_over(state, None)[1]
     patch = text(Store(run.store).patch(state.started.baseline.tree, tree).decode(errors="replace")).plain
     if len(patch) > _LONGEST_PATCH:
         yield "The diff is too long to show here; `ramet diff` prints it."
-        return
-    yield f"<details><summary>The diff</summary>\n\n{fence(patch)}diff\n{patch}{fence(patch)}\n\n</details>"
+    else:
+        yield _folded("The diff", [f"{fence(patch)}diff\n{patch}{fence(patch)}"])
+
+
+def _folded(title: str, blocks: list[str]) -> str:
+    return "\n\n".join([f"<details><summary>{title}</summary>", *blocks, "</details>"])

@@ -1,7 +1,7 @@
 """Deciding what a rebase carries over from the earlier run: its changes and its config."""
 
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -12,6 +12,7 @@ from ramet.engine.finish.branch import chosen_result
 from ramet.evaluation.formats import apply_format
 from ramet.journal.home import Home, RunFolder
 from ramet.journal.state import RunState
+from ramet.records.baseline import FileChange
 from ramet.records.errors import SetupError
 from ramet.records.rebase import CarriedChange, Rebase
 from ramet.screening.protection import Protection
@@ -19,7 +20,7 @@ from ramet.views.changes import credit, delivered_changes, trim_of
 from ramet.views.rebase import rewritten, tries_of
 from ramet.workspace.git import history
 from ramet.workspace.git.checkout import require_commit
-from ramet.workspace.git.merge import merge_trees
+from ramet.workspace.git.merge import Version, merge_file, merge_trees
 from ramet.workspace.git.repository import Repository
 from ramet.workspace.git.store import Store
 from ramet.workspace.patterns import Patterns, literal
@@ -70,6 +71,8 @@ def plan_rebase(repository: Repository, run: RunFolder, request: RebaseRequest) 
         )
 
     changes = _marked_unwanted(state, _carried(state, Store(run.store), request.id), request.without)
+    if commit:
+        changes = list(_marked_from_history(repository, state, Store(run.store), changes, commit))
     if config.objectives[0] != state.config.objectives[0]:  # the estimates are of something else
         changes = [replace(change, effect=None, interval=None) for change in changes]
     rebase = replace(
@@ -140,6 +143,29 @@ def _marked_unwanted(state: RunState, changes: Sequence[CarriedChange], names: S
     if all(change.is_unwanted for change in marked):
         raise SetupError("That would leave out every change of the result.", "Keep at least one.")
     return marked
+
+
+def _marked_from_history(
+    repository: Repository, state: RunState, store: Store, changes: Sequence[CarriedChange], commit: str
+) -> Iterator[CarriedChange]:
+    """Mark the changes that some commit since the earlier base has. To make one again would undo its revert."""
+    git = repository.git
+    head = state.origin.head and repository.resolve(state.origin.head)
+    files = {change.id: store.changes(change.before, change.after) for change in changes}
+    paths = {file.path for edited in files.values() for file in edited}
+    histories = history.file_histories(git, head, commit, paths) if head else {}
+
+    def has_been_made(file: FileChange) -> bool:
+        old, new = store.blobs([file.old_blob, file.new_blob])
+        before = Version(file.old_mode, old)
+        after = Version(file.new_mode, new)
+        steps = histories.get(file.path, ())
+        versions = (history.checked_out(git, file.path, step.new_mode, step.new_blob) for step in steps)
+        return any(merge_file(store, before, version, after) == version for version in versions)
+
+    for change in changes:
+        is_in_history = all(map(has_been_made, files[change.id]))
+        yield replace(change, was_on_the_base=change.was_on_the_base or is_in_history)
 
 
 def _config_at(repository: Repository, state: RunState, rebase: Rebase, commit: str) -> Config:

@@ -170,6 +170,8 @@ class RebaseTickets:
             return Rejection("vetoed", "veto", "you left it out")
         if merge.tree == self._leader.tree:
             return Rejection("no-change", "merge", f"{base} already has it")
+        if change.was_on_the_base:
+            return Rejection("no-change", "merge", f"{base} had it once, and has changed or undone it since")
         if merge.tree:
             return None
         reason = f"it conflicts with {base} in {name_some(merge.conflicts)}"
