@@ -17,6 +17,7 @@ from ramet.ui.running import result_of
 from ramet.views import behaviour, wording
 from ramet.views.caveats import caveats
 from ramet.views.rebase import base_name
+from ramet.views.verdict import describe_losses
 from ramet.workspace.git.repository import Repository
 
 _STOPPED = "Stopped before the branch was written."
@@ -73,5 +74,6 @@ def _new_proof(state: RunState) -> Iterator[RenderableType]:
     yield text(f"\nImproved: the changes are proven better than {base_name(state)}.", "bold green")
     for objective in state.config.objectives:
         yield text(f"  {wording.describe_estimate(state, objective, proof.result.estimates[objective.name])}", "bold")
+    yield from (text(f"  {loss}", "yellow") for loss in describe_losses(state, proof))
     yield text(f"  {wording.describe_method(state, proof)}", "dim")
     yield from (text(f"  {line}") for line in behaviour.sentences(state, proof.plan.candidate))

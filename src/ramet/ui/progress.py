@@ -119,6 +119,9 @@ class Progress:
                 if (rejection := attempt.rejection) and rejection.status == "rejected-behaviour":
                     self._say_outcome(state, job, rejection.status, (f"attempt {number}", gist(rejection.reason)))
             details = (first_line(candidate.summary, 70), gist(result.reason))
+            if state.started.rebase and result.status == "accepted":  # one pair of runs says too little to print
+                details = (details[0], "")
+                best = text("")
             self._say_outcome(state, job, result.status, details, best)
         elif is_fault or (result.status not in ("conflict", "measured") and result.attempts):
             self._say_outcome(state, job, result.status, ("" if is_fault else "measured again", gist(result.reason)))

@@ -67,7 +67,6 @@ def words(state: RunState, summary: Document, most_left_out: int = 8) -> Documen
             change[objective.name] = wording.how_much(objective, row["baseline"], row["value"], timed=timed)
     return {
         "change": change,
-        "start": "the first one, which passes" if state.seeded else "the baseline",
         "method": wording.describe_method(state, proof) if proof else None,
         "behaviour": behaviour.sentences(state, state.best) + behaviour.offered_tests(state),
         "benchmarks": benchmarks.listing(proof) if proof else None,

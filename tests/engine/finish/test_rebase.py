@@ -6,6 +6,7 @@ import sys
 from urllib.parse import urlsplit
 from urllib.request import Request, urlopen
 
+from ramet.engine.worker.context import standing_seed
 from support.project import by_ticket, saying, wait_for
 from support.scoring import add, set_up
 from support.web import serve
@@ -109,14 +110,25 @@ def test_no_branch_is_written_without_a_proof_and_a_seat_can_rewrite_what_confli
 
 
 def test_a_change_that_alters_the_behaviour_of_main_or_that_main_reverted_is_left_out(project):
-    scripts = ("echo 2 > src/a.txt", "echo 2 > src/b.txt", "echo 2 > src/c.txt")
-    search(project, *scripts, behaviour={"keep": True})
+    search(project, *(f"echo 2 > src/{name}.txt" for name in "abc"))
     project.commit({"src/c.txt": "2\n"})
-    project.commit({"src/c.txt": "1\n", "eval.sh": project.read("eval.sh") + "tr 12 xy < src/a.txt\n"})
+    # Only the audit's fresh seed shows the difference, by when the next change lies on top of it.
+    prints = f"echo done; [ $RAMET_SEED = {standing_seed(0)} ] || tr 12 xy < src/a.txt\n"
+    config = project.read("ramet.toml") + "[behaviour]\nkeep = true\n"
+    project.commit({"src/c.txt": "1\n", "eval.sh": project.read("eval.sh") + prints, "ramet.toml": config})
     script = "import json, ramet; print(json.dumps(ramet.open_run().branch('faster', onto='main')))"
     written = json.loads(subprocess.check_output([sys.executable, "-c", script], cwd=project.root, env=project.env))
     why = reasons(written["left_out"])
-    assert changes_of(written) == ["c1"] and "changes behaviour" in why["c0"] and "had it once" in why["c2"]
+    assert changes_of(written) == ["c1-2"] and "changes behaviour" in why["c0"] and "had it once" in why["c2"]
+
+
+def test_a_case_that_the_search_used_stays_out_of_the_new_proof(project):
+    evaluator = {"format": "number", "command": "cat src/a.txt", "files": []}
+    project.simple(evaluator=evaluator, cases={"train": ["a", "b"], "test": ["c"]})
+    project.run()
+    project.configure(evaluator=evaluator, cases={"train": ["a"], "test": ["b", "c"]})
+    project.commit()
+    assert "2 train, 0 val, 1 test" in project.ramet("branch", "faster", "--onto", "main").out
 
 
 def test_under_noise_a_change_is_left_out_from_the_command_line_and_from_the_page(project):

@@ -15,6 +15,7 @@ from ramet.views import documents
 from ramet.views.board import words
 from ramet.views.documents import Document
 from ramet.views.rebase import base_name
+from ramet.views.verdict import describe_claim, describe_losses, describe_no_gain
 from ramet.views.wording import HUNK_ROLES, counted, figure, from_to
 from ramet.workspace.git.repository import Repository
 from ramet.workspace.git.store import Store
@@ -48,23 +49,18 @@ def as_markdown(run: RunFolder, state: RunState, summary: Document) -> str:
 
 def _claim(state: RunState, summary: Document, wording: Document) -> str:
     id = summary["candidate"]
-    base = plain(base_name(state))
-    if summary["verdict"] == "improved":
+    proof = state.result
+    if proof and proof.improved:
         branch = state.branches[id].branch if id in state.branches else summary["branch"]
-        name = summary["proof"]["objective"]
-        change = wording["change"][name]
-        return f"**Improved:** the branch {code(branch)} is proven better than {base}: {plain(name)} measured {change}."
-    if summary["verdict"] == "unproven" and not summary["proof"]:
-        return f"**Unproven:** {id} led the search, and no proof has run."
-    if summary["verdict"] == "unproven" and summary["rebase"]:
-        return f"**Unproven:** the changes were tested against {base}, but {prose(summary['proof']['reason'])}."
+        name = proof.plan.objective
+        claim = f"is proven better than {base_name(state)}: {name} measured {wording['change'][name]}."
+        return f"**Improved:** the branch {code(branch)} {plain(' '.join([claim, *describe_losses(state, proof)]))}"
+    if proof:
+        return f"**Unproven:** {prose(describe_claim(state, proof))}"
     if summary["verdict"] == "unproven":
-        why = "was tested at your request" if summary["proof"]["requested"] else "led the search"
-        return f"**Unproven:** {id} {why}, but {prose(summary['proof']['reason'])}."
-    if summary["verdict"] == "unchanged" and summary["rebase"]:
-        return f"**Unchanged:** no change is left to put on {base}."
+        return f"**Unproven:** {id} led the search, and no proof has run."
     if summary["verdict"] == "unchanged":
-        return f"**Unchanged:** no candidate beat {wording['start']}."
+        return f"**Unchanged:** {plain(describe_no_gain(state))}"
     lead = "No candidate has beaten the baseline"
     if id:
         lead = f"{id} leads, and its figures are from the search"

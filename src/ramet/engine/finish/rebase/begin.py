@@ -43,8 +43,9 @@ def begin_rebase(repository: Repository, plan: RebasePlan, run: RunFolder) -> No
         working = survey(repository, plan.config, earlier.origin.project, file)
         _copy_store(repository, plan, run, tuple(working.mounts))
         baseline, cases = _capture_commit(repository, store, plan, working, plan.commit)
-        if baseline.untracked:
-            notice = f"{plan.rebase.onto} lacks {name_some(baseline.untracked)}, so your working tree's copy was used."
+        cases = _keeping_the_test_unseen(cases, earlier.cases)
+        if borrowed := [path for path in baseline.untracked if path not in baseline.private]:
+            notice = f"{plan.rebase.onto} lacks {name_some(borrowed)}, so your working tree's copy was used."
             following.append(events.Notice(notice))
     if earlier.seeded:
         following.append(_first_version(store, plan, earlier.seeded, baseline))
@@ -103,6 +104,13 @@ def _capture_commit(
         config_files=tuple(sorted(configs | working.configs)),
     )
     return baseline, cases
+
+
+def _keeping_the_test_unseen(cases: Cases, searched: Cases) -> Cases:
+    """The new base may split the cases in another way, and one that the search used can prove nothing."""
+    used = {*searched.train, *searched.val}
+    seen = tuple(id for id in cases.test if id in used)
+    return replace(cases, train=cases.train + seen, test=tuple(id for id in cases.test if id not in used))
 
 
 def _files_to_borrow(repository: Repository, plan: RebasePlan, working: WorkingTree, written: list[str]) -> list[str]:
