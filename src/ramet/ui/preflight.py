@@ -97,6 +97,8 @@ def describe_findings(state: RunState, forecast: Forecast) -> Rows:
         yield "search goes by", calibration.guide_note
     if calibration.behaviour:
         yield "behaviour", f"must stay the same; {behaviour.describe_plan(calibration.behaviour)}"
+    if state.started.rebase:  # it makes no proposals
+        return
     yield "forecast", describe_forecast(asdict(forecast.outlook))
     per = "on one case" if cases else "once"
     yield "", f"(a proposal is one try at a change; an evaluation is your command measured {per})"

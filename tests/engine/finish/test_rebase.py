@@ -123,7 +123,7 @@ def test_a_change_that_alters_the_behaviour_of_main_or_that_main_reverted_is_lef
 
 
 def test_a_case_that_the_search_used_stays_out_of_the_new_proof(project):
-    evaluator = {"format": "number", "command": "cat src/a.txt", "files": []}
+    evaluator = {"format": "numbers", "command": "cat src/a.txt", "files": []}
     project.simple(evaluator=evaluator, cases={"train": ["a", "b"], "test": ["c"]})
     project.run()
     project.configure(evaluator=evaluator, cases={"train": ["a"], "test": ["b", "c"]})
