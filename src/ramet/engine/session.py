@@ -7,7 +7,7 @@ from dataclasses import replace
 from ramet.config.model import Config
 from ramet.engine.behaviour.audit import Audit
 from ramet.engine.checkpoints import checkpoint
-from ramet.engine.coordinator.budget import Allowance
+from ramet.engine.coordinator.budget import Allowance, DollarCap
 from ramet.engine.coordinator.endings import internal_fault, require_a_fair_search
 from ramet.engine.coordinator.loop import Coordinator, TicketSource
 from ramet.engine.coordinator.search import SearchTickets
@@ -88,7 +88,7 @@ class Session:
             Calibration.unmeasured(state.cases), Goals(state.config.objectives, {}), state.seat_info
         )
         # Seed tickets run in this process, since only it can read the cases that their briefs show.
-        self._run_tickets(tickets, tickets, health, ThreadExecutor(), context)
+        self._run_tickets(tickets, DollarCap(state), health, ThreadExecutor(), context)
         state.lineage.aims.configure(state.config, state.started.baseline.tree)
         self.services = self._build_services(state.config)
 
@@ -146,7 +146,7 @@ class Session:
         self._reopen_faulted()
         while True:
             tickets = RebaseTickets(self.files, self._live, rebase)
-            self._run_tickets(tickets, tickets, SeatHealth(self._live), self.shared.executor, self._context())
+            self._run_tickets(tickets, DollarCap(state), SeatHealth(self._live), self.shared.executor, self._context())
             if state.faulted:
                 raise internal_fault(self.files.run, state)
             leader = state.lineage.leader

@@ -128,7 +128,7 @@ def test_a_case_that_the_search_used_stays_out_of_the_new_proof(project):
     project.run()
     project.configure(evaluator=evaluator, cases={"train": ["a"], "test": ["b", "c"]})
     project.commit()
-    assert "2 train, 0 val, 1 test" in project.ramet("branch", "faster", "--onto", "main").out
+    assert "Measured on one workload that the search never" in project.ramet("branch", "faster", "--onto", "main").out
 
 
 def test_under_noise_a_change_is_left_out_from_the_command_line_and_from_the_page(project):

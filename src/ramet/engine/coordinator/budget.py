@@ -171,3 +171,18 @@ class Allowance:
         calling = spent.call_usd == 0 or any(not reservation.advice for reservation in reserved)
         measuring = max(0, ticket.evaluations - spent.evaluations) * self._calibration.usd_per_case
         return measuring + calling * ticket.call_usd + advice
+
+
+class DollarCap:
+    """The CallBudget outside a search. Its tickets run one at a time, and keep nothing back."""
+
+    def __init__(self, state: RunState) -> None:
+        self._state = state
+
+    def for_call(self, ticket: Ticket) -> float | None:
+        """The dollars to reserve for a call, or None if they would take the spending over the cap."""
+        cap = self._state.config.budget.usd
+        return ticket.call_usd if cap is None or self._state.spend.total.charged + ticket.call_usd <= cap else None
+
+    def for_advice(self, seat: str) -> float | None:
+        return None

@@ -20,7 +20,7 @@ def _out_of_budget() -> RunStopped:
 
 
 class SeedTickets:
-    """The TicketSource and CallBudget of seeding: one ticket at a time, with the seats taking turns.
+    """The TicketSource of seeding: one ticket at a time, with the seats taking turns.
 
     Only a seed ticket's steps are journaled, so it is neither a proposal nor a candidate. A resume draws the same
     tickets again, and replays their steps.
@@ -114,11 +114,3 @@ class SeedTickets:
         if limits.evaluations and state.spend.total.evaluations >= limits.evaluations:
             raise _out_of_budget()
         return False
-
-    def for_call(self, ticket: Ticket) -> float | None:
-        """The dollars to reserve for a call, or None if they would take the spending over the cap."""
-        cap = self._state.config.budget.usd
-        return ticket.call_usd if cap is None or self._state.spend.total.charged + ticket.call_usd <= cap else None
-
-    def for_advice(self, seat: str) -> float | None:
-        return None

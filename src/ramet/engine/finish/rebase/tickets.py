@@ -22,7 +22,7 @@ _FOR_A_SEAT = ("rejected-conflict", "rejected-check", "rejected-behaviour", "fai
 
 
 class RebaseTickets:
-    """The TicketSource and CallBudget of a rebase.
+    """The TicketSource of a rebase.
 
     A change that passes the screens and can be measured becomes the leader. Only the proof judges the gain.
     """
@@ -93,13 +93,6 @@ class RebaseTickets:
         if is_idle and self._state.steering.halt == "conclude" and self._due():  # a part would pass for the whole
             raise stopped_on_request()
         return False
-
-    def for_call(self, ticket: Ticket) -> float | None:
-        cap = self._state.config.budget.usd
-        return ticket.call_usd if cap is None or self._state.spend.total.charged + ticket.call_usd <= cap else None
-
-    def for_advice(self, seat: str) -> float | None:
-        return None
 
     @property
     def _leader(self) -> Candidate:
