@@ -92,7 +92,7 @@ ACTIONS = (
         "hint",
         perform=lambda run, request: run.hint(request.subject),
         reply="Seats get the hint from the next ticket. A brief holds the latest five.",
-        help="Add your advice to the next briefs.",
+        help="Add your advice to seats' prompts.\n\nA prompt holds the latest five hints.",
         tool_help="Add a hint to the brief of every later ticket.",
         subject=Subject("text", "Your advice."),
         needs_search=True,
@@ -101,7 +101,7 @@ ACTIONS = (
         "unhint",
         perform=lambda run, request: run.unhint(request.subject),
         reply="The hint is removed.",
-        help="Take a hint out of the next briefs.",
+        help="Withdraw a hint.",
         subject=Subject("text", "The hint's text, or its number in `ramet status`.", "The hint's text."),
     ),
     Action(

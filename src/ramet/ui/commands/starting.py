@@ -21,9 +21,7 @@ def init(
     objective: Annotated[
         list[str] | None, typer.Option(metavar="NAME:min|max", help="A number to improve. Repeatable.")
     ] = None,
-    cases: Annotated[
-        str | None, typer.Option(metavar="FILE", help="The cases to score, one for each row: JSON, CSV or Parquet.")
-    ] = None,
+    cases: Annotated[str | None, typer.Option(metavar="FILE", help="JSON, CSV or Parquet, one case per row.")] = None,
     draft: Annotated[bool, typer.Option("--draft", help="Have the seat write the evaluator.")] = False,
     check: Annotated[
         str | None, typer.Option(metavar="COMMAND", help='Command that changes must pass; "" for none.')
