@@ -69,7 +69,7 @@ def _objectives(own: Tables, triggers: bool) -> list[Tables]:
         "consistency": skill.get("repeats", 1) != 1,
         "tokens": True,
     }
-    tests = {"name": "tests", "direction": "max", "no_worse_than_baseline": True}
+    tests = {"name": "tests", "direction": "max", "perfect": 1, "no_worse_than_baseline": True}
     return [tests, *({"name": name, "direction": DIRECTIONS[name]} for name in wanted if wanted[name])]
 
 
