@@ -12,7 +12,8 @@ def test_the_proof_is_left_for_prove(project):
     result = project.status()
     assert (result["verdict"], result["candidate"], result["proof"], result["branch"]) == ("unproven", "c1", None, None)
     assert "no proof has run" in ran.out and "ramet prove" in ran.out
-    assert "no proof has run" in project.ramet("report", "--markdown").out
+    report = project.ramet("report", "--markdown").out
+    assert "no proof has run" in report and "```diff\n" in report and "Repeat the proof" not in report
     assert not list(project.run_folder.glob("jobs/proof-*"))
 
     assert project.ramet("prove", "--json").json["verdict"] == "improved"

@@ -52,9 +52,8 @@ def test_only_the_page_with_its_token_is_answered(project):
 
     project.ramet("report", "--out", out := project.folder / "pull.md")
     markdown = out.read_text()
-    assert "**Improved:** c0" in markdown and "| score | 1 | 2 | 100.0% better | 1 | exact |" in markdown
+    assert "**Improved:** the branch" in markdown and "| score | 1 | 2 | 100.0% better | exact |" in markdown
     assert "| Fixes #\u20601 for @\u2060you \\<b\\>\\*now\\*\\</b\\> \\[x\\](y)" in markdown
-    assert "````diff\n" in markdown and "\n+2\n" in markdown
     assert "cannot be written" in project.refused("report", "--out", project.root)
 
 
