@@ -46,16 +46,12 @@ def next_steps(summary: Document, story: Document, run: str | None) -> list[Next
     if story["is_part"]:
         return []
     steps = []
-    for label, *commands in (*_reviews(story), *_going_on(summary, story)):
-        steps.append(NextStep(label, tuple(command(words, run) for words in commands)))
     if summary["verdict"] == "improved":
         kept = sum(change["state"] == "kept" for change in summary["changes"])
         steps += taking(summary["branch"], None, run, has_several_changes=kept > 1)
         steps.append(NextStep("Describe it for a pull request", (command("report --markdown", run),)))
-    elif summary["state"] == "finished":
-        steps += [NextStep(label, (command(words, run),)) for label, words in _without_a_result(summary, story)]
-    if summary["state"] == "finished" and summary["limit"] == "duplicates":
-        steps.append(NextStep("Give the seats a new idea", (command("hint TEXT", run), command("resume", run))))
+    for label, *commands in (*_going_on(summary, story), *_without_a_result(summary, story), *_asides(summary, story)):
+        steps.append(NextStep(label, tuple(command(words, run) for words in commands)))
     if summary["state"] == "finished" and (lost := story["compare"]):
         steps.append(NextStep(f"Measure what {lost['ref']} gains or loses", (lost["command"],)))
     return steps
@@ -73,12 +69,16 @@ def taking(branch: str, id: str | None, run: str | None, *, has_several_changes:
     return steps
 
 
-def _reviews(story: Document) -> Iterator[tuple[str, ...]]:
+def _asides(summary: Document, story: Document) -> Iterator[tuple[str, ...]]:
     if held := story["releasable"]:
         yield f"Review quarantined {_some(held)}", f"diff {held[0]}", f"release {held[0]}"
     if differing := story["differing"]:
         last = differing[-1]
         yield f"If the difference in {_some(differing)} is intended", f"show {last}", f"release {last}"
+    if len(summary["frontier"]) > 1:
+        yield "See the rest of the frontier", "frontier"
+    if summary["state"] == "finished" and summary["limit"] == "duplicates":
+        yield "Give the seats a new idea", "hint TEXT", "resume"
 
 
 def _going_on(summary: Document, story: Document) -> Iterator[tuple[str, ...]]:
@@ -94,11 +94,11 @@ def _going_on(summary: Document, story: Document) -> Iterator[tuple[str, ...]]:
         yield "Find the best of the rest, and prove it", "resume"
     elif story["owed"] or not summary["verdict"]:
         yield "Go on", "resume"
-    if len(summary["frontier"]) > 1:
-        yield "See the rest of the frontier", "frontier"
 
 
 def _without_a_result(summary: Document, story: Document) -> Iterator[tuple[str, str]]:
+    if summary["state"] != "finished" or summary["verdict"] == "improved":
+        return
     if summary["verdict"] == "unproven":
         yield "Read it", "diff"
         if not summary["proof"]:

@@ -32,11 +32,11 @@ def describe_losses(state: RunState, proof: Proof) -> Iterator[str]:
         if estimate.gain >= 0:
             continue
         amount = how_much(objective, estimate.baseline, estimate.value, timed=False)
-        values = from_to(estimate.baseline, estimate.value)
+        values = from_to(estimate.baseline, estimate.value).replace("->", "to")
         if estimate.interval and estimate.interval[1] >= 0:
-            yield f"But {objective.name} measured {amount} ({values}), which may be noise."
+            yield f"But {objective.name} measured {amount}, from {values}, which may be noise."
         else:
-            yield f"But {objective.name} got {amount} ({values})."
+            yield f"But {objective.name} got {amount}, from {values}."
 
 
 def describe_no_gain(state: RunState) -> str:

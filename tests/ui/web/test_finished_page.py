@@ -82,7 +82,7 @@ def test_the_headline_names_the_objective_that_gained_and_says_what_got_worse(pr
     objectives = [{"name": "score", "direction": "max"}, {"name": "size", "direction": "min"}]
     set_up(project, add("all -1", "size -15"), "all 10\nsize 200\n", objectives=objectives)
     project.run()
-    claim, loss = "c0 is proven better than the baseline in size.", "But score got 10.0% worse (10 -> 9)."
+    claim, loss = "c0 is proven better than the baseline in size.", "But score got 10.0% worse, from 10 to 9."
     assert f"Improved: {claim}\n{loss}\n" in project.ramet("prove", "c0").out
     with visit(browser, serve(project)) as page:
         expect(page.locator(".headline")).to_have_text("7.5% better in size")
@@ -130,9 +130,12 @@ def test_after_a_veto_of_the_winner_the_page_tells_the_truth_and_the_next_step(p
 
 def test_a_change_is_left_out_and_the_rest_is_proven_again(project, browser):
     seat = by_ticket("echo 3 > src/a.txt; echo Raise a", "echo 5 > src/b.txt; echo Raise b")
-    project.simple(seat, budget={"proposals": 2})
+    project.simple(seat, budget={"proposals": 2}, behaviour={"keep": True, "command": "echo same"})
     first = project.run()
     with visit(browser, serve(project)) as page:
+        expect(page.get_by_role("region", name="Behaviour")).to_contain_text(
+            "No difference from the baseline was found"
+        )
         page.once("dialog", lambda question: question.accept())
         page.get_by_role("button", name="Leave out c0").click()
         expect(page.get_by_role("region", name="Left out")).to_contain_text("Raise a")

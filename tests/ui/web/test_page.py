@@ -72,7 +72,7 @@ def test_a_run_is_watched_steered_and_reported(project, browser):
         assert plotted(page, 0) == plotted(page, 1) == {"baseline", "c0", "c4", "c5"}
         open_view(page, "Workers")
         assert plotted(page) == everyone
-        expect(page.locator(".funnel b")).to_have_text(["6", "6", "4", "4", "4", "3", "3"])
+        expect(page.locator(".funnel b")).to_have_text(["6", "6", "4", "4", "3", "3"])
         read_a_candidate_whose_text_is_markup(page)
 
         report = project.ramet("report", "--json").json["file"]

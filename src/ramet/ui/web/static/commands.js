@@ -1,10 +1,10 @@
 // Commands for the user to copy. Each names its run, since without `--run` it would act on the latest one.
 
-const WITHOUT_A_RUN = ["run", "compare", "doctor", "init", "targets", "clean"];
+const ABOUT_A_RUN = /^ramet (status|log|show|frontier|diff|apply|branch|export|report|ui|prove|resume|stop|hint|release)\b/;
 
 function namingTheRun(code) {
-  const [program, name] = code.split(" ");
-  if (program !== "ramet" || WITHOUT_A_RUN.includes(name) || code.includes(" --run ") || !run.summary) return code;
+  const name = code.match(ABOUT_A_RUN)?.[1];
+  if (!name || code.includes(" --run ") || !run.summary) return code;
   return `${code} --run ${["resume", "prove"].includes(name) ? wholeRun() : run.summary.run}`;
 }
 
@@ -14,7 +14,8 @@ const prose = (sentence) => sentence.split(/`([^`]+)`/).map((part, n) => (n % 2 
 function command(line) {
   const full = namingTheRun(line);
   const onclick = () => navigator.clipboard.writeText(full).then(() => toast("Copied."), () => toast("The browser would not copy it. Select it instead.", true));
-  return h("span.command", { "data-key": full }, h("code", full), h("button", { type: "button", "aria-label": `Copy ${full}`, onclick }, "Copy"));
+  const words = full.split(" ").map((word, n) => [n > 0 && " ", h("span", word)]); // so that no line breaks at a hyphen
+  return h("span.command", { "data-key": full }, h("code", words), h("button", { type: "button", "aria-label": `Copy ${full}`, onclick }, "Copy"));
 }
 
 function stepList(steps) {

@@ -98,14 +98,15 @@ function progressFigure() {
 function activityCard() {
   const { activities, seats } = run.summary;
   const held = Object.entries(seats).filter(([, seat]) => seat.held_until);
-  if (!activities.length && !held.length) return null;
+  if (!activities.length && !isLive()) return null;
   const tail = (log) => (log ?? "").replace(/\x1b\[[0-9;]*m/g, "").trim().split(/[\r\n]/).at(-1).slice(0, 160);
   const columns = [
     ["Job", (row) => row.job], ["Seat", (row) => row.seat ?? "–"],
     ["Doing", (row) => [row.job.startsWith(row.phase) ? "measuring" : row.phase, row.direction && h("div.soft.small", row.direction), h("div.soft.mono", tail(row.log_tail))], "prose.fill"],
     ["For", (row) => duration(row.seconds), "number"],
   ];
-  return card(isLive() ? "Now" : "When it ended", null, activities.length > 0 && table(columns, activities), held.map(([name]) => holdNotice(name)));
+  const jobs = activities.length ? table(columns, activities) : h("p.soft", "No work is in progress.");
+  return card(isLive() ? "Now" : "When it ended", null, jobs, held.map(([name]) => holdNotice(name)));
 }
 
 function ideasCard() {

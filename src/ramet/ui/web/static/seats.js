@@ -29,9 +29,9 @@ function seatsCard() {
     ["Seat", (seat) => [h("b", seat.name), h("div.soft.small", [seat.kind, seat.model].filter(Boolean).join(", "))], "prose"],
     ["Accepted", (seat) => h("div.row", meter(seat.accepted / (seat.tries || 1)), `${whole(seat.accepted)} of ${whole(seat.tries)}`)],
     ["Winner", (seat) => winner(best.get(seat.name)?.id)],
-    [`Gain in ${first ?? "score"}`, (seat) => figure(seat.gain), "number"],
-    ["Calls", (seat) => whole(seat.calls), "number"],
-    ["Tokens", (seat) => (tokens(seat) ? whole(tokens(seat)) : "–"), "number"],
+    [`Gain in ${first ?? "score"}`, (seat) => figure(seat.gain), "number.wide-only"],
+    ["Calls", (seat) => whole(seat.calls), "number.wide-only"],
+    ["Tokens", (seat) => (tokens(seat) ? whole(tokens(seat)) : "–"), "number.wide-only"],
     ["Cost", (seat) => dollars(seat.usd), "number"],
   ];
   return card("Seats", null, table(columns, rows), rows.filter((seat) => seat.held_until).map((seat) => holdNotice(seat.name)));
@@ -44,7 +44,7 @@ function targetsCard() {
     ["Target", (target) => [h("b", target.name), h("div.soft.mono", [target.file, target.function].filter(Boolean).join(": "))], "prose"],
     ["State", (target) => [statePill(target.state), target.successors.length > 0 && note(`succeeded by ${target.successors.join(", ")}`)]],
     ["Winner", (target) => winner(target.winner)],
-    ["Tickets", (target) => whole(target.tickets), "number"],
+    ["Tickets", (target) => whole(target.tickets), "number.wide-only"],
     !isReport && ["Steer", (target) => target.state !== "lost" && h("div.row.end", aim("boost", target), target.state !== "frozen" && aim("freeze", target)), "number"],
   ];
   return rows.length > 0 && card("Targets", null, table(columns, rows));
@@ -55,11 +55,11 @@ function dimensionsCard() {
   const own = (part, text, hash = "") => (part.run && !isReport ? h("a.id", { href: addressWith({ run: part.run }) + hash }, text) : h("b", text));
   const columns = [
     ["Dimension", (part) => [own(part, part.name), part.reason && note(part.reason)], "prose"],
-    ["Tier", (part) => part.tier],
+    ["Tier", (part) => part.tier, "wide-only"],
     ["State", (part) => statePill(part.state)],
     ["Winner", (part) => (part.winner ? own(part, part.winner, `#overview?candidate=${encodeURIComponent(part.winner)}`) : "–")],
     ["Gain", (part) => figure(part.gain), "number"],
-    ["Proposals", (part) => whole(part.proposals), "number"],
+    ["Proposals", (part) => whole(part.proposals), "number.wide-only"],
   ];
   const assembled = assembly && [
     facts([["Assembly", candidateLink(assembly.candidate)], ["Holds", assembly.parts.join(", ") || "no part"],

@@ -5,7 +5,7 @@ function verdictCard() {
   const { label, tone, headline, sentence } = standing();
   const losses = (run.proofs[candidate]?.losses ?? []).map((loss) => h("p.notice.bad", loss));
   const words = h("div.stack.tight", h("div", h(`span.pill.${tone}`, label)), h("p.headline", headline),
-    h("p", sentence, run.ending && [" ", prose(run.ending)]), losses);
+    h("p", sentence), losses, run.ending && h("p.soft", prose(run.ending)));
   const estimates = Object.entries(objectives).map(([name, row]) => estimate(name, row));
   const figures = h("div.stack.tight", estimates, run.words.method && note(prose(run.words.method)));
   return h("section.card.verdict", { "aria-label": "Verdict" }, words, figures, nextSteps());
@@ -37,13 +37,14 @@ function nextSteps() {
 
 function estimate(name, { baseline, value, gain, interval, direction }) {
   const [low, high] = interval ?? [gain, gain];
-  const spread = !interval ? "no interval yet" : low === high ? "the same every time" : `95% interval ${figure(low)} to ${figure(high)}`;
+  const [word, size, ends] = gain < 0 ? ["Loss", -gain, [-high, -low]] : ["Gain", gain, [low, high]];
+  const spread = !interval ? "no interval yet" : low === high ? "the same every time" : `95% interval ${ends.map(figure).join(" to ")}`;
   const limits = run.limits[name].map(([words, limit]) => `, and it must be ${words} ${figure(limit)}`);
   const better = h("span.soft.small", `${direction === "max" ? "higher" : "lower"} is better${limits.join("")}`);
   const moved = Boolean(run.summary.candidate);
-  const values = h("b", moved ? `${figure(baseline)} → ${figure(value)}` : figure(baseline));
-  return h("div.stack.estimate", h("div.row", h("b", name), better, h("span.grow"), values),
-    moved && [intervalBar(gain, interval, scaleFor([low, high])), h("div.row.end.small", `Gain ${figure(gain)}, ${spread}`)]);
+  const values = h("b.values", moved ? `${figure(baseline)} → ${figure(value)}` : figure(baseline));
+  return h("div.stack.estimate", h("div.row", h("b", name), better, values),
+    moved && [intervalBar(gain, interval, scaleFor([low, high])), h("div.row.end.small", `${word} ${figure(size)}, ${spread}`)]);
 }
 
 /** What was proven of a candidate and how to take it, or else how to have it proven. */

@@ -68,7 +68,8 @@ function funnel() {
   if (!total) return empty("No candidate has ended yet.");
   const list = (outcome) => () => Object.assign(listChoice, { outcome, search: "", seat: "", page: 0 });
   let left = total;
-  const stages = [["Proposed", []], ...GATES].map(([name, reasons]) => {
+  const gates = GATES.filter(([, reasons]) => run.summary.behaviour || !reasons.includes("rejected-behaviour"));
+  const stages = [["Proposed", []], ...gates].map(([name, reasons]) => {
     const stopped = reasons.filter((outcome) => outcomes[outcome]);
     for (const outcome of stopped) left -= outcomes[outcome];
     const part = (tone, count) => h(`span.${tone}`, { style: `width: ${(count / total) * 100}%${tone === "good" ? "" : "; opacity: .45"}` });
