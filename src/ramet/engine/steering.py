@@ -19,7 +19,7 @@ from ramet.records.errors import SetupError
 from ramet.records.proof import ProofPlan
 from ramet.records.ticket import BASELINE
 from ramet.screening.protection import Protection
-from ramet.views.documents import find_candidate, measured_id
+from ramet.views.lookup import find_candidate, measured_id
 from ramet.workspace.git.repository import Repository
 from ramet.workspace.git.store import Store
 

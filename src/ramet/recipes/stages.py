@@ -26,7 +26,7 @@ from ramet.records.steps import Profile
 from ramet.records.ticket import BASELINE
 from ramet.targets.languages import language_of
 from ramet.tracing import traced
-from ramet.views.documents import measured_id
+from ramet.views.lookup import measured_id
 from ramet.views.rebase import base_name, left_out
 from ramet.workspace.delivery.branches import require_new_name
 from ramet.workspace.git.repository import Repository

@@ -9,8 +9,9 @@ from rich.table import Table
 from ramet.journal.home import Home, RunFolder
 from ramet.records.measurement import Metrics
 from ramet.ui.output import dollars, emit, first_line, gist, outcome, text
-from ramet.views import documents
+from ramet.views.candidates import candidate_detail, candidate_row
 from ramet.views.documents import Document
+from ramet.views.lookup import find_candidate, listed
 from ramet.views.next_steps import command
 from ramet.views.wording import figure, log_text
 from ramet.workspace.git.repository import Repository
@@ -27,7 +28,7 @@ def find_run(id: str | None) -> tuple[Home, RunFolder]:
 
 def log(id: str | None, as_json: bool) -> None:
     state = find_run(id)[1].state()
-    rows = [documents.candidate_row(state, candidate) for candidate in documents.listed(state)]
+    rows = [candidate_row(state, candidate) for candidate in listed(state)]
     if as_json or not rows:
         emit({"candidates": rows}, [text("No candidate has ended yet.")], as_json)
         return
@@ -46,7 +47,7 @@ def frontier(id: str | None, as_json: bool) -> None:
     proven = {proof.plan.candidate: proof.branch for proof in state.proofs if proof.branch}
     rows = []
     for member in members:
-        row = documents.candidate_row(state, state.lineage.candidates[member])
+        row = candidate_row(state, state.lineage.candidates[member])
         rows.append(row | {"leader": member == state.lineage.leader, "branch": proven.get(member)})
     table = _table("id", "search result", "", "summary")
     for row in rows:
@@ -63,7 +64,7 @@ def frontier(id: str | None, as_json: bool) -> None:
 def show(candidate: str, id: str | None, as_json: bool) -> None:
     run = find_run(id)[1]
     state = run.state()
-    detail = documents.candidate_detail(run, state, documents.find_candidate(state, candidate))
+    detail = candidate_detail(run, state, find_candidate(state, candidate))
     emit(detail, _describe_candidate(detail), as_json)
 
 

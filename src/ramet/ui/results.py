@@ -7,7 +7,7 @@ from pathlib import Path
 from ramet.records.errors import SetupError
 from ramet.ui.inspecting import find_run
 from ramet.ui.output import emit, some, text
-from ramet.views.documents import tree_to_hand_over
+from ramet.views.lookup import tree_to_hand_over
 from ramet.views.next_steps import command
 from ramet.workspace.delivery.apply import apply_to_working_tree
 from ramet.workspace.delivery.export import export_folder

@@ -31,6 +31,7 @@ from ramet.ui.profile import describe_profile, profile_document
 from ramet.ui.progress import Progress
 from ramet.ui.trial_calls import TrialCalls
 from ramet.views import behaviour, documents
+from ramet.views.lookup import find_candidate
 from ramet.views.next_steps import taking
 from ramet.workspace.files import remove
 
@@ -85,7 +86,7 @@ def prove(name: str | None, without: Sequence[str], run: str | None, trace: Path
         _follow(lambda progress: stages.rebase(folder, request, progress), Path.cwd(), trace, as_json)
         return
     state = folder.state()
-    id = state.lineage.leader if name is None else documents.find_candidate(state, name).id
+    id = state.lineage.leader if name is None else find_candidate(state, name).id
     if name is None and id == BASELINE and state.ended and state.ended.state == "finished":
         raise SetupError(
             f"Run {state.started.run} has nothing to prove: no candidate beat the baseline.",

@@ -26,6 +26,7 @@ from ramet.ui.output import console, dollars, emit, first_line, text
 from ramet.ui.progress import Progress
 from ramet.ui.running import cd_prefix, drive
 from ramet.views import documents
+from ramet.views.lookup import tree_to_hand_over
 from ramet.views.wording import counted, figure
 
 
@@ -131,7 +132,7 @@ def export(named: Path, destination: Path, id: str | None, run_id: str | None, a
     run = home.find(run_id)
     state = run.state()
     whole, _, dimension = (run_id or "").removeprefix("ramet/").partition("/")
-    candidate, tree, proven = documents.tree_to_hand_over(state, id)
+    candidate, tree, proven = tree_to_hand_over(state, id)
     if dimension:
         metadata = {"dimension": dimension, "tier": home.find(whole).state().parts.tiers[dimension]}
     elif id is None and not proven:

@@ -6,7 +6,8 @@ from dataclasses import asdict
 from ramet.config.model import Objective
 from ramet.journal.state import Proof, RunState
 from ramet.records.ticket import BASELINE, Candidate
-from ramet.views import behaviour, benchmarks, documents, verdict, wording
+from ramet.views import behaviour, benchmarks, verdict, wording
+from ramet.views.candidates import candidate_row
 from ramet.views.changes import delivered_changes, listing
 from ramet.views.documents import Document
 from ramet.views.next_steps import describe_ending, next_steps, taking
@@ -114,7 +115,7 @@ def _hard_limits(state: RunState, objective: Objective) -> Iterator[tuple[str, f
 
 def _row(state: RunState, candidate: Candidate) -> Document:
     shift = state.timeline.shifts.get(candidate.id)
-    row = documents.candidate_row(state, candidate)
+    row = candidate_row(state, candidate)
     row |= {"summary": _line(row["summary"]), "reason": wording.log_text(row["reason"]), "usd": candidate.usage.usd}
     earlier = [attempt.rejection.reason for attempt in candidate.outcome.attempts[:-1] if attempt.rejection]
     row["earlier"] = wording.log_text("\n".join(earlier)) or None

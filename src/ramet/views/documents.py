@@ -1,25 +1,20 @@
-"""A run as plain data. This is what `--json` prints, so keys may be added and never renamed."""
+"""A run's summary as plain data. This is what `--json` prints, so keys may be added and never renamed."""
 
 import time
 from collections import Counter
-from contextlib import closing
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from ramet.config.table import suggest
 from ramet.journal.home import RunFolder
-from ramet.journal.log import Journal
 from ramet.journal.spend import Spend
 from ramet.journal.state import Proof, RunState
-from ramet.records.errors import SetupError
-from ramet.records.events import StepDone
-from ramet.records.measurement import Measurement
-from ramet.records.ticket import BASELINE, Attempt, Candidate
-from ramet.views import behaviour, benchmarks, rebase
+from ramet.records.ticket import BASELINE
+from ramet.views import behaviour, rebase
 from ramet.views.caveats import caveats
-from ramet.views.changes import credit, credits, effects_note, search_values, shown_metrics, trim_of
+from ramet.views.changes import credits, effects_note, search_values
 from ramet.views.dimensions import describe_parts, unfinished_parts
+from ramet.views.lookup import listed
 from ramet.views.outlook import outlook
 from ramet.views.verdict import runner_up, stale_branches
 from ramet.views.wording import counted
@@ -243,188 +238,21 @@ def _activities(run: RunFolder, state: RunState, live: bool) -> list[Document]:
     rows = []
     for row in record.get("activities", ()):
         seconds = max(0.0, now - row["since"])
-        tail = _read(Path(row["log"]), _LOG_TAIL_BYTES) if row["log"] else None
+        tail = read_log(Path(row["log"]), _LOG_TAIL_BYTES) if row["log"] else None
         doing = {"job": row["job"], "seat": row["seat"], "phase": row["phase"], "seconds": seconds, "log_tail": tail}
-        rows.append(doing | {"direction": _direction(state, row["job"])})
+        rows.append(doing | {"direction": direction_of(state, row["job"])})
     return rows
 
 
-def _direction(state: RunState, id: str) -> str | None:
+def direction_of(state: RunState, id: str) -> str | None:
     direction = state.directions.of(id)
     return direction.text if direction and direction.source != "free" else None
 
 
-def listed(state: RunState) -> list[Candidate]:
-    """The candidates that `ramet log` lists: all but the baseline."""
-    return [candidate for candidate in state.lineage.candidates.values() if candidate.id != BASELINE]
-
-
-def find_candidate(state: RunState, id: str) -> Candidate:
-    """Find a candidate by its id or label, in either case. Raises SetupError if there is none."""
-    if id in state.lineage.candidates:
-        return state.lineage.candidates[id]
-    for candidate in state.lineage.candidates.values():
-        if id and id.lower() in (candidate.id.lower(), candidate.label.lower()):
-            return candidate
-    if id.lower() in state.open:
-        raise SetupError(f"{id} has not ended yet.", "`ramet status` shows what it is doing.")
-    known = list(state.lineage.candidates)
-    fix = "`ramet log` lists its candidates."
-    if 0 < len(known) <= 12:
-        fix = suggest(id, known)
-    raise SetupError(f"Run {state.started.run} has no candidate {id!r}.", fix)
-
-
-def measured_id(state: RunState, id: str) -> str:
-    """The id of a candidate that is a member, or can become one. Raises SetupError for any other."""
-    candidate = find_candidate(state, id)
-    if candidate.id in state.lineage.population or candidate.id in state.lineage.rejected:
-        return candidate.id
-    status = candidate.outcome.status
-    if status == "rejected-no-gain" and not candidate.outcome.samples:
-        raise SetupError(
-            f"{id} was not measured in full: {candidate.outcome.reason}.",
-            f"To have it measured, start a run with `--parent {state.started.run}:{candidate.id}`.",
-        )
-    raise SetupError(
-        f"{id} is {status}.", "Name a measured candidate that holds nothing vetoed; `ramet log` lists them."
-    )
-
-
-def candidate_row(state: RunState, candidate: Candidate) -> Document:
-    """A candidate as one row of `ramet log --json`."""
-    return {
-        "id": candidate.id,
-        "ticket": candidate.ticket,
-        "parents": list(candidate.parents),
-        "seat": candidate.seat,
-        "operator": candidate.operator,
-        "outcome": candidate.outcome.status,
-        "reason": _reason(state, candidate),
-        "metrics": shown_metrics(state, candidate.id),
-        "stack": None if candidate.stack is None else list(candidate.stack),
-        "generation": candidate.generation,
-        "summary": candidate.summary,
-        "label": candidate.label or None,
-        "target": candidate.target,
-        "move": candidate.move,
-        "synergy": _synergy(state, candidate),
-        "direction": _direction(state, candidate.id),
-        "call": _call_of(candidate),
-    }
-
-
-def _call_of(candidate: Candidate) -> str | None:
-    """If the candidate is one of a call's several changes: the proposal that made and paid for that call."""
-    attempts = candidate.outcome.attempts
-    return attempts[-1].call.proposal if attempts and attempts[-1].call else None
-
-
-def _reason(state: RunState, candidate: Candidate) -> str:
-    """The reason for a candidate's outcome, updated if its undecided change has been measured since."""
-    if candidate.outcome.status == "undecided" and state.pool().effect(candidate.id):
-        return "its effect is too small to tell so far"
-    return candidate.outcome.reason
-
-
-def _synergy(state: RunState, candidate: Candidate) -> Document | None:
-    """Compare the gain of a candidate with several parents to the gain of its best parent."""
-    if len(candidate.parents) < 2 or not candidate.metrics:
-        return None
-    first = state.goals.first
-    gains = []
-    for id in (candidate.id, *candidate.parents):
-        before, after = search_values(state, id)
-        gains.append(first.gain(before[first.name], after[first.name]))
-    combined, *singles = gains
-    best = max(singles)
-    return {"combined": combined, "best_single": best, "ratio": combined / best if best > 0 else None}
-
-
-def candidate_detail(run: RunFolder, state: RunState, candidate: Candidate) -> Document:
-    """The document of `ramet show ID --json`."""
-    with closing(Journal(run.journal)) as journal:
-        job = "preflight" if candidate.id == BASELINE else candidate.id
-        steps = [entry.event for entry in journal.read_job(job) if isinstance(entry.event, StepDone)]
-    attempts = [_attempt(run, attempt) for attempt in candidate.outcome.attempts]
-    changes = state.lineage.changes
-    if candidate.id in changes.revisable or candidate.is_stone:  # the screens did not decide its outcome
-        attempts[-1]["outcome"] = candidate.outcome.status
-    own = candidate.stack or changes.ids.keys() & {candidate.id}
-    cases = {case: metrics for case, metrics in candidate.outcome.scores.items() if case}
-    return candidate_row(state, candidate) | {
-        "changes": [_change(state, id) for id in own],
-        "effects_note": effects_note(state),
-        "usd": candidate.usage.usd,
-        "ideas": [idea for attempt in candidate.outcome.attempts for idea in attempt.ideas],
-        "features": candidate.outcome.features,
-        "prompt": attempts[-1]["prompt"] if attempts else None,
-        "transcript": attempts[-1]["transcript"] if attempts else None,
-        "attempts": attempts,
-        "samples": list(candidate.outcome.samples),
-        "cases": cases or benchmarks.as_cases(state, candidate, [done.step for done in steps]),
-        "measurements": [
-            _measurement(run, candidate, done.key, done.step) for done in steps if isinstance(done.step, Measurement)
-        ],
-    }
-
-
-def _change(state: RunState, id: str) -> Document:
-    change = credit(state, id)
-    figures = {"effect": change.effect, "interval": change.interval, "estimate": change.estimate}
-    return {"id": id, "summary": change.summary, **figures}
-
-
-def _measurement(run: RunFolder, candidate: Candidate, key: str, step: Measurement) -> Document:
-    return {
-        "step": key,
-        "own": step.tree == candidate.outcome.tree,
-        "split": step.split,
-        "seed": step.seed,
-        "status": step.status,
-        "metrics": step.metrics,
-        "seconds": step.seconds,
-        "places": step.places,
-        "log": str(run.path / step.log) if step.log else None,
-    }
-
-
-def _attempt(run: RunFolder, attempt: Attempt) -> Document:
-    def read(name: str, folder: str = attempt.call.folder if attempt.call else attempt.folder) -> str | None:
-        return _read(run.path / folder / name) if folder else None
-
-    rejection = attempt.rejection
-    return {
-        "summary": attempt.summary,
-        "outcome": rejection.status if rejection else "accepted",
-        "stage": rejection.stage if rejection else None,
-        "reason": rejection.reason if rejection else None,
-        "patch_hash": attempt.patch_hash,
-        "patch": read("change.patch", attempt.folder),
-        "prompt": read("prompt.md"),
-        "transcript": "\n".join(filter(None, (read("transcript.txt"), read("stderr.txt")))),
-    }
-
-
-def _read(path: Path, last_bytes: int | None = None) -> str | None:
+def read_log(path: Path, last_bytes: int | None = None) -> str | None:
     try:
         with path.open("rb") as file:
             file.seek(max(0, path.stat().st_size - last_bytes) if last_bytes else 0)
             return file.read().decode(errors="replace")
     except OSError:
         return None
-
-
-def tree_to_hand_over(state: RunState, id: str | None) -> tuple[Candidate, str, bool]:
-    """Return a candidate (by default the best), its tree, and whether it is proven.
-
-    If the candidate went to a proof, the tree is the trimmed one.
-    """
-    if id is None and state.best == BASELINE and not state.seeded:
-        raise SetupError(f"Run {state.started.run} has found no better change.", "Name a candidate from `ramet log`.")
-    candidate = find_candidate(state, id or state.best)
-    if candidate.outcome.tree is None:
-        raise SetupError(f"{candidate.id} left no files: {candidate.outcome.reason}", "Name another candidate.")
-    trim = trim_of(state, candidate.id)
-    proven = any(proof.improved and proof.plan.candidate == candidate.id for proof in state.proofs)
-    return candidate, trim.tree if trim else candidate.tree, proven

@@ -25,7 +25,7 @@ from ramet.records.steps import Gate
 from ramet.search.commit_order import order_commits
 from ramet.views import commit_messages
 from ramet.views.changes import delivered_changes, trim_of
-from ramet.views.documents import tree_to_hand_over
+from ramet.views.lookup import tree_to_hand_over
 from ramet.views.rebase import LeftOut, left_out
 from ramet.workspace.delivery.branches import create_branch, require_new_name, require_writable
 from ramet.workspace.delivery.commit import Undeliverable, commit_series

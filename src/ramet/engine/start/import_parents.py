@@ -11,7 +11,7 @@ from ramet.journal.home import Home
 from ramet.records.baseline import ABSENT, Baseline
 from ramet.records.errors import SetupError
 from ramet.records.events import EarlierParent
-from ramet.views.documents import tree_to_hand_over
+from ramet.views.lookup import tree_to_hand_over
 from ramet.workspace.git import history
 from ramet.workspace.git.merge import Version, merge_file, merge_trees
 from ramet.workspace.git.repository import Repository

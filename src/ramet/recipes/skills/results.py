@@ -19,7 +19,7 @@ from ramet.recipes.skills.scoring import plain_metrics, saved
 from ramet.records.errors import SetupError
 from ramet.records.events import StepDone
 from ramet.records.measurement import Measurement, Metrics, mean_metrics
-from ramet.views import documents
+from ramet.views.lookup import tree_to_hand_over
 from ramet.workspace.delivery.export import export_new
 from ramet.workspace.files import fresh_folder, remove
 from ramet.workspace.git.store import Store
@@ -54,7 +54,7 @@ def register(run: RunFolder, state: RunState) -> list[Path]:
     """If the proof found a gain, register the best skill of the run and of each dimension. Returns their folders."""
     if not (state.result and state.result.improved):
         return []
-    winners = {run.id: (documents.tree_to_hand_over(state, None)[1], origin(state, state.best))}
+    winners = {run.id: (tree_to_hand_over(state, None)[1], origin(state, state.best))}
     for name, done in state.parts.completed.items():
         if done.tree:
             winners[f"{run.id}/{name}"] = (done.tree, {"dimension": name, "tier": done.tier})

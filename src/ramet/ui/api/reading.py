@@ -11,6 +11,8 @@ from ramet.journal.home import Home, RunFolder
 from ramet.journal.log import Entry, Journal
 from ramet.records import events
 from ramet.views import documents
+from ramet.views.candidates import candidate_detail, candidate_row
+from ramet.views.lookup import find_candidate, listed, tree_to_hand_over
 from ramet.workspace.git.store import Store
 
 
@@ -30,19 +32,19 @@ class Run:
     def candidates(self) -> list[dict[str, Any]]:
         """The rows of `ramet log --json`."""
         state = self._folder().state()
-        return [_plain(documents.candidate_row(state, candidate)) for candidate in documents.listed(state)]
+        return [_plain(candidate_row(state, candidate)) for candidate in listed(state)]
 
     def candidate(self, id: str) -> dict[str, Any]:
         """What `ramet show ID --json` prints."""
         folder = self._folder()
         state = folder.state()
-        return _plain(documents.candidate_detail(folder, state, documents.find_candidate(state, id)))
+        return _plain(candidate_detail(folder, state, find_candidate(state, id)))
 
     def diff(self, id: str | None = None) -> str:
         """A candidate's patch against the baseline; by default the best one's."""
         folder = self._folder()
         state = folder.state()
-        _, tree, _ = documents.tree_to_hand_over(state, id)
+        _, tree, _ = tree_to_hand_over(state, id)
         return Store(folder.store).patch(state.started.baseline.tree, tree).decode(errors="replace")
 
     def branch(

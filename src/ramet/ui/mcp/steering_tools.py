@@ -12,7 +12,8 @@ from ramet.records.errors import SetupError
 from ramet.ui.actions import ACTIONS, Action, parameter, read_arguments
 from ramet.ui.mcp.arguments import Evaluations, Minutes, Proposals, RunId, Usd
 from ramet.ui.mcp.host import Host, has_caller_seat
-from ramet.views.documents import Document, find_candidate
+from ramet.views.documents import Document
+from ramet.views.lookup import find_candidate
 
 _LIMITS = {"proposals": Proposals, "usd": Usd, "minutes": Minutes, "evaluations": Evaluations}
 

@@ -4,8 +4,9 @@ from ramet.journal.home import RunFolder
 from ramet.journal.state import RunState
 from ramet.records.errors import SetupError
 from ramet.records.ticket import BASELINE, Candidate
-from ramet.views import documents
+from ramet.views.candidates import candidate_detail
 from ramet.views.documents import Document
+from ramet.views.lookup import find_candidate, tree_to_hand_over
 from ramet.views.next_steps import command
 from ramet.views.wording import log_text
 
@@ -13,7 +14,7 @@ _LONGEST_TEXT = 200_000
 
 
 def detail(run: RunFolder, state: RunState, candidate: Candidate, longest: int = _LONGEST_TEXT) -> Document:
-    found = documents.candidate_detail(run, state, candidate)
+    found = candidate_detail(run, state, candidate)
     del found["prompt"], found["transcript"]  # the last attempt repeats them
     in_full = command(f"show {candidate.id}", run.id)
     for attempt in found["attempts"]:
@@ -29,12 +30,12 @@ def detail(run: RunFolder, state: RunState, candidate: Candidate, longest: int =
 
 def trees(state: RunState, old: str, new: str) -> tuple[str, str]:
     """The trees of the candidates `old` and `new`. Against the baseline, `new` is trimmed, as in `ramet diff`."""
-    sides = [documents.find_candidate(state, id) for id in (old, new)]
+    sides = [find_candidate(state, id) for id in (old, new)]
     for side in sides:
         if side.outcome.tree is None:
             raise SetupError(f"{side.id} left no files.", "Choose another candidate.")
     if old == BASELINE:
-        return sides[0].tree, documents.tree_to_hand_over(state, new)[1]
+        return sides[0].tree, tree_to_hand_over(state, new)[1]
     return sides[0].tree, sides[1].tree
 
 

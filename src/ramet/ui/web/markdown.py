@@ -11,9 +11,9 @@ from ramet.targets.source import Source
 from ramet.ui.compare_command import compare_command
 from ramet.ui.markup import code, code_cell, plain, prose, table
 from ramet.ui.output import dollars, duration, first_line, some, text
-from ramet.views import documents
 from ramet.views.board import words
 from ramet.views.documents import Document
+from ramet.views.lookup import tree_to_hand_over
 from ramet.views.rebase import base_name
 from ramet.views.verdict import describe_claim, describe_losses, describe_no_gain
 from ramet.views.wording import HUNK_ROLES, counted, figure, from_to
@@ -240,7 +240,7 @@ def _patch(run: RunFolder, state: RunState, summary: Document) -> Iterator[str]:
     """The diff of a result that is on no branch. A pull request shows its own."""
     if summary["candidate"] is None or summary["branch"]:
         return
-    tree = documents.tree_to_hand_over(state, None)[1]
+    tree = tree_to_hand_over(state, None)[1]
     patch = text(Store(run.store).patch(state.started.baseline.tree, tree).decode(errors="replace")).plain
     if len(patch) > _LONGEST_PATCH:
         yield "The diff is too long to show here; `ramet diff` prints it."

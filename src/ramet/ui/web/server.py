@@ -20,7 +20,7 @@ from ramet.ui.output import emit, text
 from ramet.ui.web import details, diffs, page
 from ramet.ui.web.follower import Follower
 from ramet.ui.web.guard import AccessGuard
-from ramet.views import documents
+from ramet.views.lookup import find_candidate
 from ramet.views.snapshot import as_json
 from ramet.workspace.git.store import Store
 
@@ -69,7 +69,7 @@ class Handlers:
     def candidate(self, request: Request) -> Response:
         follower = self._follower(request)
         with follower.state() as state:
-            candidate = documents.find_candidate(state, request.query_params.get("id", ""))
+            candidate = find_candidate(state, request.query_params.get("id", ""))
             return _json(details.detail(follower.run, state, candidate))
 
     def diff(self, request: Request) -> Response:
