@@ -122,6 +122,7 @@ def test_after_a_veto_of_the_winner_the_page_tells_the_truth_and_the_next_step(p
         expect(page.locator("main")).to_contain_text(warning)
         status = project.ramet("status").out
         assert truth in status and warning in status and "Find the best of the rest, and prove it" in status
+        assert truth in project.ramet("report", "--markdown").out
         copy_and_run(project, page.get_by_label("Next steps"), "resume")
         expect(page.get_by_label("Verdict")).to_contain_text("c1 is proven better")
         expect(page.locator("main")).not_to_contain_text("Do not merge")

@@ -61,6 +61,8 @@ def _claim(state: RunState, summary: Document, wording: Document) -> str:
         return f"**Unproven:** {id} led the search, and no proof has run."
     if summary["verdict"] == "unchanged":
         return f"**Unchanged:** {plain(describe_no_gain(state))}"
+    if id is None and summary["state"] == "finished":
+        return f"**No result yet:** {plain(describe_no_gain(state))}"
     lead = "No candidate has beaten the baseline"
     if id:
         lead = f"{id} leads, and its figures are from the search"
