@@ -32,13 +32,15 @@ from ramet.evaluation.cases import configured_cases
 from ramet.evaluation.formats import find_format
 from ramet.journal.log import Entry
 from ramet.records import events
+from ramet.records.assignment import Recollection
 from ramet.records.errors import RunStopped
 from ramet.records.measurement import CaseResult, Measurement
+from ramet.records.outcome import Attempt, Outcome
 from ramet.records.proof import ProofResult
 from ramet.records.sandbox import Capabilities
 from ramet.records.seat import SeatInfo
 from ramet.records.steps import Gate
-from ramet.records.ticket import BASELINE, Attempt, Outcome, Recollection
+from ramet.records.ticket import BASELINE
 from ramet.search.strategies.auto import Auto
 
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")

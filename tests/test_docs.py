@@ -11,7 +11,7 @@ import typer
 from typer.main import get_command
 
 from ramet.config.load import build_config
-from ramet.records.ticket import Status
+from ramet.records.outcome import Status
 
 TOP = Path(__file__).parent.parent
 PAGES = [*TOP.glob("*.md"), *TOP.glob("docs/*.md"), *TOP.glob("examples/**/README.md")]

@@ -9,7 +9,7 @@ from benchmarks.exploration.landscapes import PROPOSALS
 from benchmarks.simulation import Run, World, edits_in, tree_of
 from ramet.engine.worker.compare import Comparison, confirm
 from ramet.engine.worker.screening import as_duplicate
-from ramet.records.ticket import Attempt, Outcome
+from ramet.records.outcome import Attempt, Outcome
 from ramet.search.strategies import load_strategy
 
 

@@ -6,8 +6,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from ramet.config.model import Objective
+from ramet.records.candidate import Candidate
 from ramet.records.measurement import mean_metrics
-from ramet.records.ticket import Candidate, Outcome
+from ramet.records.outcome import Outcome
 from ramet.search.frontier import build_frontier
 from ramet.search.goals import Goals
 

@@ -11,9 +11,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from ramet.config.model import Objective, Search
+from ramet.records.candidate import Candidate
 from ramet.records.change import Pair
 from ramet.records.measurement import Cases, mean_metrics
-from ramet.records.ticket import Candidate, NoiseScale, Outcome
+from ramet.records.outcome import Outcome
+from ramet.records.ticket import NoiseScale
 from ramet.search.acceptance import decide
 from ramet.search.changes import ChangePool
 from ramet.search.frontier import build_frontier

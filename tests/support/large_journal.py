@@ -6,9 +6,10 @@ from contextlib import closing
 from ramet.journal.log import Journal
 from ramet.records import events
 from ramet.records.measurement import WHOLE, CaseResult, Measurement
+from ramet.records.outcome import Attempt, Outcome, Rejection
 from ramet.records.seat import Authored, Usage
 from ramet.records.steps import Call, Gate
-from ramet.records.ticket import Attempt, Outcome, Rejection, Ticket
+from ramet.records.ticket import Ticket
 
 _WORKERS = 8
 

@@ -11,6 +11,7 @@ from ramet.briefing.templating import Templates, figures
 from ramet.config.model import Config
 from ramet.config.seat import SeatConfig
 from ramet.evaluation.formats import find_format
+from ramet.records.assignment import Recollection
 from ramet.records.direction import Teamwork
 from ramet.records.errors import SetupError
 from ramet.records.measurement import Measurement, Metrics
@@ -18,7 +19,7 @@ from ramet.records.proof import Tools
 from ramet.records.seat import Brief, Tried
 from ramet.records.steps import Profile
 from ramet.records.target import Place
-from ramet.records.ticket import BASELINE, Recollection, Ticket
+from ramet.records.ticket import BASELINE, Ticket
 
 OWN_PART = "\n# This proposal\n"
 """The heading at which the text that all of a seat's briefs share ends."""

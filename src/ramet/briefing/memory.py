@@ -8,8 +8,8 @@ from pathlib import Path
 from ramet.briefing.templating import one_line
 from ramet.config.load import decode
 from ramet.records import limits
+from ramet.records.assignment import Recollection
 from ramet.records.seat import Tried, Verdict
-from ramet.records.ticket import Recollection
 from ramet.workspace.files import read_regular, write_atomically
 
 NO_SUMMARY = "with no summary"

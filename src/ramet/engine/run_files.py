@@ -9,9 +9,11 @@ from ramet.config.model import Config
 from ramet.engine.private_files import PrivateFiles
 from ramet.journal.home import RunFolder
 from ramet.records.baseline import LINK
+from ramet.records.candidate import Candidate
 from ramet.records.events import RunStarted
+from ramet.records.outcome import Outcome
 from ramet.records.screen import Change
-from ramet.records.ticket import BASELINE, Candidate, Outcome
+from ramet.records.ticket import BASELINE
 from ramet.screening.protection import Protection
 from ramet.targets.languages import language_of
 from ramet.targets.source import Source

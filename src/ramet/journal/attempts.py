@@ -3,9 +3,11 @@
 from collections.abc import Collection
 from dataclasses import replace
 
+from ramet.records.candidate import Candidate
 from ramet.records.change import MADE_IT_WORSE, MAKES_RUNS_FAIL
+from ramet.records.outcome import Outcome
 from ramet.records.seat import Tried, Verdict
-from ramet.records.ticket import BASELINE, UNCHANGED_SHAPE, Candidate, Outcome
+from ramet.records.ticket import BASELINE, UNCHANGED_SHAPE
 
 REASONS = {"accepted": "it is kept in the best stack", "undecided": "its effect is too small to tell so far"}
 """The reasons shown for a change whose status later measurements may revise. They quote no score."""

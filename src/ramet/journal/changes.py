@@ -4,9 +4,11 @@ from collections.abc import Collection, Mapping
 from dataclasses import replace
 from itertools import combinations
 
+from ramet.records.candidate import Candidate
 from ramet.records.change import ChangeState, Constraint, Count, Pair, Patch, Stack
 from ramet.records.measurement import Metrics
-from ramet.records.ticket import BASELINE, Candidate, Outcome, Ticket
+from ramet.records.outcome import Outcome
+from ramet.records.ticket import BASELINE, Ticket
 
 _MOST_IN_THE_POOL = 200
 """Only this many of the latest changes, plus the leader's, are estimated. That bounds the time that a fit takes."""

@@ -4,7 +4,8 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
 from ramet.records.direction import Direction
-from ramet.records.ticket import Outcome, Ticket
+from ramet.records.outcome import Outcome
+from ramet.records.ticket import Ticket
 
 _REMEMBERED = 64
 

@@ -5,8 +5,10 @@ from dataclasses import dataclass, field
 from itertools import takewhile
 
 from ramet.journal.lineage import Lineage
+from ramet.records.candidate import Candidate
 from ramet.records.hand_in import FurtherChange, HandIn, SharedCall, can_join, chain, joined
-from ramet.records.ticket import Candidate, Outcome, Ticket
+from ramet.records.outcome import Outcome
+from ramet.records.ticket import Ticket
 from ramet.search.goals import Goals
 
 _MAY_NEED_THE_EARLIER = (

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 from ramet.journal.directions import Directed, DirectionLog
-from ramet.records.ticket import Outcome, Ticket
+from ramet.records.outcome import Outcome
+from ramet.records.ticket import Ticket
 from ramet.search.directions import names_function_of
 
 _MOST_KEPT = 30

@@ -8,14 +8,17 @@ from itertools import combinations
 from ramet.config.model import Objective
 from ramet.journal.attempts import REASONS, AttemptLog
 from ramet.journal.changes import ChangeLog
+from ramet.journal.credit import Credit
 from ramet.journal.spend import Tally
 from ramet.journal.targets import TargetStates
 from ramet.records.baseline import Baseline
+from ramet.records.candidate import Candidate, new_candidate
 from ramet.records.change import ChangeState, Stack
 from ramet.records.events import TicketSettled
 from ramet.records.measurement import Metrics, mean_metrics
+from ramet.records.outcome import Outcome, Refutation, Rejection, Status
 from ramet.records.proof import Calibration
-from ramet.records.ticket import BASELINE, Candidate, Kind, Operator, Outcome, Refutation, Rejection, Status, Ticket
+from ramet.records.ticket import BASELINE, Kind, Operator, Ticket
 from ramet.search.allocation import SeatRecord
 from ramet.search.simplicity import wins_a_tie
 
@@ -75,7 +78,7 @@ class Lineage:
         self.crossovers: set[frozenset[str]] = set()
         self.refuted: set[str] = set()
         """The admitted changes that were then found to behave differently."""
-        self._credited: set[str] = set()
+        self._credit = Credit(self.candidates, self.records, self.aims)
 
     @property
     def proposals(self) -> int:
@@ -167,13 +170,13 @@ class Lineage:
         self.revised = {}
         self.changes.constraints += outcome.constraints
         if ticket.seat:
-            self._credit(ticket, outcome, cost, objective)
+            self._credit.add_proposal(ticket, outcome, cost, objective)
         elif ticket.further and outcome.status == "accepted":
-            self._credit_further(ticket, outcome, objective)
+            self._credit.add_further(ticket, outcome, objective)
         if ticket.author:
             self._count_duplicates(ticket, outcome)
             self.proposed.append((self.settled, id))
-        self._list(ticket, outcome, cost)
+        self._record(ticket, outcome, cost)
         # Only remaps in the old or new leader's tree move a target. Other candidates' are ignored.
         leading = {self.candidates[leader].tree for leader in (self.leader, event.leader)}
         for remap in outcome.remaps:
@@ -205,7 +208,7 @@ class Lineage:
         if is_tie:
             if not self.candidates[event.leader].outcome.gained:
                 self.simplifications.add(event.leader)
-        elif ticket.kind != "stack" or self._credit_newly_kept(ticket, objective):
+        elif ticket.kind != "stack" or self._credit.add_stack(ticket, self.changes.revisable, objective):
             self.plateau = 0
 
     def _count_duplicates(self, ticket: Ticket, outcome: Outcome) -> None:
@@ -336,7 +339,7 @@ class Lineage:
             self.contenders = [id for id in reversed(gainers) if id not in self.changes.revisable][:_MOST_CHALLENGERS]
         self._revise()
 
-    def _list(self, ticket: Ticket, outcome: Outcome, cost: Tally) -> None:
+    def _record(self, ticket: Ticket, outcome: Outcome, cost: Tally) -> None:
         """Record the ticket's conflict, or its candidate and samples, whichever it produced."""
         id = ticket.candidate
         if outcome.status == "conflict" and not ticket.sides and not ticket.is_batch_merge:
@@ -380,48 +383,6 @@ class Lineage:
             self.population[id] = self.candidates[id]
         return self.candidates[id]
 
-    def _credit_newly_kept(self, ticket: Ticket, objective: Objective) -> bool:
-        """Split a new stack's gain among the seats and targets of its uncredited changes. False if there are none."""
-        new = [id for id in ticket.sides[1] if id in self.changes.revisable and id not in self._credited]
-        gain = max(0.0, objective.gain(ticket.to_beat[objective.name], ticket.estimate[objective.name]))
-        for candidate in map(self.candidates.__getitem__, new):
-            self._credited.add(candidate.id)
-            if candidate.seat:
-                self.records[candidate.seat].add_late_gain(gain / len(new))
-            if candidate.target:
-                self.aims.credit(candidate.target, gain / len(new), candidate.tree)
-        return bool(new)
-
-    def _credit(self, ticket: Ticket, outcome: Outcome, cost: Tally, objective: Objective) -> None:
-        assert ticket.seat
-        record = self.records[ticket.seat]
-        accepted = outcome.status == "accepted"
-        gain = 0.0
-        record.pending -= 1
-        record.evaluations += cost.evaluations
-        if not cost.calls:
-            return
-        if accepted:
-            gain = self._gain(ticket, outcome, objective)
-        record.add_try(gain, cost.charged - cost.advice_usd, cost.seconds)
-        record.accepted += accepted
-        if cost.dearest_call is not None:
-            record.dearest_call = max(record.dearest_call or 0.0, cost.dearest_call)
-        if ticket.target:
-            self.aims.credit(ticket.target.id, gain, outcome.tree if accepted else None)
-
-    def _credit_further(self, ticket: Ticket, outcome: Outcome, objective: Objective) -> None:
-        """Credit a call's later change to its seat and target. The call's cost and try were counted with the first."""
-        assert ticket.author
-        gain = self._gain(ticket, outcome, objective)
-        self.records[ticket.author].add_late_gain(gain)
-        if ticket.target and gain:
-            self.aims.credit(ticket.target.id, gain, outcome.tree)
-
-    def _gain(self, ticket: Ticket, outcome: Outcome, objective: Objective) -> float:
-        before = mean_metrics(outcome.rival_samples) or self.candidates[ticket.rival].metrics
-        return max(0.0, objective.gain(before[objective.name], mean_metrics(outcome.samples)[objective.name]))
-
     def _admit(self, candidate: Candidate) -> None:
         self.candidates[candidate.id] = candidate
         self.attempts.add(candidate, self.settled)
@@ -446,21 +407,3 @@ class Lineage:
             self.candidates[id] = replace(self.candidates[id], metrics=mean_metrics(self.samples[id]))
             if id in self.population:
                 self.population[id] = self.candidates[id]
-
-
-def new_candidate(ticket: Ticket, outcome: Outcome) -> Candidate:
-    return Candidate(
-        id=ticket.candidate,
-        outcome=outcome,
-        ticket=ticket.number,
-        parents=outcome.merged or ticket.parents,
-        seat=ticket.author,
-        operator=ticket.operator,
-        generation=ticket.generation,
-        origin=ticket.origin,
-        label=ticket.label,
-        target=ticket.target.id if ticket.target else None,
-        move=ticket.move,
-        metrics=ticket.estimate if outcome.status in ("accepted", "undecided") else {},
-        stack=ticket.sides[1] if ticket.sides else None,
-    )

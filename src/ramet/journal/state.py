@@ -2,9 +2,8 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
-from statistics import fmean
 from types import MappingProxyType
 from typing import TYPE_CHECKING
 
@@ -12,53 +11,32 @@ from ramet.config.model import Budget, Config
 from ramet.journal.behaviour import BehaviourLog
 from ramet.journal.dimensions import DimensionStages
 from ramet.journal.directions import DirectionLog
+from ramet.journal.estimates import Estimates
 from ramet.journal.hand_ins import HandIns
 from ramet.journal.ideas import Backlog
 from ramet.journal.lineage import Lineage
 from ramet.journal.log import Entry
+from ramet.journal.proofs import Proof
 from ramet.journal.spend import Spend
 from ramet.journal.steering import Steering
 from ramet.journal.timeline import Timeline
 from ramet.records import events
 from ramet.records.measurement import WHOLE, CaseResult, Cases, Measurement, Metrics, Split, mean_metrics
-from ramet.records.proof import Calibration, ExpectedCosts, ProofPlan, ProofResult, Trim
+from ramet.records.outcome import Outcome
+from ramet.records.proof import Calibration, ExpectedCosts
 from ramet.records.seat import SeatInfo
 from ramet.records.step_names import Phase
 from ramet.records.steps import Call, Step
-from ramet.records.ticket import NoiseScale, Outcome, Ticket
-from ramet.search.frontier import Frontier, Keys, build_frontier
+from ramet.records.ticket import NoiseScale, Ticket
+from ramet.search.frontier import Frontier
 from ramet.search.goals import Goals
-from ramet.search.noise import baseline_deviation, noise_scale, spread
+from ramet.search.noise import noise_scales
 from ramet.search.strategy import Population
 
 if TYPE_CHECKING:
     from ramet.search.changes import ChangePool
 
 PREFLIGHT = Phase.PREFLIGHT.job()
-
-
-@dataclass
-class Proof:
-    """One attempt to prove a candidate, filled in as its stages end."""
-
-    plan: ProofPlan
-    trim: Trim | None = None
-    result: ProofResult | None = None
-    commit: str | None = None
-    branch: str | None = None
-
-    @property
-    def improved(self) -> bool:
-        return bool(self.result and self.result.improved)
-
-    @property
-    def pairs(self) -> int:
-        """How many pairs were run, or else how many are planned."""
-        return (self.result and self.result.pairs) or self.plan.pairs
-
-    @property
-    def complete(self) -> bool:
-        return self.result is not None and self.improved == bool(self.branch)
 
 
 class RunState:
@@ -114,8 +92,7 @@ class RunState:
         self.seconds = 0.0
         """For how long a process has been working on the run, up to `last_time`."""
         self.last_time = first.time
-        self._frontier: tuple[object, Frontier] | None = None
-        self._pool: tuple[object, ChangePool] | None = None
+        self._estimates = Estimates(self.lineage, self.parts)
         self._requests: list[tuple[int, events.Request]] = []
         """The budget changes, pauses and stops since the last launch. The next launch may apply them again."""
 
@@ -198,7 +175,7 @@ class RunState:
         self.ended = None
         self.seat_info |= launched.seats
         self.unmetered = 0
-        self._frontier = None
+        self._estimates.forget_frontier()
         self.lineage.aims.configure(self.config, self.started.baseline.tree)
         self.not_enforced = launched.not_enforced or self.not_enforced
         self.steering.end(None)
@@ -371,39 +348,12 @@ class RunState:
     def noise_scales(self, at: Metrics | None = None) -> dict[str, NoiseScale]:
         """Each objective's noise from preflight; a timing's is rescaled to the results `at`. Empty if deterministic."""
         assert self.calibration
-        scales = {}
-        for objective in () if self.calibration.deterministic else self.config.objectives:
-            name = objective.name
-            quiet = [sample[name] for sample in self.calibration.samples]
-            loaded = [sample[name] for sample in self.calibration.loaded_samples]
-            deviation = max(baseline_deviation(self.calibration, name), spread(loaded))
-            level = at[name] if at else fmean(quiet)
-            if self.config.timed and fmean(quiet):  # a timing's noise is proportional to its value
-                deviation *= abs(level / fmean(quiet))
-            scales[name] = noise_scale(objective, level, deviation)
-        return scales
+        return noise_scales(self.config, self.calibration, at)
 
     def pool(self) -> "ChangePool":
         """Under noise: the changes and their estimated effects. Cached until the evidence or the leader changes."""
-        changes = self.lineage.changes
-        leader = self.lineage.leading_stack
-        recombine = self.config.search.merge
-        counts: tuple[int, ...] = (len(changes.ids), len(changes.pairs), len(changes.constraints), len(changes.removed))
-        counts += (sum(count.number for count in changes.counts.values()),)
-        if self._pool is None or self._pool[0] != (counts, leader, recombine):
-            from ramet.search.changes import ChangePool, Guidance  # it loads NumPy and SciPy
-
-            ids = changes.pool(leader)
-            known = changes.known(ids, self.parts.imports.values(), recombine=recombine)
-            odds = [self.lineage.candidates[id].outcome.odds_of_gain for id in ids]
-            retired = len(changes.ids) - len(ids)
-            guidance = None
-            if self.calibration and self.calibration.guide:
-                guidance = Guidance(self.calibration.guide, dict(changes.counts), dict(changes.instructions))
-            pairs = changes.usable_pairs(ids)
-            pool = ChangePool(ids, pairs, known, leader, self.goals, self.noise_scales(), odds, retired, guidance)
-            self._pool = ((counts, leader, recombine), pool)
-        return self._pool[1]
+        assert self.calibration
+        return self._estimates.pool(self.config, self.calibration, self.goals)
 
     def metrics(self, id: str) -> Metrics:
         """The search's best estimate of a candidate's results."""
@@ -415,24 +365,7 @@ class RunState:
     def frontier(self) -> Frontier:
         """The members that are best on some case or objective. It is computed again only when they may have changed."""
         assert self.calibration
-        lineage = self.lineage
-        scores_version = -1 if self.calibration.deterministic else lineage.settled
-        version = (
-            len(lineage.ancestry),
-            len(lineage.population),
-            lineage.leader,
-            scores_version,
-            len(lineage.changes.dropped),
-        )
-        if self._frontier is None or self._frontier[0] != version:
-            members = [each for each in lineage.population.values() if each.id not in lineage.changes.dropped]
-            self._frontier = (version, build_frontier(members, lineage.leader, self.goals, self._frontier_keys()))
-        return self._frontier[1]
-
-    def _frontier_keys(self) -> Keys:
-        if not self.cases or self.noise_scales():  # under noise, the best score on one case is luck
-            return "objective"
-        return self.config.search.frontier or ("both" if len(self.config.objectives) > 1 else "case")
+        return self._estimates.frontier(self.config, self.calibration, self.goals)
 
     def population(self) -> Population:
         """The view of the run that a strategy gets."""

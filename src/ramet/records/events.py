@@ -7,11 +7,12 @@ from ramet.records.baseline import Baseline
 from ramet.records.behaviour import Findings, Review
 from ramet.records.direction import Direction
 from ramet.records.measurement import Cases
+from ramet.records.outcome import Outcome, Refutation
 from ramet.records.proof import Calibration, ExpectedCosts, ProofPlan, ProofResult, Trim
 from ramet.records.rebase import Rebase
 from ramet.records.seat import SeatInfo, Usage
 from ramet.records.steps import Step
-from ramet.records.ticket import BASELINE, Outcome, Refutation, Ticket
+from ramet.records.ticket import BASELINE, Ticket
 
 
 @dataclass(frozen=True)

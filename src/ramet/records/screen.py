@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Protocol
 
 from ramet.records.baseline import FileChange
-from ramet.records.ticket import Rejection
+from ramet.records.outcome import Rejection
 
 
 @dataclass(frozen=True)

@@ -2,8 +2,8 @@
 
 from itertools import zip_longest
 
+from ramet.records.outcome import Rejection
 from ramet.records.screen import Change
-from ramet.records.ticket import Rejection
 from ramet.targets.evolve_blocks import marker_edge
 
 

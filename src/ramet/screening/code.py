@@ -4,9 +4,10 @@ import hashlib
 from collections.abc import Iterator
 
 from ramet.records.baseline import EXECUTABLE, REGULAR, FileChange
+from ramet.records.outcome import Rejection
 from ramet.records.screen import Change
 from ramet.records.target import Place
-from ramet.records.ticket import UNCHANGED_SHAPE, Rejection
+from ramet.records.ticket import UNCHANGED_SHAPE
 from ramet.targets.confinement import change_outside
 from ramet.targets.languages import PYTHON, language_of
 from ramet.targets.shape import shape_of

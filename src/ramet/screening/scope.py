@@ -7,8 +7,8 @@ from collections.abc import Collection, Iterator
 from itertools import dropwhile
 
 from ramet.records.baseline import LINK, NESTED_REPOSITORY, FileChange
+from ramet.records.outcome import Rejection
 from ramet.records.screen import Change
-from ramet.records.ticket import Rejection
 from ramet.screening.protection import Protection
 from ramet.screening.shadowing import Shadowing
 from ramet.workspace.patterns import parents_of

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable
 
+from ramet.records.outcome import Rejection
 from ramet.records.screen import Change
-from ramet.records.ticket import Rejection
 
 
 class SecretScreen:

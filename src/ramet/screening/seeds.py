@@ -1,7 +1,7 @@
 """The screen that rejects a change to nothing but a seed, which could only win by luck."""
 
+from ramet.records.outcome import Rejection
 from ramet.records.screen import Change
-from ramet.records.ticket import Rejection
 from ramet.targets.seeding import SEED_WORDS, differs_only_in_seeds
 from ramet.targets.shape import shape_of
 from ramet.targets.source import Source

@@ -8,9 +8,9 @@ from collections.abc import Collection, Iterable
 
 from ramet.config.model import Config
 from ramet.evaluation.formats import find_format
+from ramet.records.outcome import Rejection
 from ramet.records.sandbox import Capabilities
 from ramet.records.screen import Change
-from ramet.records.ticket import Rejection
 
 _RESULT_CHANNEL = (
     r"HELIX_(RESULT|SPLIT|INSTANCE_IDS)|helix_batch|EVO_RESULT_PATH|METRIC \S+=|--results_dir|"

@@ -2,7 +2,8 @@
 
 from dataclasses import dataclass
 
-from ramet.records.ticket import Candidate, Rejection
+from ramet.records.candidate import Candidate
+from ramet.records.outcome import Rejection
 from ramet.search.strategy import Population, Strategy
 
 

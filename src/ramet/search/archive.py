@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from itertools import chain, islice, pairwise
 from statistics import median
 
-from ramet.records.ticket import Candidate
+from ramet.records.candidate import Candidate
 from ramet.search.strategy import BATCH, PLATEAU, Population
 
 _NEAR = 1 / 3

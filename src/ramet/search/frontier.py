@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from ramet.records.ticket import Candidate
+from ramet.records.candidate import Candidate
 from ramet.search.goals import Goals
 
 Keys = Literal["case", "objective", "both"]

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from itertools import pairwise
 from statistics import fmean
 
-from ramet.config.model import Objective
+from ramet.config.model import Config, Objective
 from ramet.records.measurement import Metrics, Scores
 from ramet.records.proof import Calibration
 from ramet.records.ticket import NoiseScale
@@ -40,3 +40,20 @@ def noise_scale(objective: Objective, level: float, deviation: float) -> NoiseSc
     size = abs(level)
     worthwhile = (objective.min_gain or 0) * size or min(2 * deviation, max(size / 10, 0.7 * deviation))
     return NoiseScale(math.sqrt(2) * deviation, worthwhile)
+
+
+def noise_scales(config: Config, calibration: Calibration, at: Metrics | None) -> dict[str, NoiseScale]:
+    """Each objective's noise scale, from the noisier of the baseline's quiet and loaded runs."""
+    if calibration.deterministic:
+        return {}
+    scales = {}
+    for objective in config.objectives:
+        name = objective.name
+        quiet = [sample[name] for sample in calibration.samples]
+        loaded = [sample[name] for sample in calibration.loaded_samples]
+        deviation = max(baseline_deviation(calibration, name), spread(loaded))
+        level = at[name] if at else fmean(quiet)
+        if config.timed and fmean(quiet):  # a timing's noise is proportional to its value
+            deviation *= abs(level / fmean(quiet))
+        scales[name] = noise_scale(objective, level, deviation)
+    return scales

@@ -4,7 +4,7 @@ import random
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from itertools import chain, combinations
 
-from ramet.records.ticket import Candidate
+from ramet.records.candidate import Candidate
 from ramet.search.goals import Goals
 
 Ancestry = Mapping[str, int]

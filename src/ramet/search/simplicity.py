@@ -1,7 +1,7 @@
 """Choosing between two candidates with equal results."""
 
+from ramet.records.candidate import Candidate
 from ramet.records.measurement import Metrics
-from ramet.records.ticket import Candidate
 
 _CHEAPER = 0.9
 

@@ -7,9 +7,9 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Literal, Protocol
 
 from ramet.config.model import Search
+from ramet.records.candidate import Candidate
 from ramet.records.change import Stack
 from ramet.records.measurement import Cases
-from ramet.records.ticket import Candidate
 from ramet.search.frontier import Frontier
 from ramet.search.goals import Goals
 

@@ -12,7 +12,8 @@ from ramet.views.next_steps import NextStep, describe_ending, next_steps
 from ramet.views.wording import counted, describe_activity, figure
 
 if TYPE_CHECKING:  # `ramet status` must not wait for these to load
-    from ramet.journal.state import Proof, RunState
+    from ramet.journal.proofs import Proof
+    from ramet.journal.state import RunState
 
 Document = Mapping[str, Any]
 

@@ -15,7 +15,7 @@ from ramet.engine.start.forecast import Forecast
 from ramet.journal.state import RunState
 from ramet.records import events
 from ramet.records.change import ChangeState
-from ramet.records.ticket import Refutation
+from ramet.records.outcome import Refutation
 from ramet.ui.describe import describe_forecast, describe_gaps, spending
 from ramet.ui.output import console, duration, first_line, gist, outcome, some, text
 from ramet.ui.preflight import Rows, describe_findings, describe_setup

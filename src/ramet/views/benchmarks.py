@@ -4,10 +4,11 @@ from collections.abc import Mapping, Sequence
 from statistics import geometric_mean
 from typing import Any
 
-from ramet.journal.state import Proof, RunState
+from ramet.journal.proofs import Proof
+from ramet.journal.state import RunState
 from ramet.records.benchmarks import BenchmarkChange, with_unit
+from ramet.records.candidate import Candidate
 from ramet.records.measurement import Measurement, Scores
-from ramet.records.ticket import Candidate
 from ramet.views.wording import counted, one_line, percent
 
 _MOST_OTHERS_LISTED = 12

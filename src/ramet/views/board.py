@@ -4,8 +4,10 @@ from collections.abc import Iterable, Iterator
 from dataclasses import asdict
 
 from ramet.config.model import Objective
-from ramet.journal.state import Proof, RunState
-from ramet.records.ticket import BASELINE, Candidate
+from ramet.journal.proofs import Proof
+from ramet.journal.state import RunState
+from ramet.records.candidate import Candidate
+from ramet.records.ticket import BASELINE
 from ramet.views import behaviour, benchmarks, verdict, wording
 from ramet.views.candidates import candidate_row
 from ramet.views.changes import delivered_changes, listing

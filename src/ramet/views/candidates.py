@@ -5,9 +5,11 @@ from contextlib import closing
 from ramet.journal.home import RunFolder
 from ramet.journal.log import Journal
 from ramet.journal.state import RunState
+from ramet.records.candidate import Candidate
 from ramet.records.events import StepDone
 from ramet.records.measurement import Measurement
-from ramet.records.ticket import BASELINE, Attempt, Candidate
+from ramet.records.outcome import Attempt
+from ramet.records.ticket import BASELINE
 from ramet.views import benchmarks
 from ramet.views.changes import credit, effects_note, search_values, shown_metrics
 from ramet.views.documents import Document, direction_of, read_log

@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator
 
-from ramet.journal.state import Proof, RunState
+from ramet.journal.proofs import Proof
+from ramet.journal.state import RunState
 from ramet.search.held_out import falls_far_short
 from ramet.search.reliability import excess
 from ramet.views.changes import search_values

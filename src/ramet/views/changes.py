@@ -4,11 +4,12 @@ from dataclasses import dataclass
 from typing import Any
 
 from ramet.journal.state import RunState
+from ramet.records.candidate import Candidate
 from ramet.records.change import ChangeState, Stack
 from ramet.records.measurement import Metrics, mean_metrics
 from ramet.records.proof import Carried, Trim
 from ramet.records.rebase import CarriedChange, Rebase
-from ramet.records.ticket import BASELINE, Candidate
+from ramet.records.ticket import BASELINE
 from ramet.views.wording import counted, describe_gain, describe_share, one_line
 
 _MOST_KEPT_LISTED = 100

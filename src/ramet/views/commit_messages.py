@@ -4,7 +4,8 @@ import re
 import textwrap
 from collections.abc import Sequence
 
-from ramet.journal.state import Proof, RunState
+from ramet.journal.proofs import Proof
+from ramet.journal.state import RunState
 from ramet.views import behaviour, benchmarks, wording
 from ramet.views.caveats import caveats
 from ramet.views.changes import Credit, credit, effects_note

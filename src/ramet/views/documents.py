@@ -7,8 +7,9 @@ from pathlib import Path
 from typing import Any
 
 from ramet.journal.home import RunFolder
+from ramet.journal.proofs import Proof
 from ramet.journal.spend import Spend
-from ramet.journal.state import Proof, RunState
+from ramet.journal.state import RunState
 from ramet.records.ticket import BASELINE
 from ramet.views import behaviour, rebase
 from ramet.views.caveats import caveats

@@ -2,8 +2,9 @@
 
 from ramet.config.table import suggest
 from ramet.journal.state import RunState
+from ramet.records.candidate import Candidate
 from ramet.records.errors import SetupError
-from ramet.records.ticket import BASELINE, Candidate
+from ramet.records.ticket import BASELINE
 from ramet.views.changes import trim_of
 
 

@@ -4,8 +4,8 @@ from dataclasses import asdict, dataclass
 from typing import Any
 
 from ramet.journal.state import RunState
+from ramet.records.candidate import Candidate
 from ramet.records.rebase import CarriedChange
-from ramet.records.ticket import Candidate
 from ramet.views.changes import delivered_changes
 from ramet.views.wording import one_line
 

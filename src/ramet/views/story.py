@@ -3,9 +3,11 @@
 import shlex
 from typing import Any
 
-from ramet.journal.state import Proof, RunState
+from ramet.journal.proofs import Proof
+from ramet.journal.state import RunState
 from ramet.journal.steering import HINTS_IN_A_BRIEF
-from ramet.records.ticket import BASELINE, Status
+from ramet.records.outcome import Status
+from ramet.records.ticket import BASELINE
 from ramet.views import behaviour, benchmarks, verdict, wording
 from ramet.views.changes import listing, search_values
 from ramet.views.wording import figure, from_to

@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator
 
-from ramet.journal.state import Proof, RunState
+from ramet.journal.proofs import Proof
+from ramet.journal.state import RunState
 from ramet.records.ticket import BASELINE
 from ramet.views.changes import shown_metrics
 from ramet.views.rebase import base_name

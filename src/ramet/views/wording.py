@@ -10,7 +10,8 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:  # `ramet status` must not wait for these to load
     from ramet.config.model import Objective
-    from ramet.journal.state import Proof, RunState
+    from ramet.journal.proofs import Proof
+    from ramet.journal.state import RunState
     from ramet.records.proof import CheckRuns, Estimate
 
 HUNK_ROLES = {"needed": "needed by the rest", "untested": "not tested alone"}

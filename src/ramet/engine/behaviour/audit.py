@@ -16,8 +16,8 @@ from ramet.engine.worker.context import Context
 from ramet.records import events
 from ramet.records.behaviour import Findings, Review
 from ramet.records.change import Patch, Stack
+from ramet.records.outcome import Refutation, Rejection
 from ramet.records.step_names import Phase
-from ramet.records.ticket import Refutation, Rejection
 from ramet.search.constraints import explain
 from ramet.search.seeds import derive
 from ramet.workspace.git.merge import merge_trees

@@ -8,8 +8,8 @@ from ramet.engine.steps.runner import StepRunner
 from ramet.engine.worker.context import Context
 from ramet.records.behaviour import REPEATED_CALL, CounterExample, Difference, Expectations, Findings
 from ramet.records.change import Stack
+from ramet.records.outcome import Rejection
 from ramet.records.steps import Call
-from ramet.records.ticket import Rejection
 from ramet.search.seeds import derive
 from ramet.views.behaviour import describe_difference, describe_subject
 from ramet.workspace.git.merge import merge_trees

@@ -11,7 +11,7 @@ from ramet.engine.live_state import LiveState
 from ramet.engine.worker.questions import put_question
 from ramet.records import events
 from ramet.records.behaviour import CounterExample, Review, UnrunLines
-from ramet.records.ticket import Candidate
+from ramet.records.candidate import Candidate
 from ramet.replies.objects import objects_in
 from ramet.views.behaviour import describe_unrun, saved_test
 from ramet.workspace.files import write_files

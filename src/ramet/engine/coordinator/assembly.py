@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from ramet.journal.state import RunState
-from ramet.records.ticket import Candidate
+from ramet.records.candidate import Candidate
 
 SEAT_PASSES = 2
 """The most seat passes in an assembly: one to resolve a conflict or fix a failure, and one to refine that."""

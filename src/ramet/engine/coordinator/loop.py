@@ -17,9 +17,11 @@ from ramet.engine.live_state import LiveState
 from ramet.engine.machine_faults import machine_fault
 from ramet.engine.steps.resources import Resources
 from ramet.records import events
+from ramet.records.assignment import Assignment
 from ramet.records.errors import Cancelled, RametError
+from ramet.records.outcome import Deferred, Outcome, Status
 from ramet.records.steps import Call
-from ramet.records.ticket import Assignment, Deferred, Outcome, Status, Ticket
+from ramet.records.ticket import Ticket
 from ramet.tracing import traced
 
 _WINDOW_PER_WORKER = 2

@@ -8,8 +8,11 @@ from ramet.briefing.memory import NO_SUMMARY, Memory, why
 from ramet.journal.attempts import as_told
 from ramet.journal.home import RunFolder
 from ramet.journal.state import RunState
+from ramet.records.assignment import Recollection
+from ramet.records.candidate import Candidate
+from ramet.records.outcome import Outcome
 from ramet.records.seat import Tried
-from ramet.records.ticket import Candidate, Outcome, Recollection, Ticket
+from ramet.records.ticket import Ticket
 from ramet.seats import default_advisor
 from ramet.workspace.files import write_atomically
 

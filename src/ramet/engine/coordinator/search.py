@@ -14,7 +14,9 @@ from ramet.engine.live_state import LiveState
 from ramet.engine.run_files import RunFiles
 from ramet.engine.start.forecast import expected_costs
 from ramet.records import events
-from ramet.records.ticket import Assignment, Outcome, Ticket
+from ramet.records.assignment import Assignment
+from ramet.records.outcome import Outcome
+from ramet.records.ticket import Ticket
 from ramet.search.strategies import load_strategy
 from ramet.seats.tune.marks import nothing_to_tune
 

@@ -7,12 +7,14 @@ from typing import TypeVar
 
 from ramet.briefing.templating import exact
 from ramet.engine.worker.screening import as_duplicate
-from ramet.journal.lineage import new_candidate
 from ramet.journal.state import RunState
+from ramet.records.assignment import Assignment, Recollection
+from ramet.records.candidate import new_candidate
 from ramet.records.change import Patch
 from ramet.records.events import TicketSettled
 from ramet.records.measurement import mean_metrics
-from ramet.records.ticket import Assignment, Outcome, Recollection, Rejection, Ticket
+from ramet.records.outcome import Outcome, Rejection
+from ramet.records.ticket import Ticket
 from ramet.search.acceptance import decide
 from ramet.search.simplicity import wins_a_tie
 from ramet.search.strategy import Strategy

@@ -8,7 +8,8 @@ from ramet.engine.live_state import LocalReporter
 from ramet.engine.steps.measurer import Measurer
 from ramet.engine.steps.resources import Resources
 from ramet.engine.worker.context import Context
-from ramet.records.ticket import Assignment, Deferred, Outcome
+from ramet.records.assignment import Assignment
+from ramet.records.outcome import Deferred, Outcome
 
 
 class Executor(Measurer, Protocol):

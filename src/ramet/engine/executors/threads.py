@@ -10,7 +10,8 @@ from ramet.engine.steps.measurer import MeasuringStep, S
 from ramet.engine.steps.resources import Resources
 from ramet.engine.worker.context import Context
 from ramet.engine.worker.work import work
-from ramet.records.ticket import Assignment, Deferred, Outcome
+from ramet.records.assignment import Assignment
+from ramet.records.outcome import Deferred, Outcome
 
 
 class ThreadExecutor:

@@ -8,8 +8,10 @@ from contextlib import contextmanager
 from ramet.engine.executors.executor import Executor
 from ramet.engine.live_state import LocalReporter
 from ramet.engine.worker.context import Context
+from ramet.records.assignment import Assignment
 from ramet.records.errors import Cancelled
-from ramet.records.ticket import Assignment, Deferred, Outcome, Ticket
+from ramet.records.outcome import Deferred, Outcome
+from ramet.records.ticket import Ticket
 
 _STOP_SECONDS = 4
 

@@ -8,7 +8,8 @@ from dataclasses import replace
 from ramet.engine.coordinator.reserve import ProofSizing
 from ramet.engine.finish.proof_guard import Guard
 from ramet.engine.steps.runner import StepRunner
-from ramet.journal.state import Proof, RunState
+from ramet.journal.proofs import Proof
+from ramet.journal.state import RunState
 from ramet.records.change import Patch
 from ramet.records.proof import Carried, HeldOutEffect, ProofResult
 from ramet.search import held_out

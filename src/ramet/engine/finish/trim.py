@@ -8,10 +8,11 @@ from ramet.engine.combiner import Combiner
 from ramet.engine.coordinator.costs import run_cost
 from ramet.engine.steps.runner import StepRunner
 from ramet.engine.worker.context import Context, standing_seed
+from ramet.records.candidate import Candidate
 from ramet.records.change import Patch
 from ramet.records.measurement import Measurement, Metrics
 from ramet.records.proof import HunkShare, ProofPlan, Trim
-from ramet.records.ticket import Candidate, NoiseScale
+from ramet.records.ticket import NoiseScale
 from ramet.search import trimming
 from ramet.search.seeds import derive
 from ramet.search.trimming import Removal

@@ -6,9 +6,12 @@ from ramet.engine.live_state import LiveState
 from ramet.engine.run_files import RunFiles
 from ramet.evaluation.formats import find_format
 from ramet.records import events
+from ramet.records.assignment import Assignment
+from ramet.records.candidate import Candidate
 from ramet.records.errors import InternalFault, RunStopped, SetupError
+from ramet.records.outcome import Outcome
 from ramet.records.step_names import Phase
-from ramet.records.ticket import BASELINE, Assignment, Candidate, Outcome, Ticket
+from ramet.records.ticket import BASELINE, Ticket
 from ramet.search.seeds import derive
 
 _MOST_NEW_TICKETS = 3

@@ -7,9 +7,10 @@ from functools import cache, partial
 from ramet.engine.live_state import LiveState
 from ramet.journal.state import RunState
 from ramet.records import events
+from ramet.records.candidate import Candidate
 from ramet.records.damage import StateDamaged
 from ramet.records.steps import Call
-from ramet.records.ticket import BASELINE, Candidate, Ticket
+from ramet.records.ticket import BASELINE, Ticket
 from ramet.workspace.git.store import Store
 
 

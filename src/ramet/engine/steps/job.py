@@ -11,9 +11,9 @@ from ramet.engine.run_files import RunFiles
 from ramet.engine.steps.saved_edits import has_edits
 from ramet.evaluation.evaluator import Stage
 from ramet.journal.state import PREFLIGHT
+from ramet.records.assignment import Reporter
 from ramet.records.errors import RunStopped, SetupError
 from ramet.records.process import Finished
-from ramet.records.ticket import Reporter
 from ramet.workspace.files import fresh_folder, remove, require_space
 from ramet.workspace.pools.workspace import Workspace
 from ramet.workspace.processes.process import read_receipt

@@ -6,9 +6,9 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 
 from ramet.evaluation.evaluator import Request
+from ramet.records.assignment import Assignment
 from ramet.records.errors import RunStopped
 from ramet.records.measurement import Measurement
-from ramet.records.ticket import Assignment
 
 _TRIES_OF_A_NEW_TREE = 2
 """The most runs of a tree that has never passed. It is low because most such trees are broken."""

@@ -15,11 +15,11 @@ from ramet.engine.steps.profiling import TakeProfile
 from ramet.engine.steps.resources import Resources
 from ramet.engine.steps.retries import BaselineFailed, Retrier, RetryPolicy
 from ramet.evaluation.evaluator import Request
+from ramet.records.assignment import Reporter
 from ramet.records.errors import Cancelled, RunStopped
 from ramet.records.measurement import CaseResult, Measurement, Split
 from ramet.records.seat import add_usd
 from ramet.records.steps import Call, Gate, Profile, Refund
-from ramet.records.ticket import Reporter
 from ramet.search.seeds import derive, generator
 from ramet.tracing import traced
 

@@ -19,12 +19,14 @@ from ramet.engine.worker.hand_ins import on_parent, saved_changes
 from ramet.engine.worker.screening import Screening
 from ramet.engine.worker.seat_call import call_seat, evidence_folder, runs_left, scratch_folder
 from ramet.engine.worker.self_check import hand_in_command, self_check_command
+from ramet.records.assignment import Assignment
+from ramet.records.candidate import Candidate
 from ramet.records.direction import Direction
 from ramet.records.hand_in import FurtherChange, SharedCall, can_join, joined
+from ramet.records.outcome import Attempt, Deferred, Rejection
 from ramet.records.seat import Authored, Tried
 from ramet.records.steps import Call
 from ramet.records.target import Place
-from ramet.records.ticket import Assignment, Attempt, Candidate, Deferred, Rejection
 from ramet.search import directions
 from ramet.search.seeds import derive
 from ramet.workspace.processes import clock

@@ -14,9 +14,11 @@ from ramet.engine.worker.advice import consult
 from ramet.engine.worker.context import Context
 from ramet.engine.worker.minibatch import measure_on_minibatch
 from ramet.engine.worker.seat_call import profile_parent
+from ramet.records.assignment import Assignment, Recollection
+from ramet.records.candidate import Candidate
 from ramet.records.measurement import WHOLE, Measurement, Metrics
 from ramet.records.target import Place
-from ramet.records.ticket import BASELINE, Assignment, Candidate, Recollection, Ticket
+from ramet.records.ticket import BASELINE, Ticket
 from ramet.targets.locate import function_in
 
 _MOST_PROTECTED_NAMED = 20

@@ -12,8 +12,9 @@ from ramet.engine.steps.runner import StepRunner
 from ramet.engine.worker.context import Context
 from ramet.engine.worker.counting import count_sides
 from ramet.engine.worker.pairs import Pairs, run_pairs, sample_request
+from ramet.records.assignment import Assignment
 from ramet.records.change import Stack
-from ramet.records.ticket import Assignment, Attempt, Outcome, Refutation, Rejection
+from ramet.records.outcome import Attempt, Outcome, Refutation, Rejection
 from ramet.search.constraints import explain
 from ramet.views.wording import counted
 

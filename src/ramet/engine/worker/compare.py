@@ -9,9 +9,10 @@ from ramet.engine.worker.context import Context
 from ramet.engine.worker.counting import count_sides
 from ramet.engine.worker.features import features_of_run
 from ramet.engine.worker.pairs import Pairs, run_pairs, sample_request, suspected_slowdowns
+from ramet.records.assignment import Assignment
 from ramet.records.measurement import WHOLE, Measurement, Metrics, Split, mean_metrics
+from ramet.records.outcome import Outcome, Rejection
 from ramet.records.seat import Verdict
-from ramet.records.ticket import Assignment, Outcome, Rejection
 from ramet.search import reliability, retesting, slowdowns
 from ramet.views.wording import counted, from_to
 

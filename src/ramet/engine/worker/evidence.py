@@ -11,8 +11,8 @@ from ramet.briefing.templating import one_line
 from ramet.engine.steps.resources import Resources
 from ramet.evaluation.formats import find_format
 from ramet.journal.attempts import as_told
+from ramet.records.candidate import Candidate
 from ramet.records.measurement import Cases
-from ramet.records.ticket import Candidate
 from ramet.workspace.files import remove, write_new
 
 Texts = Mapping[str, str]

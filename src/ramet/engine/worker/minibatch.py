@@ -4,8 +4,9 @@ from dataclasses import dataclass, replace
 
 from ramet.engine.steps.runner import StepRunner
 from ramet.engine.worker.context import Context
+from ramet.records.candidate import Candidate
 from ramet.records.measurement import Measurement
-from ramet.records.ticket import Candidate, Ticket
+from ramet.records.ticket import Ticket
 from ramet.search import seeds
 
 

@@ -7,7 +7,8 @@ from ramet.engine.worker.context import Context
 from ramet.evaluation.evaluator import Request
 from ramet.records.benchmarks import BenchmarkChange
 from ramet.records.measurement import WHOLE, Measurement, mean_scores
-from ramet.records.ticket import BASELINE, Outcome, Ticket
+from ramet.records.outcome import Outcome
+from ramet.records.ticket import BASELINE, Ticket
 from ramet.search import slowdowns
 from ramet.search.seeds import derive, generator
 

@@ -7,10 +7,12 @@ from ramet.engine.start.least_budget import smoke_cases_tried
 from ramet.engine.steps.runner import StepRunner
 from ramet.engine.worker.context import Context, standing_seed
 from ramet.evaluation.activation import Sign
+from ramet.records.candidate import Candidate
 from ramet.records.errors import SetupError
 from ramet.records.measurement import Measurement, mean_metrics
+from ramet.records.outcome import Rejection
 from ramet.records.proof import Calibration
-from ramet.records.ticket import Candidate, Rejection, Ticket
+from ramet.records.ticket import Ticket
 from ramet.search.goals import Goals
 
 _GREP_CANNOT_READ_THE_PATTERN = 2

@@ -8,10 +8,10 @@ from ramet.engine.worker.advice import ask_advisor
 from ramet.engine.worker.context import Context
 from ramet.engine.worker.seat_call import LocalSeatWorkspace
 from ramet.records import limits
+from ramet.records.candidate import Candidate
 from ramet.records.errors import RunStopped, SetupError
 from ramet.records.seat import Brief, Seat, SeatInfo
 from ramet.records.steps import Call
-from ramet.records.ticket import Candidate
 from ramet.seats.advisor import Advisor
 from ramet.workspace.files import read_regular
 from ramet.workspace.processes.environment import blank

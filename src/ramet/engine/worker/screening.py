@@ -8,10 +8,12 @@ from ramet.engine.steps.runner import StepRunner
 from ramet.engine.worker import prefilters
 from ramet.engine.worker.context import Context
 from ramet.evaluation.activation import BadSign, read_sign
+from ramet.records.candidate import Candidate
+from ramet.records.outcome import Attempt, Rejection
 from ramet.records.screen import Change
 from ramet.records.seat import Tried
 from ramet.records.target import Place
-from ramet.records.ticket import BASELINE, Attempt, Candidate, Rejection, Ticket
+from ramet.records.ticket import BASELINE, Ticket
 from ramet.screening import code
 
 

@@ -18,12 +18,14 @@ from ramet.engine.worker.conversations import Conversations, Resumption
 from ramet.engine.worker.hand_ins import HandedIn, HandInRefused
 from ramet.engine.worker.self_check import answering
 from ramet.records.baseline import LINK
+from ramet.records.candidate import Candidate
 from ramet.records.measurement import Hotspot, Measurement, Metrics
+from ramet.records.outcome import left_out_note
 from ramet.records.process import Finished, Program
 from ramet.records.seat import Authored, Brief, Conversation, Seat, SeatInfo
 from ramet.records.step_names import StepKey
 from ramet.records.steps import Call, Profile
-from ramet.records.ticket import Candidate, Ticket, left_out_note
+from ramet.records.ticket import Ticket
 from ramet.replies.ideas import split_ideas
 from ramet.search.seeds import derive
 from ramet.tracing import traced

@@ -16,8 +16,10 @@ from ramet.engine.worker.context import Context
 from ramet.engine.worker.features import features_of_files
 from ramet.engine.worker.minibatch import ParentRun, run_parent
 from ramet.engine.worker.screening import Screening
+from ramet.records.assignment import Assignment, Reporter
+from ramet.records.candidate import Candidate
+from ramet.records.outcome import Attempt, Deferred, Outcome
 from ramet.records.target import Place
-from ramet.records.ticket import Assignment, Attempt, Candidate, Deferred, Outcome, Reporter
 from ramet.seats import default_advisor
 from ramet.tracing import traced
 from ramet.workspace.git.merge import merge_all

@@ -8,8 +8,8 @@ from ramet.config.model import Config
 from ramet.engine.run_files import RunFiles
 from ramet.recipes.skills.folder import Skill, read_skill
 from ramet.records.errors import SetupError
+from ramet.records.outcome import Rejection
 from ramet.records.screen import Change
-from ramet.records.ticket import Rejection
 
 
 class SkillScreen:

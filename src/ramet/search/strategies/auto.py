@@ -2,7 +2,7 @@
 
 import random
 
-from ramet.records.ticket import Candidate
+from ramet.records.candidate import Candidate
 from ramet.search import pairing
 from ramet.search.archive import Archive
 from ramet.search.frontier import leads_a_case

@@ -2,7 +2,7 @@
 
 import random
 
-from ramet.records.ticket import Candidate
+from ramet.records.candidate import Candidate
 from ramet.search.strategy import Admission, Population, Room, Variation
 
 _PAIRS = 3

@@ -5,7 +5,7 @@ import random
 from collections import defaultdict
 from collections.abc import Sequence
 
-from ramet.records.ticket import Candidate
+from ramet.records.candidate import Candidate
 from ramet.search.strategies.auto import Auto
 from ramet.search.strategy import Admission, Population, Room, Work
 

@@ -4,7 +4,7 @@ import random
 from collections.abc import Sequence
 
 from ramet.config.model import DEFAULT_BINS
-from ramet.records.ticket import Candidate
+from ramet.records.candidate import Candidate
 from ramet.search.strategies.islands import Islands
 from ramet.search.strategy import Population
 

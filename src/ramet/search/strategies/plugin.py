@@ -4,8 +4,8 @@ import random
 from collections.abc import Callable
 from typing import Any, get_args
 
+from ramet.records.candidate import Candidate
 from ramet.records.errors import SetupError
-from ramet.records.ticket import Candidate
 from ramet.search.strategy import Admission, Experiment, Merge, Population, Restack, Room, Variation, Work
 
 _METHODS = ("parent", "operator", "pairs", "admit", "measure_next")

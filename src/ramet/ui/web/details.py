@@ -2,8 +2,9 @@
 
 from ramet.journal.home import RunFolder
 from ramet.journal.state import RunState
+from ramet.records.candidate import Candidate
 from ramet.records.errors import SetupError
-from ramet.records.ticket import BASELINE, Candidate
+from ramet.records.ticket import BASELINE
 from ramet.views.candidates import candidate_detail
 from ramet.views.documents import Document
 from ramet.views.lookup import find_candidate, tree_to_hand_over

@@ -4,8 +4,9 @@ from pathlib import Path
 
 from ramet.journal.home import Home, RunFolder
 from ramet.journal.state import RunState
+from ramet.records.candidate import Candidate
 from ramet.records.errors import SetupError
-from ramet.records.ticket import BASELINE, Candidate
+from ramet.records.ticket import BASELINE
 from ramet.ui.output import emit, text
 from ramet.ui.web import details, diffs, page
 from ramet.ui.web.markdown import as_markdown

@@ -28,10 +28,11 @@ from ramet.engine.steps.measurer import MeasuringStep, S
 from ramet.engine.steps.resources import Resources
 from ramet.engine.worker.context import Context
 from ramet.engine.worker.work import work
+from ramet.records.assignment import Assignment
 from ramet.records.errors import RunStopped, SetupError
 from ramet.records.measurement import Measurement
+from ramet.records.outcome import Deferred, Outcome
 from ramet.records.seat import saved_reply_name
-from ramet.records.ticket import Assignment, Deferred, Outcome
 from ramet.seats import seat_kind
 from ramet.workspace.processes import clock
 

@@ -24,10 +24,11 @@ from ramet.engine.worker.context import Caches, Context
 from ramet.engine.worker.work import work
 from ramet.evaluation.lease import Lease, Slot
 from ramet.journal.home import RunFolder
+from ramet.records.assignment import Assignment
 from ramet.records.errors import SetupError
+from ramet.records.outcome import Deferred, Outcome
 from ramet.records.seat import Seat
 from ramet.records.steps import Call, Step
-from ramet.records.ticket import Assignment, Deferred, Outcome
 from ramet.screening.secrets import SecretScreen
 from ramet.seats import load_seats, seat_kind
 from ramet.workspace.files import write_files

@@ -18,11 +18,11 @@ from ramet.engine.live_state import LocalReporter
 from ramet.engine.steps.job import Job
 from ramet.engine.steps.measurer import MeasuringStep, S, trees_of
 from ramet.journal.home import RunFolder
+from ramet.records.candidate import Candidate
 from ramet.records.direction import Direction, Teamwork
 from ramet.records.measurement import CaseResult, Split
 from ramet.records.seat import Tried
 from ramet.records.steps import Call, Step
-from ramet.records.ticket import Candidate
 from ramet.workspace.files import fresh_folder, remove, walk_files, write_files
 from ramet.workspace.processes.background import in_background
 

@@ -17,12 +17,12 @@ from ramet.engine.run_files import RunFiles
 from ramet.engine.steps.measurer import MeasuringStep, S
 from ramet.engine.steps.runner import StepRunner
 from ramet.engine.worker.context import Context
+from ramet.records.assignment import Assignment, Reporter
 from ramet.records.events import RunStarted
 from ramet.records.proof import Calibration
 from ramet.records.sandbox import Sandbox
 from ramet.records.screen import Screen
 from ramet.records.seat import SeatInfo
-from ramet.records.ticket import Assignment, Reporter
 from ramet.screening.tampering import TamperingScreen
 from ramet.search.goals import Goals
 from ramet.workspace.files import walk_files, write_files

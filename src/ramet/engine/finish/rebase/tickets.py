@@ -9,10 +9,13 @@ from ramet.engine.coordinator.costs import sample_size
 from ramet.engine.live_state import LiveState
 from ramet.engine.run_files import RunFiles
 from ramet.records import events
+from ramet.records.assignment import Assignment
+from ramet.records.candidate import Candidate
 from ramet.records.change import Patch
 from ramet.records.errors import SetupError
+from ramet.records.outcome import Attempt, Outcome, Rejection
 from ramet.records.rebase import CarriedChange, Rebase
-from ramet.records.ticket import Assignment, Attempt, Candidate, Outcome, Rejection, Ticket
+from ramet.records.ticket import Ticket
 from ramet.search.seeds import derive
 from ramet.views.rebase import tries_of
 from ramet.workspace.git.local_edits import name_some
