@@ -74,14 +74,19 @@ def chromium(home):
 
 
 @contextmanager
-def visit(browser, address, **options):
-    """A page that must raise no error, break no policy and ask for nothing from elsewhere."""
+def visit(browser, address, *, charts=True, **options):
+    """A page that must raise no error, break no policy and ask for nothing from elsewhere.
+
+    Loading the chart library costs more than all the rest, so a test that reads no chart can do without it.
+    """
     page, faults = browser.new_page(**options), []
     page.set_default_timeout(60_000)
     own = (address.partition("?")[0].partition("#")[0], "data:", "blob:")
     page.on("pageerror", lambda error: faults.append(error.stack))
     page.on("console", lambda line: "Content Security Policy" in line.text and faults.append(line.text))
     page.on("request", lambda request: request.url.startswith(own) or faults.append(request.url))
+    if not charts:
+        page.route("**/plotly.js*", lambda route: route.abort())
     try:
         page.goto(address)
         yield page
@@ -95,6 +100,14 @@ def open_view(page, name):
     page.get_by_role("navigation").get_by_role("link", name=name).click()
     expect(page.locator("nav [aria-current]")).to_have_text(name)
     expect(page.locator(".plot:not([data-drawn]):visible")).to_have_count(0)
+
+
+def start_afresh(page):
+    """Put a page that tests share back at the top of its overview."""
+    page.evaluate("location.hash = '#overview'; scrollTo(0, 0)")
+    expect(page.locator("#panel")).to_be_hidden()
+    expect(page.get_by_label("Verdict")).to_be_visible()
+    return page
 
 
 def press(page, name, said):

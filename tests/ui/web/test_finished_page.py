@@ -8,7 +8,7 @@ from playwright.sync_api import expect
 
 from support.project import by_ticket, shared_project
 from support.scoring import add, named, set_up
-from support.web import open_candidate, open_view, press, serve, visit
+from support.web import open_candidate, open_view, press, serve, start_afresh, visit
 
 CHECK = r"! grep -q broken src/* || { printf 'step 1\rstep 2\rKeyError: zebra\n1 test failed\n'; exit 1; }"
 
@@ -31,11 +31,16 @@ def trade_offs(tmp_path_factory):
         yield project
 
 
-@pytest.fixture
-def older(trade_offs, browser):
+@pytest.fixture(scope="module")
+def shared_page(trade_offs, browser):
     address = f"{trade_offs.address}&run={trade_offs.older}"
     with visit(browser, address, permissions=["clipboard-read", "clipboard-write"]) as page:
         yield page
+
+
+@pytest.fixture
+def older(shared_page):
+    return start_afresh(shared_page)
 
 
 def copy_and_run(project, place, name):
@@ -84,7 +89,7 @@ def test_the_headline_names_the_objective_that_gained_and_says_what_got_worse(pr
     project.run()
     claim, loss = "c0 is proven better than the baseline in size.", "But score got 10.0% worse, from 10 to 9."
     assert f"Improved: {claim}\n{loss}\n" in project.ramet("prove", "c0").out
-    with visit(browser, serve(project)) as page:
+    with visit(browser, serve(project), charts=False) as page:
         expect(page.locator(".headline")).to_have_text("7.5% better in size")
         for words in (claim, loss):
             expect(page.get_by_label("Verdict")).to_contain_text(words)
@@ -99,7 +104,7 @@ def test_what_changed_is_exactly_the_delivered_changes(project, browser):
     assert project.git("diff", "--name-only", "main", result["branch"]) == "src/b.txt"
     listed = "What changed (1 idle change trimmed away):\n  c1    Raise b  (gain 2 in score)\n  In src/b.txt (+1 -0)\n"
     assert listed in project.ramet("status").out
-    with visit(browser, serve(project)) as page:
+    with visit(browser, serve(project), charts=False) as page:
         rows = page.get_by_role("region", name="What changed").get_by_role("listitem")
         expect(rows).to_have_text([re.compile("c1Raise bgain 2 in score")])
         expect(page.get_by_role("region", name="Dropped")).to_contain_text("Raise a")
@@ -113,7 +118,7 @@ def test_after_a_veto_of_the_winner_the_page_tells_the_truth_and_the_next_step(p
     branch = project.run()["branch"]
     warning = f"The branch {branch} still holds c0, but you vetoed it. Do not merge it."
     truth = "our veto left no winner. c1 also beat the baseline in the search"
-    with visit(browser, serve(project), permissions=["clipboard-read", "clipboard-write"]) as page:
+    with visit(browser, serve(project), charts=False, permissions=["clipboard-read", "clipboard-write"]) as page:
         open_candidate(page, "c0")
         page.once("dialog", lambda question: question.accept())
         press(page, "Veto", "Vetoed c0")
@@ -133,7 +138,7 @@ def test_a_change_is_left_out_and_the_rest_is_proven_again(project, browser):
     seat = by_ticket("echo 3 > src/a.txt; echo Raise a", "echo 5 > src/b.txt; echo Raise b")
     project.simple(seat, budget={"proposals": 2}, behaviour={"keep": True, "command": "echo same"})
     first = project.run()
-    with visit(browser, serve(project)) as page:
+    with visit(browser, serve(project), charts=False) as page:
         expect(page.get_by_role("region", name="Behaviour")).to_contain_text(
             "No difference from the baseline was found"
         )
@@ -160,7 +165,7 @@ def says_what_the_terminal_says(project, page, *expected):
 
 
 def test_an_unchanged_run_gives_the_reason_for_its_end_and_the_next_step(trade_offs, browser):
-    with visit(browser, trade_offs.address) as page:
+    with visit(browser, trade_offs.address, charts=False) as page:
         reasons = ("no candidate beat the baseline", "The search ended at its limit on proposals.")
         says_what_the_terminal_says(trade_offs, page, *reasons, "ramet resume --proposals MORE")
 
@@ -168,7 +173,7 @@ def test_an_unchanged_run_gives_the_reason_for_its_end_and_the_next_step(trade_o
 def test_an_unproven_run_gives_the_reason_for_its_end_and_the_next_step(project, browser):
     set_up(project, add("train-0 5"), cases={"train": named("train", 1), "test": named("test", 8)})
     reason = project.run()["proof"]["reason"]
-    with visit(browser, serve(project)) as page:
+    with visit(browser, serve(project), charts=False) as page:
         says_what_the_terminal_says(
             project, page, f"c0 led the search, but {reason}", "limit on proposals", "ramet log"
         )
@@ -180,6 +185,7 @@ def test_a_failed_check_is_found_by_its_error_text(older):
     expect(rows.first).to_contain_text("1 test failed")
     older.get_by_label("Search candidates").fill("keyerror zebra")
     expect(rows).to_have_text([re.compile("c2.*KeyError: zebra")])
+    older.get_by_label("Search candidates").clear()
 
 
 def test_hard_limits_are_drawn(older):

@@ -7,7 +7,7 @@ import pytest
 from playwright.sync_api import expect
 
 from support.project import SUM_EVALUATOR, await_note, shared_project, wait_for
-from support.web import open_view, press, serve, visit
+from support.web import open_view, press, serve, start_afresh, visit
 
 
 class LiveRun:
@@ -40,11 +40,16 @@ def live(tmp_path_factory):
         yield LiveRun(project)
 
 
-@pytest.fixture
-def page(live, browser):
-    with visit(browser, live.address, viewport={"width": 1280, "height": 800}) as page:
+@pytest.fixture(scope="module")
+def shared_page(live, browser):
+    with visit(browser, live.address, charts=False, viewport={"width": 1280, "height": 800}) as page:
         expect(page.locator("#state")).to_have_text("running")
         yield page
+
+
+@pytest.fixture
+def page(shared_page):
+    return start_afresh(shared_page)
 
 
 def test_what_is_going_on_now_and_the_next_step_are_on_a_laptops_first_screen(page):
@@ -137,7 +142,7 @@ def test_the_header_says_when_contact_is_lost(live, browser):
     server = live.project.children[-1]
     with ExitStack() as stack:
         sizes = ({"width": 1280, "height": 800}, {"width": 390, "height": 844})
-        pages = [stack.enter_context(visit(browser, address, viewport=size)) for size in sizes]
+        pages = [stack.enter_context(visit(browser, address, charts=False, viewport=size)) for size in sizes]
         for page in pages:
             expect(page.locator("#state")).to_have_text("running")
             page.evaluate("scrollTo(0, 500)")
@@ -153,6 +158,6 @@ def test_preflight_is_named_once(project, browser):
     project.simple(files={"eval.sh": f"{await_note('go')}\n{SUM_EVALUATOR}"})
     project.spawn("run")
     wait_for(lambda: list(project.root.glob(".ramet/runs/*/jobs/preflight")))
-    with visit(browser, serve(project)) as page:
+    with visit(browser, serve(project), charts=False) as page:
         expect(page.get_by_role("row", name="preflight")).to_contain_text("measuring")
         assert "  preflight: measuring for " in project.ramet("status").out
