@@ -1,6 +1,5 @@
 """What a run's jobs share on one machine: scratch space, the launcher, the evaluator and workspaces."""
 
-import tempfile
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from copy import copy
@@ -15,7 +14,7 @@ from ramet.evaluation.lease import Lease
 from ramet.journal.home import RunFolder
 from ramet.records.sandbox import Sandbox
 from ramet.records.seat import Seat
-from ramet.workspace.files import fresh_folder, remove, remove_in_bulk
+from ramet.workspace.files import fresh_folder, remove_in_bulk
 from ramet.workspace.patterns import Patterns, parents_of
 from ramet.workspace.pools.build_caches import BuildCaches
 from ramet.workspace.pools.pool import Pool
@@ -23,6 +22,7 @@ from ramet.workspace.pools.workspace import Layout
 from ramet.workspace.processes.environment import PACKAGE_SOURCES, child_environment, secrets_in
 from ramet.workspace.sandbox.launcher import Launcher
 from ramet.workspace.sandbox.path_rules import temporary_folder
+from ramet.workspace.sandbox.scratch import make_scratch, remove_scratch, scratch_root
 from ramet.workspace.shortages import shortage_at
 
 
@@ -117,13 +117,13 @@ def _scratch_folder(run: RunFolder, receipts: Path, parent: Path) -> Path:
     It lies outside the repository, so that a child sees it at the same path with or without the sandbox.
     """
     folder = _recorded_scratch(run)
-    if folder and shortage_at(folder) and folder.parent != parent:
+    if folder and shortage_at(folder) and folder.parent not in (parent, scratch_root(parent)):
         with suppress(OSError):  # the user has set another TMPDIR to get round the shortage
-            remove(folder)
+            remove_scratch(folder)
         folder = None
     if folder is None:
         fresh_folder(receipts)  # the receipts refer to results in the old folder
-        folder = Path(tempfile.mkdtemp(prefix="ramet-", dir=parent))
+        folder = make_scratch(parent)
         (run.work / "scratch").write_text(str(folder))
     (folder / "owner").write_text(str(run.path), errors="replace")
     return folder
@@ -143,5 +143,5 @@ def _recorded_scratch(run: RunFolder) -> Path | None:
 def remove_workspaces(run: RunFolder) -> None:
     """Remove a run's workspaces and scratch files."""
     if scratch := _recorded_scratch(run):
-        remove(scratch)
+        remove_scratch(scratch)
     remove_in_bulk(run.work)

@@ -2,6 +2,7 @@
 
 import json
 import os
+import signal
 import subprocess
 import sys
 from pathlib import Path
@@ -10,7 +11,7 @@ import pytest
 
 from ramet.records.sandbox import Policy
 from ramet.workspace.sandbox.seatbelt import Seatbelt
-from support.project import by_ticket, needs, needs_landlock, needs_sandbox, project_outside_tmp
+from support.project import by_ticket, needs, needs_landlock, needs_sandbox, project_outside_tmp, wait_for
 
 TESTS = Path(__file__).parents[2]
 BOASTING = """\
@@ -84,6 +85,10 @@ def test_an_old_landlock_is_reported_with_its_limits(project):
     assert (found["enabled"], found["backend"]) == (True, "landlock")
     for words in ("modes and dates", "hidden sockets", "signal your other", "rename a file"):
         assert any(words in limit for limit in found["limits"])
+
+    build = """mkdir out && touch made && python -Sc 'import os; os.rename("made", "out/made")'"""  # as rustc does
+    project.configure(evaluator={"build": build}, sandbox={"backend": "support.old_landlock:Ubuntu22"})
+    assert "Install bubblewrap, or run without" in project.ramet("doctor", env={"PYTHONPATH": TESTS}, code=2).err
 
 
 @needs_sandbox
@@ -159,3 +164,25 @@ def test_a_seatbelt_profile_puts_deeper_rules_last_and_holds_no_path(tmp_path):
         f"(deny file-write* (literal {secret.parent}))",
     ]
     assert [line for line in profile.splitlines() if line in expected] == expected
+
+
+@pytest.mark.parametrize("backend", [pytest.param("bubblewrap", marks=needs_sandbox), "landlock"])
+@needs_landlock
+def test_a_seat_cannot_read_the_workspaces_that_a_stopped_run_has_left(backend):
+    with project_outside_tmp() as project:
+        settings = {"scope": {"private": ["answers"]}, "sandbox": {"backend": "landlock"}}
+        project.simple('touch "$NOTES/called"; sleep 60', {"answers": "the answers"}, **settings)
+        child = project.spawn("run")
+        wait_for((project.notes / "called").exists)
+        child.send_signal(signal.SIGINT)
+        project.finish(child, None)
+        left = Path((project.run_folder / "work/scratch").read_text())
+        (answers,) = left.rglob("answers")
+
+        project.configure(
+            f"cat {answers} > $NOTES/seen; echo 2 > src/a.txt", **settings | {"sandbox": {"backend": backend}}
+        )
+        assert project.run("--no-proof")["objectives"]["score"]["value"] == 2
+        seen = project.noted("seen")
+        project.ramet("clean")
+        assert seen == [] and not left.exists()

@@ -1,6 +1,5 @@
 """The temporary store and workspaces in which a comparison runs its steps."""
 
-import tempfile
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
@@ -25,9 +24,9 @@ from ramet.records.sandbox import Sandbox
 from ramet.records.seat import Tried
 from ramet.records.steps import Step
 from ramet.version import __version__
-from ramet.workspace.files import remove
 from ramet.workspace.git.repository import Repository
 from ramet.workspace.processes.process import end_survivors
+from ramet.workspace.sandbox.scratch import make_scratch, remove_scratch
 
 HEAD = "head"
 """What requests call the head, where a run has a candidate's id. The base is the baseline."""
@@ -36,7 +35,7 @@ HEAD = "head"
 @contextmanager
 def temporary_run(parent: Path) -> Iterator[RunFolder]:
     """A folder laid out as a run's, but outside the repository. It is removed at the end."""
-    folder = Path(tempfile.mkdtemp(prefix="ramet-", dir=parent))
+    folder = make_scratch(parent)
     run = Home(folder).trial_run()
     try:
         run.work.mkdir(parents=True)
@@ -44,7 +43,7 @@ def temporary_run(parent: Path) -> Iterator[RunFolder]:
     finally:
         end_survivors(run.work / "badges")
         remove_workspaces(run)
-        remove(folder)
+        remove_scratch(folder)
 
 
 def step_runner(

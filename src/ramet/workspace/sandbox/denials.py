@@ -5,8 +5,10 @@ import re
 from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
 
-from ramet.records.sandbox import Capabilities, Policy
+from ramet.records.sandbox import Policy, Sandbox
 from ramet.workspace.sandbox.access import rule_for
+from ramet.workspace.sandbox.probe import CANNOT_MOVE
+from ramet.workspace.sandbox.registry import limits_of
 
 _REFUSED = re.compile(r"read-only file system|permission denied|not permitted|\b(EROFS|EACCES|EPERM)\b", re.IGNORECASE)
 _MISSING = re.compile(r"no such file|not found|can(not|'t) open|does not exist|\bENOENT\b", re.IGNORECASE)
@@ -15,6 +17,7 @@ _OFFLINE = re.compile(
     r"|dial (tcp|udp)|\b(EAI_AGAIN|ENETUNREACH|ENOTFOUND)\b",
     re.IGNORECASE,
 )
+_NOT_MOVED = re.compile(r"cross-device link|\bEXDEV\b", re.IGNORECASE)
 _PATH = re.compile(r"""(?<=['"`])/[^'"`\n]+(?=['"`])|[^\s'"`:,()\[\]]*/[^\s'"`:,()\[\]]+""")
 _LINES_BEFORE = 3
 """Cargo names the path this many lines above the reason."""
@@ -22,9 +25,15 @@ _MOST_PATHS = 50
 
 
 def explain_denial(
-    output: str, policy: Policy, sandbox: Capabilities, *, mounts: Collection[Path], own: Collection[Path]
+    output: str, policy: Policy, backend: Sandbox, *, mounts: Collection[Path], own: Collection[Path]
 ) -> str:
     """One sentence on what the sandbox refused, or "". No key opens the paths in `own`, so they get no advice."""
+    if CANNOT_MOVE in limits_of(backend) and _NOT_MOVED.search(output):
+        return (
+            f"On this kernel the sandbox ({backend.name}) lets no program rename a file into another folder. "
+            'Install bubblewrap, or run without a sandbox: `sandbox.mode = "off"`.'
+        )
+    sandbox = backend.capabilities
     lines = output.splitlines()
     for refused, written in list(_failed_paths(lines))[:_MOST_PATHS]:
         path = Path(os.path.realpath(policy.cwd / written))

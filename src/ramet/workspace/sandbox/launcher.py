@@ -27,6 +27,7 @@ from ramet.workspace.sandbox.denials import explain_denial
 from ramet.workspace.sandbox.home import Homes
 from ramet.workspace.sandbox.installs import repair_editable_installs
 from ramet.workspace.sandbox.linked_home import hugging_face_token, moved_logins
+from ramet.workspace.sandbox.scratch import roots_to_hide
 from ramet.workspace.sandbox.temporary import shortened, tmp_beside
 
 _RUNTIME = Path(__file__).parents[1] / "runtime"
@@ -84,6 +85,7 @@ class Launcher:
         self._pid_files = pid_files
         self._present_mounts = [path for path in baseline.mounts if (top / path).exists()]
         named = [top / baseline.project / expanded(path, "`sandbox.hide`") for path in settings.hide]
+        elsewhere = [*elsewhere, *roots_to_hide(scratch)]
         hidden = [*elsewhere, *credentials(), *moved_logins(), *named, scratch]
         self._hidden = {Path(os.path.realpath(path)): path for path in hidden}  # `resolve` fails on a loop of links
         self._own = [top, scratch, *elsewhere]
@@ -174,7 +176,7 @@ class Launcher:
     def _denial(self, finished: Finished, policy: Policy, spec: LaunchSpec) -> str:
         mounts = list(self.mounts(sees_private=spec.sees_private).values())
         own = [*self._own, *self._private_beyond_the_tree()]
-        return explain_denial(finished.tail(_OUTPUT_SEARCHED), policy, self.capabilities, mounts=mounts, own=own)
+        return explain_denial(finished.tail(_OUTPUT_SEARCHED), policy, self.sandbox, mounts=mounts, own=own)
 
     def _require_mounts(self, spec: LaunchSpec) -> None:
         """Raise RunStopped if a mounted path, such as `.venv`, was deleted during the run, as by `git clean -x`."""

@@ -13,7 +13,7 @@ Access = Literal["hidden", "readable", "writable", "shared"]
 
 SHARED_FOLDERS = ("/tmp", "/dev/shm")
 """Many programs write here whatever TMPDIR says, and without mounts they cannot be given folders of their own."""
-_OTHER_TMP = "/var/tmp"
+OTHER_TMP = "/var/tmp"
 
 
 def path_rules(policy: Policy) -> dict[Path, Access]:
@@ -35,8 +35,8 @@ def temporary_folder(sandbox: Capabilities, top: Path) -> Path:
     usual = Path(tempfile.gettempdir()).resolve()
     for folder in _existing(*SHARED_FOLDERS):
         would_close = usual.is_relative_to(folder) and not top.is_relative_to(folder)
-        if sandbox.shares_tmp and would_close and os.access(_OTHER_TMP, os.W_OK):
-            return Path(_OTHER_TMP).resolve()
+        if sandbox.shares_tmp and would_close and os.access(OTHER_TMP, os.W_OK):
+            return Path(OTHER_TMP).resolve()
     return usual
 
 

@@ -14,6 +14,7 @@ from ramet.records.sandbox import Capabilities, Policy, Sandbox
 from ramet.workspace.processes.environment import inherited
 from ramet.workspace.processes.process import Command, run
 
+CANNOT_MOVE = "programs cannot rename a file into another folder, which breaks some builds, such as Rust's"
 _TEXT = "as it was"
 # It prints the name of each attempt that raises no error. What it writes and sends is judged from outside.
 _SCRIPT = """
@@ -103,7 +104,7 @@ def probe(backend: Sandbox) -> Probed:
     if proven.restricts_files and not proven.isolates_processes:
         limits.append("programs can signal your other processes")
     if "moves" not in done:
-        limits.append("programs cannot rename a file into another folder, which breaks some builds, such as Rust's")
+        limits.append(CANNOT_MOVE)
     return Probed(backend, proven, tuple(limits))
 
 

@@ -13,6 +13,8 @@ from pathlib import Path
 
 from ramet.engine.executors.ray.channel import Channel
 from ramet.engine.executors.ray.services import PrivateService, RunService
+from ramet.engine.machine import remove_workspaces
+from ramet.journal.home import RunFolder
 from ramet.records.baseline import Baseline
 from ramet.records.errors import SetupError
 from ramet.workspace.files import fresh_folder, remove
@@ -107,8 +109,9 @@ class NodeStore:
         """Remove the folders of actors that have ended, and of runs that have no actor left."""
         for worker in self.root.glob("*/workers/*"):
             with suppress(BlockingIOError), _locked(worker, fcntl.LOCK_NB):
-                for pid_files in worker.glob("*/work/badges"):
-                    end_survivors(pid_files)
+                for work in list(worker.glob("*/work")):
+                    end_survivors(work / "badges")
+                    remove_workspaces(RunFolder(work.parent))  # its scratch folder lies elsewhere
                 remove(worker)
         for run in self.root.iterdir():
             if not any(run.glob("workers/*")):
