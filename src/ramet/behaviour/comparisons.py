@@ -7,8 +7,8 @@ from ramet.behaviour.calls.compare import compare
 from ramet.behaviour.calls.record import ALL_CALLS
 from ramet.behaviour.calls.recording import Case, Recording
 from ramet.behaviour.calls.repeats import repeated_call
-from ramet.behaviour.outputs.inputs import Probe, compare_inputs, learn_inputs
-from ramet.behaviour.outputs.workload import Workload, compare_workload, learn_workload
+from ramet.behaviour.outputs.inputs import COMMAND_OUTPUT, Probe, compare_inputs, learn_inputs
+from ramet.behaviour.outputs.workload import WORKLOAD_OUTPUT, Workload, compare_workload, learn_workload
 from ramet.behaviour.pairing import Pairing
 from ramet.behaviour.program import Version
 from ramet.records.behaviour import Findings
@@ -23,7 +23,7 @@ class WorkloadComparison:
     """What the workload prints and writes. Each version gives it the seed."""
 
     workload: Workload
-    subject: str = "the workload's output"
+    subject: str = WORKLOAD_OUTPUT
     _learnt: dict[int, str] = field(default_factory=dict)
 
     def compare(self, pairing: Pairing) -> Findings:
@@ -37,7 +37,7 @@ class InputComparison:
     """What `behaviour.command` prints."""
 
     probe: Probe
-    subject: str = "`behaviour.command`"
+    subject: str = COMMAND_OUTPUT
     _learnt: dict[int, str] = field(default_factory=dict)
 
     def compare(self, pairing: Pairing) -> Findings:

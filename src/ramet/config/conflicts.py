@@ -47,7 +47,7 @@ def _patterns(config: Config) -> Iterator[tuple[str, str]]:
     for number, dimension in enumerate(config.dimensions):
         lists[f"dimensions[{number}].edit"] = dimension.edit
     for key, patterns in lists.items():
-        for pattern in patterns if isinstance(patterns, list) else ():
+        for pattern in patterns or ():
             yield key, pattern
 
 

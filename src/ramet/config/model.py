@@ -337,6 +337,11 @@ class Search(Table):
     )
 
     @property
+    def is_local(self) -> bool:
+        """Whether every measurement runs on the coordinator's machine."""
+        return self.executor == "threads"
+
+    @property
     def smokes(self) -> bool:
         return self.smoke or self.smoke_must_pass or self.smoke_case is not None
 

@@ -105,7 +105,7 @@ def _open_executor(plan: Launch, live: LiveState) -> AbstractContextManager[Exec
 def _launch(plan: Launch, live: LiveState, observer: Observer, executor: Executor, hears_after: int) -> Session:
     require_space(plan.run.path)
     for run in plan.run.with_parts():
-        end_survivors(run.work / "badges")
+        end_survivors(run.pid_files)
     resumed = live.state.launched is not None
     if resumed:
         require_sound_baseline(Store(plan.run.store), live.state)

@@ -47,7 +47,7 @@ class Machine:
         self.secrets = _secrets(config)
         self.receipts = work / "receipts"
         self.scratch = _scratch_folder(files.run, self.receipts, temporary_folder(sandbox.capabilities, files.top))
-        pid_files = work / "badges"
+        pid_files = files.run.pid_files
         pid_files.mkdir(exist_ok=True)
         self.launcher = Launcher(
             files.top,

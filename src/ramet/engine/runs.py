@@ -92,7 +92,7 @@ def _created(
     with home.locked():
         for earlier in map(RunFolder, home.runs_path.glob("*")):
             for part in earlier.with_parts():
-                end_survivors(part.work / "badges")
+                end_survivors(part.pid_files)
             earlier.restore_folders()
             if not earlier.journal.exists():
                 _discard(earlier, everything=True)
@@ -152,7 +152,7 @@ def resumed_session(
 
 def _discard(run: RunFolder, *, everything: bool) -> None:
     for part in run.with_parts():
-        end_survivors(part.work / "badges")
+        end_survivors(part.pid_files)
         remove_workspaces(part)
     remove(run.marker)
     if everything:

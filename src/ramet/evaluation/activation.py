@@ -60,9 +60,9 @@ def shows(sign: Sign, launcher: Launcher, evaluation: LaunchSpec, cancel: Event)
     if artifacts.is_dir() and not artifacts.is_symlink():
         shutil.copytree(artifacts, evidence / "artifacts", symlinks=True, copy_function=_link_regular)
     log = evaluation.log.with_suffix(".sign.txt")
-    place = LaunchSpec(fresh_folder(folder / "empty"), evidence, _SECONDS, log, log, sees_private=False)
+    spec = LaunchSpec(fresh_folder(folder / "empty"), evidence, _SECONDS, log, log, sees_private=False)
     program = Program(("/bin/sh", "-c", 'cd "$RAMET_EVIDENCE" && exec "$@"', "sign", *sign.argv))
-    finished = launcher.run(replace(program, env={"RAMET_EVIDENCE": str(evidence)}), place, cancel)
+    finished = launcher.run(replace(program, env={"RAMET_EVIDENCE": str(evidence)}), spec, cancel)
     remove(folder)
     return finished.code if finished.ending == "exited" else 1
 

@@ -90,22 +90,22 @@ class Evaluator:
         self._judge = judge
         self._case_rows = case_rows
 
-    def run_stage(self, stage: Stage, place: LaunchSpec, cancel: Event) -> Finished:
+    def run_stage(self, stage: Stage, spec: LaunchSpec, cancel: Event) -> Finished:
         lines = {"setup": self.settings.setup, "build": self.settings.build, "check": self.settings.check}
-        command = self.format.stage_command(lines[stage] or "", self._launcher.inside(place.root))
+        command = self.format.stage_command(lines[stage] or "", self._launcher.inside(spec.root))
         program = evaluator_program(self.settings, command.line, command.variables)
         if stage == "setup":
             # It runs on the baseline alone, so it may have the network and the package registries' logins.
             program = replace(program, network=True, readable=[Path.home() / ".npmrc", Path.home() / ".netrc"])
             program = replace(program, passed=[*program.passed, *PACKAGE_SOURCES])
-            place = replace(place, timeout=max(place.timeout, _TIME_FOR_SETUP), keeps_home=True)
+            spec = replace(spec, timeout=max(spec.timeout, _TIME_FOR_SETUP), keeps_home=True)
         for _ in range(_TRIES_FOR_A_STAGE):
-            finished = self._launcher.run(program, place, cancel)
-            disturbance = None if finished.ok else self._disturbance(finished, str(place.scratch))
+            finished = self._launcher.run(program, spec, cancel)
+            disturbance = None if finished.ok else self._disturbance(finished, str(spec.scratch))
             if disturbance is None:
                 return finished
-            if place.receipt:
-                place.receipt.unlink(missing_ok=True)
+            if spec.receipt:
+                spec.receipt.unlink(missing_ok=True)
         raise RunStopped(
             f"`{stage}` was disturbed {_TRIES_FOR_A_STAGE} times in a row; at the last, {disturbance}.",
             "Keep the machine awake, then run `ramet resume`.",
@@ -124,33 +124,33 @@ class Evaluator:
 
     @traced("evaluate", lambda _, request, *__, **___: _identity(request))
     def evaluate(
-        self, request: Request, place: LaunchSpec, cancel: Event, *, profile: Wrap | None = None
+        self, request: Request, spec: LaunchSpec, cancel: Event, *, profile: Wrap | None = None
     ) -> Measurement:
         """Run the evaluator once. Files that it leaves in the scratch folder stay there for the caller.
 
         With `profile`, it runs under a profiler, so its figures must not be used.
         """
         if self._judge:  # a judge has nothing to profile
-            return self._judge(replace(request, cases=()) if profile else request, place, cancel)
-        root = place.root / self._baseline.project
-        inside = self._launcher.inside(place.root)
-        run = EvaluatorRun(root, inside, place.scratch, request.cases)
+            return self._judge(replace(request, cases=()) if profile else request, spec, cancel)
+        root = spec.root / self._baseline.project
+        inside = self._launcher.inside(spec.root)
+        run = EvaluatorRun(root, inside, spec.scratch, request.cases)
         if self.format.collects and not os.path.lexists(run.outbox):
             run.outbox.mkdir()
         command = self.format.command(run)
         if command.earlier_files is not None:  # a resume must rerun it, as it loses the result files in the workspace
-            place = replace(place, receipt=None)
-        variables = {**self.variables(request, place), **command.variables}
+            spec = replace(spec, receipt=None)
+        variables = {**self.variables(request, spec), **command.variables}
         program = evaluator_program(self.settings, command.line, variables)
         meter = None if profile else self._meter(request)
         if profile:
             program = profile(program)
         if meter:
-            program = meter.wrap(program, place.scratch)
-        finished = self._launcher.run(program, place, cancel)
+            program = meter.wrap(program, spec.scratch)
+        finished = self._launcher.run(program, spec, cancel)
         measured = self._measurement(request, finished, run, command, meter)
         if request.seed_shift is not None:
-            measured = replace(measured, seeded_at=_read_seed_report(place.scratch))
+            measured = replace(measured, seeded_at=_read_seed_report(spec.scratch))
         if disturbance := self._disturbance(finished, request.tree):
             return Measurement(request.tree, request.split, request.seed, "retry", reason=disturbance, usd=measured.usd)
         return measured
@@ -227,10 +227,10 @@ class Evaluator:
             files={name: blank_bytes(content, secrets) for name, content in files.items()},
         )
 
-    def variables(self, request: Request, place: LaunchSpec) -> dict[str, str]:
+    def variables(self, request: Request, spec: LaunchSpec) -> dict[str, str]:
         """The evaluator's own environment variables. The files that they name are created."""
-        scratch = place.scratch
-        top = self._launcher.top_inside(place.root)
+        scratch = spec.scratch
+        top = self._launcher.top_inside(spec.root)
         variables = {
             "RAMET_RESULT": str(scratch / "result"),
             "RAMET_SEED": str(request.seed),

@@ -100,7 +100,9 @@ class ChangeLog:
         Without `recombine`, each fits only the stack it was written on. The `winners` of dimensions always combine.
         """
         known = [*self.constraints, *(Constraint(id, "fails", reason="it was ruled out") for id in self.removed)]
-        for older, newer in () if recombine else combinations(pool, 2):
+        if recombine:
+            return known
+        for older, newer in combinations(pool, 2):
             if older in self.stack_of(newer):
                 known.append(Constraint(newer, "needs", older))
             elif older not in winners:

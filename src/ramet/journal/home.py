@@ -56,6 +56,11 @@ class RunFolder:
         return self.path / "work"
 
     @property
+    def pid_files(self) -> Path:
+        """The folder with a file for each running child, by which a later process ends those that survive a crash."""
+        return self.work / "badges"
+
+    @property
     def live(self) -> Path:
         return self.path / "live.json"
 

@@ -77,12 +77,6 @@ class Calibration:
     reused_after: float | None = None
     """If `ramet doctor` measured this and not the run: how many seconds before the run began."""
     fixed_seed: FixedSeed | None = None
-
-    @property
-    def varies_seed(self) -> bool:
-        """Whether the proof varies a fixed seed, which makes it noisy although the search was not."""
-        return bool(self.fixed_seed and self.fixed_seed.is_varied)
-
     guide: Guide | None = None
     guide_note: str = ""
     """What preflight chose as the guide and why, for the user. Empty if the question did not arise."""
@@ -93,6 +87,11 @@ class Calibration:
     behaviour_seconds: float = 0.0
     """How long it took to find that out."""
     tools: Tools | None = None
+
+    @property
+    def varies_seed(self) -> bool:
+        """Whether the proof varies a fixed seed, which makes it noisy although the search was not."""
+        return bool(self.fixed_seed and self.fixed_seed.is_varied)
 
     @classmethod
     def unmeasured(cls, cases: Cases) -> "Calibration":

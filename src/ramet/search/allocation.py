@@ -75,5 +75,5 @@ def _relative_costs(records: Mapping[str, SeatRecord], use_clock: bool) -> dict[
         return {name: each[name] / mean if name in each and mean else 1.0 for name in records}
 
     dollars = relative({name: record.usd for name, record in records.items()})
-    time = relative({name: record.seconds * use_clock for name, record in records.items()})
+    time = relative({name: record.seconds if use_clock else 0.0 for name, record in records.items()})
     return {name: (1 - _WEIGHT_OF_TIME) * dollars[name] + _WEIGHT_OF_TIME * time[name] or 1e-9 for name in records}

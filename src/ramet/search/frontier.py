@@ -58,9 +58,11 @@ def leads_a_case(scores: Mapping[str, Mapping[str, float]], population: Sequence
 
 def _case_leads(population: Sequence[Candidate], leader: str, goals: Goals) -> dict[str, int]:
     """Count the cases on which each candidate is best. As in GEPA, drop one that only ever ties for best."""
+    if not population:
+        return {}
     first = goals.first
     led: dict[str, list[str]] = {candidate.id: [] for candidate in population}
-    for case in population[0].outcome.scores if population else ():
+    for case in population[0].outcome.scores:
         merits = {c.id: first.gain(0.0, c.outcome.scores[case][first.name]) for c in population}
         best = max(merits.values())
         for id, merit in merits.items():

@@ -17,6 +17,8 @@ _LONGEST_WORD = 2000
 
 @dataclass
 class Focus:
+    """The code that a change touches, and the constants near it."""
+
     functions: dict[str, set[str]] = field(default_factory=dict)
     """By file, the names of the functions that changed, or that read a name whose definition changed."""
     lines: dict[str, set[int]] = field(default_factory=dict)

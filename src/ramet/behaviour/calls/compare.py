@@ -32,6 +32,8 @@ _WALL_SECONDS = 60.0
 
 @dataclass(frozen=True)
 class CallComparison:
+    """The result of comparing a candidate's calls with the baseline's."""
+
     findings: Findings
     executed: Mapping[str, frozenset[int]] = field(default_factory=dict)
     """By file, the lines of the candidate's changed functions that the comparison ran."""

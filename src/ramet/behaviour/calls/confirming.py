@@ -36,6 +36,8 @@ class Witness:
 
 @dataclass(frozen=True)
 class Confirmer:
+    """Runs suspect cases again on both versions, to confirm a difference and shrink it."""
+
     replayer: Replayer
     judge: Judge
     baseline: Version

@@ -20,6 +20,8 @@ _SINGLE_PRECISION = 1e-5
 
 @dataclass(frozen=True)
 class Comparer:
+    """Compares the descriptions of two values, allowing for rounding."""
+
     tolerance: float
     source: str
     """The case's source. A key that stands in it is data, and any other is the name of a field."""

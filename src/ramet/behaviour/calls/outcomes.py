@@ -52,6 +52,8 @@ class Mismatch:
 
 
 class Judge:
+    """Compares two trials of a case, step by step."""
+
     def __init__(self, recording: Recording, tolerance: float) -> None:
         self._raises = recording.raises
         self._tolerance = tolerance

@@ -23,6 +23,8 @@ _HALF = 0.5
 
 @dataclass(frozen=True)
 class _Times:
+    """The seconds that a call takes at first, and when it is repeated."""
+
     first: float
     again: float
 

@@ -37,6 +37,8 @@ class Trial:
 
 @dataclass
 class Replayed:
+    """The results of one task on one version."""
+
     trials: dict[int, Trial] = field(default_factory=dict)
     """Those that were run, by number, in order. The given cases have their positions as numbers."""
     views: dict[str, list[str]] = field(default_factory=dict)

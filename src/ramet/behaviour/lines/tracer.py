@@ -32,6 +32,8 @@ class Trace:
 
 
 class Tracer(Protocol):
+    """Finds out which lines of one language a command runs."""
+
     name: str
     """What runs the language, such as "Node"."""
 

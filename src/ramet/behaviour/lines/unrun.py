@@ -76,7 +76,9 @@ def find_unrun(
                     doubts.setdefault(tracer, f"when traced, {name} {execution.finished.describe()}")
                 elif trace.doubt:
                     doubts.setdefault(tracer, f"in {name}, {trace.doubt}")
-        for tracer in _by_tracer(pending).keys() - started if invocations else ():
+        if not invocations:
+            continue
+        for tracer in _by_tracer(pending).keys() - started:
             doubts.setdefault(tracer, f"{name} started no {tracer.name} that Ramet could trace")
 
     unrun = []

@@ -12,6 +12,8 @@ Container = list[Any] | dict[str, Any]
 
 @dataclass(frozen=True)
 class Table:
+    """A parsed CSV or TSV input, with what is needed to write it again."""
+
     heading: Sequence[str]
     rows: Sequence[Sequence[str]]
     delimiter: str

@@ -18,7 +18,7 @@ from ramet.behaviour.program import Invocation, Version
 from ramet.records import limits
 from ramet.records.behaviour import Compared, Difference, Findings, NotCompared
 
-_SUBJECT = "`behaviour.command`"
+COMMAND_OUTPUT = "`behaviour.command`"
 _MOST_TRIALS = 500
 _MOST_BYTES = 16 * limits.MEGABYTE
 _TRIALS_RUN_TWICE = 3
@@ -64,11 +64,11 @@ def compare_inputs(probe: Probe, expectation: str, baseline: Version, candidate:
     """Run the candidate on the baseline's inputs in one batch. A difference is rechecked, then shrunk."""
     expected = Expectation.unpack(expectation)
     if expected.problem:
-        return Findings(not_compared=(NotCompared(_SUBJECT, expected.problem),))
+        return Findings(not_compared=(NotCompared(COMMAND_OUTPUT, expected.problem),))
     try:
         return _compare(probe, expected, baseline, candidate)
     except NotRun as error:
-        return Findings(not_compared=(NotCompared(_SUBJECT, str(error)),))
+        return Findings(not_compared=(NotCompared(COMMAND_OUTPUT, str(error)),))
 
 
 def _trials(probe: Probe, seed: int) -> list[Trial]:
@@ -112,7 +112,7 @@ def _compare(probe: Probe, expected: Expectation, baseline: Version, candidate: 
 
     found = sides.batch.run(candidate, [trial for trial, _ in cases], 3 * probe.seconds)
     inputs = {trial.seed if trial.content is None else trial.content for trial, _ in cases[: len(found)]}
-    compared = (Compared("input", _SUBJECT, len(inputs)),)
+    compared = (Compared("input", COMMAND_OUTPUT, len(inputs)),)
     suspects = [
         (trial, known, run)
         for (trial, known), run in zip(cases, found, strict=False)
@@ -168,7 +168,7 @@ def _smallest_difference(sides: Sides, trial: Trial, status: int | None, how: Mi
         if content in seen and (confirmed := recheck(sides, smallest, *seen[content]).get(STDOUT)):
             trial = smallest
             how = confirmed
-    return Difference("input", _SUBJECT, _example(trial), how.baseline, how.candidate)
+    return Difference("input", COMMAND_OUTPUT, _example(trial), how.baseline, how.candidate)
 
 
 def _example(trial: Trial) -> str:

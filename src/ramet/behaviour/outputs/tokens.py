@@ -51,6 +51,8 @@ _DIGITS_BEYOND_CHANCE = 5
 
 
 class Token(NamedTuple):
+    """A word, number or mark in a line of output."""
+
     text: str
     kind: Kind
     gap: str

@@ -14,6 +14,8 @@ _LINES_TO_TRUST_A_CONSTANT = 3
 
 @dataclass(frozen=True, eq=False)
 class Line:
+    """One line of a run's output, numbered from 1."""
+
     number: int
     text: str
     tokens: tuple[Token, ...]

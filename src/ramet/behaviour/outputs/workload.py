@@ -11,7 +11,7 @@ from ramet.behaviour.outputs.tokens import Rules
 from ramet.behaviour.program import Invocation, Version
 from ramet.records.behaviour import Compared, Difference, Evidence, Findings, NotCompared
 
-_PRINTED = "the workload's output"
+WORKLOAD_OUTPUT = "the workload's output"
 _BASELINE_RUNS = 2
 _MOST_DIFFERENCES = 3
 
@@ -65,7 +65,7 @@ def _compare(workload: Workload, known: Sequence[Observation], baseline: Version
     unfit = why_not_compared(known)
     not_compared = [NotCompared(_subject(name), reason) for name, reason in unfit.items()]
     if STDOUT not in names:
-        not_compared.append(NotCompared(_PRINTED, "it prints nothing"))
+        not_compared.append(NotCompared(WORKLOAD_OUTPUT, "it prints nothing"))
     if workload.files and not set(names) - {STDOUT}:
         not_compared.append(NotCompared("`behaviour.outputs`", "the workload leaves no file that it matches"))
     compared = tuple(Compared(_evidence(name), _subject(name), 1) for name in names if name not in unfit)
@@ -89,7 +89,7 @@ def _names(runs: Sequence[Observation]) -> list[str]:
 
 
 def _subject(name: str) -> str:
-    return name or _PRINTED
+    return name or WORKLOAD_OUTPUT
 
 
 def _evidence(name: str) -> Evidence:
@@ -97,4 +97,4 @@ def _evidence(name: str) -> Evidence:
 
 
 def _not_compared(reason: str) -> Findings:
-    return Findings(not_compared=(NotCompared(_PRINTED, reason),))
+    return Findings(not_compared=(NotCompared(WORKLOAD_OUTPUT, reason),))

@@ -8,7 +8,7 @@ from ramet.behaviour.calls.record import record
 from ramet.behaviour.comparisons import CallsComparison, InputComparison, WorkloadComparison
 from ramet.behaviour.oracle import Comparison
 from ramet.behaviour.outputs.inputs import Probe
-from ramet.behaviour.outputs.workload import Workload
+from ramet.behaviour.outputs.workload import WORKLOAD_OUTPUT, Workload
 from ramet.behaviour.program import Invocation
 from ramet.config.model import Config
 from ramet.engine.run_files import RunFiles
@@ -26,7 +26,6 @@ _MOST_CASES = 3
 _MOST_SAMPLES = 200
 _SECONDS_FOR_INPUTS = 2.0
 _SECONDS_TO_RECORD = 60.0
-_OUTPUT = "the workload's output"
 
 
 @dataclass(frozen=True)
@@ -83,11 +82,15 @@ class Plan:
     def gaps(self, job: Job) -> tuple[NotCompared, ...]:
         """What the plan leaves out from the start."""
         if not self.is_free:
-            return (NotCompared(_OUTPUT, "running the evaluator costs money"),)
+            return (NotCompared(WORKLOAD_OUTPUT, "running the evaluator costs money"),)
         if job.machine.evaluator.format.measures_suite:
-            return (NotCompared(_OUTPUT, "a benchmark suite prints timings"),)
+            return (NotCompared(WORKLOAD_OUTPUT, "a benchmark suite prints timings"),)
         if self.case_count > (tried := len(self.request.cases)):
-            return (NotCompared(f"{_OUTPUT} on other cases", f"it is run on {tried} of {self.case_count} train cases"),)
+            return (
+                NotCompared(
+                    f"{WORKLOAD_OUTPUT} on other cases", f"it is run on {tried} of {self.case_count} train cases"
+                ),
+            )
         return ()
 
 

@@ -69,9 +69,11 @@ class WorkspaceVersion:
 
 def _files_in(folder: Path) -> dict[str, bytes]:
     """The regular files that a command left, by their path in the folder, for as long as there is room."""
+    if folder.is_symlink():
+        return {}
     files: dict[str, bytes] = {}
     room = _MOST_BYTES_LEFT
-    for path in () if folder.is_symlink() else walk_files(folder):
+    for path in walk_files(folder):
         content = read_regular(path, room)
         if content is not None and len(content) <= room:
             room -= len(content)

@@ -41,7 +41,7 @@ def temporary_run(parent: Path) -> Iterator[RunFolder]:
         run.work.mkdir(parents=True)
         yield run
     finally:
-        end_survivors(run.work / "badges")
+        end_survivors(run.pid_files)
         remove_workspaces(run)
         remove_scratch(folder)
 

@@ -19,19 +19,21 @@ _REVIEWERS_SHARE_OF_TIME = 0.1
 
 def refuse_unpriced_seats(config: Config, seats: Mapping[str, SeatInfo]) -> None:
     cap = config.budget.usd
-    for seat in config.seats if cap else ():
+    if not cap:
+        return
+    for seat in config.seats:
         info = seats.get(seat.name)
         if info and seat.max_usd is None and not info.priced and info.billing != "free":
             raise SetupError(
                 f"{seat.where} has no known price, so the dollar cap cannot be kept.",
                 "Give that seat `max_usd`, the most that one call can cost, or remove the cap.",
             )
-        if cap and seat.max_usd and seat.max_usd > cap:
+        if seat.max_usd and seat.max_usd > cap:
             raise SetupError(
                 f"{seat.where} may spend ${seat.max_usd:g} in one call, and the whole budget is ${cap:g}.",
                 "Raise `budget.usd` or lower `max_usd`.",
             )
-    if cap and cheapest_call(config) * len(config.dimensions) > cap:
+    if cheapest_call(config) * len(config.dimensions) > cap:
         raise SetupError(
             f"A budget of ${cap:g} cannot pay for one call in each of {len(config.dimensions)} dimensions.",
             "Raise `budget.usd`, or lower a seat's `max_usd`.",
@@ -170,7 +172,8 @@ class Allowance:
             return ticket.usd - (spent.charged - spent.advice_usd) + advice
         calling = spent.call_usd == 0 or any(not reservation.advice for reservation in reserved)
         measuring = max(0, ticket.evaluations - spent.evaluations) * self._calibration.usd_per_case
-        return measuring + calling * ticket.call_usd + advice
+        call = ticket.call_usd if calling else 0.0
+        return measuring + call + advice
 
 
 class DollarCap:

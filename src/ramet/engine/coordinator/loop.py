@@ -53,6 +53,8 @@ class TicketSource(Protocol):
 
 @dataclass(frozen=True)
 class _Running:
+    """A ticket that a worker has now."""
+
     assignment: Assignment
     since: float
     earlier_steps: frozenset[str]

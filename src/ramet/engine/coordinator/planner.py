@@ -1,42 +1,25 @@
 """Drawing the next ticket: what it is for, and which comes first."""
 
-import math
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 from itertools import chain
-from typing import Literal
 
 from ramet.config.model import DEFAULT_PROPOSALS
-from ramet.config.seat import SeatConfig
 from ramet.engine.coordinator.assembly import assembly_need
 from ramet.engine.coordinator.budget import Allowance
-from ramet.engine.coordinator.costs import run_cost, sample_cost, sample_size
-from ramet.engine.coordinator.directions import being_judged, next_idea
+from ramet.engine.coordinator.costs import run_cost, sample_cost
 from ramet.engine.coordinator.funding import Funding
 from ramet.engine.coordinator.proposals import Proposal, Proposer
-from ramet.journal.hand_ins import CallInProgress
+from ramet.engine.coordinator.tickets import TicketBuilder
 from ramet.journal.state import RunState
-from ramet.records.change import Stack
 from ramet.records.proof import Calibration
-from ramet.records.ticket import BASELINE, Kind, Operator, Ticket
-from ramet.search import pairing, seeds
+from ramet.records.ticket import BASELINE, Ticket
+from ramet.search import seeds
 from ramet.search.noise import FEWEST_COMPARISONS
 from ramet.search.strategy import MOST_DUPLICATES_IN_A_ROW, Experiment, Merge, Recount, Restack, Room, Strategy
 
-_PREFIXES = {
-    "proposal": "c",
-    "merge": "m",
-    "import": "p",
-    "rematch": "r",
-    "release": "q",
-    "experiment": "x",
-    "stack": "s",
-    "confirm": "v",
-}
-_MOST_PAIRS_PER_BUILD = 8
 _MOST_FAULTS = 2
-_IDEAS_SHOWN = 8
 CLOSING_SHARE = 0.25
 """Under noise, this share of the search's evaluations is kept for measuring the changes that have been made."""
 
@@ -52,6 +35,7 @@ class Planner:
         self._config = state.config
         self._lineage = state.lineage
         self._cases = state.cases
+        self._tickets = TicketBuilder(state)
         self._funding = Funding(state, budget)
         self._proposer = Proposer(state, strategy, retired)
         self.obstacle = ""
@@ -143,7 +127,7 @@ class Planner:
         pairs = max(fewest, self._strategy.pairs(self._state.population(), room))
         counts: tuple[float | None, ...] = ()
         if ticket.kind in ("proposal", "further", "import", "release"):
-            counts = self._known_counts(self._lineage.changes.stack_of(ticket.rival), None)
+            counts = self._tickets.known_counts(self._lineage.changes.stack_of(ticket.rival), None)
         return replace(ticket, pairs=pairs, counts=counts)
 
     def _further_changes(self, room: Room, *, has_time: bool) -> Iterator[Ticket | None]:
@@ -154,7 +138,7 @@ class Planner:
         state = self._state
         for progress in state.hand_ins.calls.values():
             is_busy = any(ticket.id in state.open for ticket in progress.further)
-            if is_busy or not (ticket := self._further(progress, together=False)):
+            if is_busy or not (ticket := self._tickets.further(progress, together=False)):
                 continue
             left = room.pairs * 2 * sample_cost(self._config, self._cases)
             needed = 2 * self._funding.evaluations_for(ticket) + run_cost(self._config, self._cases)
@@ -163,49 +147,34 @@ class Planner:
             elif has_time and state.open:
                 yield None
             else:
-                yield self._further(progress, together=True)
-
-    def _further(self, progress: CallInProgress, *, together: bool) -> Ticket | None:
-        found = progress.next_work(self._lineage, self._state.goals, together=together)
-        if found is None:
-            return None
-        parent, work = found
-        proposal = progress.proposal
-        aim = proposal.target.id if proposal.target else None
-        return replace(
-            self._ticket("further", proposal.operator, (parent,), aim=aim, id=progress.next_id),
-            number=proposal.number,
-            further=work,
-            tree=work.call.changes[work.done - 1].tree,
-            target=proposal.target,
-            move=proposal.move,
-            minibatch=proposal.minibatch,
-            first_slice=proposal.first_slice,
-        )
+                yield self._tickets.further(progress, together=True)
 
     def _in_order_of_need(self, seats: Sequence[str], room: Room) -> Iterator[Ticket]:
         lineage = self._lineage
         running = {ticket.kind for ticket in self._state.open.values()}
         if lineage.contenders and "rematch" not in running:
-            yield self._again("rematch", lineage.contenders[0], lineage.leader)
+            yield self._tickets.again("rematch", lineage.contenders[0], lineage.leader)
         if lineage.released:
-            yield self._again("release", lineage.released[0], lineage.candidates[lineage.released[0]].parents[0])
+            yield self._tickets.again(
+                "release", lineage.released[0], lineage.candidates[lineage.released[0]].parents[0]
+            )
         for earlier in self._state.imports[lineage.drawn["import"] :][:1]:
             if earlier.parent not in self._state.open:
                 parent = earlier.parent if earlier.parent in lineage.population else BASELINE
-                ticket = self._ticket("import", "import", (parent,))
+                ticket = self._tickets.new("import", "import", (parent,))
                 yield replace(ticket, tree=earlier.tree, origin=earlier.origin, summary=earlier.summary)
         if "import" in running:  # wait, so that the first proposals can build on the imported candidates
             return
         if self._state.parts.assembling:
-            yield from () if running else self._assembly(seats, room)
+            if not running:
+                yield from self._assembly(seats, room)
             return
         measuring = self._measuring(room)
         # A stack that has its tree already becomes the leader at once, so the next proposal waits for it.
         is_lead_changing = any(ticket.kind == "stack" and ticket.tree for ticket in self._state.open.values())
         if is_lead_changing or (room.is_nearly_spent and not running.isdisjoint(("experiment", "stack"))):
             seats = ()
-        proposals = map(self._proposal, self._proposer.choices(seats)) if seats else ()
+        proposals = map(self._tickets.proposal, self._proposer.choices(seats)) if seats else ()
         if self._proposer.portfolio_seats():  # in portfolio mode, proposals come before merges and experiments
             yield from chain(proposals, measuring)
         else:
@@ -214,62 +183,19 @@ class Planner:
     def _assembly(self, seats: Sequence[str], room: Room) -> Iterator[Ticket]:
         """Yield the ticket that joins all the dimensions' winners, if one is due, and then the strategy's choice."""
         if (need := assembly_need(self._state)) and not need.by_seat:
-            yield self._ticket("merge", "assemble", need.parts)
+            yield self._tickets.new("merge", "assemble", need.parts)
         elif need:
             for seat in self._proposer.assemblers(seats):
-                ticket = self._proposal(Proposal(seat, "assemble", need.parts))
+                ticket = self._tickets.proposal(Proposal(seat, "assemble", need.parts))
                 yield replace(ticket, mends=need.failed.id if need.failed else None)
         yield from self._chosen_by_strategy(replace(room, can_wait=False))
-
-    def _proposal(self, proposal: Proposal) -> Ticket:
-        number = self._lineage.proposals
-        search = self._config.search
-        val = self._cases.val
-        is_exact = self._calibration.deterministic
-        aim = proposal.target.id if proposal.target else None
-        ticket = replace(
-            self._ticket("proposal", proposal.operator, proposal.parents, aim=aim),
-            number=number,
-            seat=proposal.seat,
-            target=proposal.target,
-            move=proposal.move,
-            plateau=proposal.plateau,
-            angle=proposal.angle,
-            hints=len(self._state.steering.sent_hints),
-            minibatch=self._minibatch(number),
-            first_slice=val[: search.val_slice] if search.val_slice < len(val) and is_exact else (),
-        )
-        return self._with_teamwork(ticket, self._config.seat(proposal.seat))
-
-    def _with_teamwork(self, ticket: Ticket, seat: SeatConfig) -> Ticket:
-        """Add a direction, the backlog and leave to hand in several changes, if the task and the seat allow that."""
-        state = self._state
-        if not ticket.varies_one_parent or state.seat_info[seat.name].works_on != "anything":
-            return ticket
-        ticket = replace(ticket, takes_several=not seat.activation)  # a call has only one sign of activation
-        if seat.role != "author":
-            return ticket
-        ticket = replace(ticket, is_directed=True, being_judged=being_judged(state))
-        if not self._config.search.memory:
-            return ticket
-        has_approach = ticket.move is not None or ticket.angle is not None
-        idea = None if has_approach else next_idea(state, ticket.target)
-        backlog = [each.text for each in state.backlog.waiting if idea is None or each.text != idea.text]
-        return replace(ticket, idea=idea, backlog=tuple(backlog[:_IDEAS_SHOWN]))
-
-    def _minibatch(self, number: int) -> tuple[str, ...]:
-        """The train cases for proposal `number`: a minibatch, plus every case for a suite that failed to load."""
-        search = self._config.search
-        drawn = seeds.minibatch(self._cases.train, search.minibatch, number, search.seed)
-        unloaded = [case for case in self._cases.unloaded if case in self._cases.train and case not in drawn]
-        return (*drawn, *unloaded)
 
     def _measuring(self, room: Room) -> Iterator[Ticket]:
         """Yield the tickets that need no seat: the strategy's choice, then the leader's confirmation."""
         yield from self._chosen_by_strategy(room)
         if self._is_confirmation_due(room):
             leader = self._lineage.leader
-            yield replace(self._ticket("confirm", "confirm", (leader,)), candidate=leader)
+            yield replace(self._tickets.new("confirm", "confirm", (leader,)), candidate=leader)
 
     def _is_confirmation_due(self, room: Room) -> bool:
         """Whether to run the leader on a second seed now, to see whether it has brought noise.
@@ -297,100 +223,13 @@ class Planner:
         rng = seeds.generator(self._config.search.seed, "measure", self._lineage.drawn["experiment"])
         match self._strategy.measure_next(state.population(), room, rng):
             case Merge(one, other, more):
-                yield self._merge((one, other, *more))
+                yield self._tickets.merge((one, other, *more))
             case Experiment(one, other):
-                ticket = self._ticket("experiment", "experiment", (BASELINE,))
-                yield replace(ticket, sides=self._sides(one, other), pairs=self._pairs_per_build(room))
+                yield self._tickets.experiment(one, other, room)
             case Recount(base, change):
-                ticket = self._ticket("experiment", "experiment", (BASELINE,))
-                sides = (base, base | {change})
-                yield replace(ticket, sides=self._sides(*sides), pairs=0, counts=self._known_counts(*sides))
+                yield self._tickets.recount(base, change)
             case Restack() as restack:
-                yield self._stack(restack)
-
-    def _known_counts(self, *sides: Stack | None) -> tuple[float | None, ...]:
-        """The value for `Ticket.counts`. A side is None if a seat has yet to write it."""
-        guide = self._calibration.guide
-        if guide is None or guide.meter != "instructions":
-            return ()
-        known: dict[Stack | None, float] = {frozenset(): guide.baseline}
-        known.update(self._lineage.changes.instructions.items())
-        if self._config.search.executor != "threads":  # counts from different machines do not compare
-            known = {}
-        return tuple(map(known.get, sides))
-
-    def _pairs_per_build(self, room: Room) -> int:
-        """How many pairs an experiment runs on one build: more if the build is slow, but one in ticket order."""
-        calibration = self._calibration
-        if not self._config.evaluator.build or self._config.search.order == "ticket":
-            return 1
-        run_seconds = calibration.seconds_per_case * sample_cost(self._config, self._cases)
-        worthwhile = math.sqrt(calibration.gate_seconds / run_seconds)
-        # Under a limit on evaluations, each pair should test new combinations.
-        return 1 if math.isfinite(room.pairs) else max(1, min(_MOST_PAIRS_PER_BUILD, int(worthwhile)))
-
-    def _stack(self, restack: Restack) -> Ticket:
-        lineage = self._lineage
-        ticket = replace(
-            self._ticket("stack", "stack", (BASELINE,), rival=lineage.leader),
-            sides=self._sides(lineage.leading_stack, restack.changes),
-            pairs=restack.pairs,
-            estimate=self._state.pool().predict(restack.changes),
-        )
-        for candidate in lineage.population.values():
-            if lineage.changes.stack_of(candidate.id) == restack.changes:
-                return replace(ticket, candidate=candidate.id, tree=candidate.tree, pairs=0)
-        return ticket
-
-    def _sides(self, *stacks: Stack) -> tuple[tuple[str, ...], ...]:
-        return tuple(tuple(self._lineage.changes.in_order(stack)) for stack in stacks)
-
-    def _merge(self, group: Sequence[str]) -> Ticket:
-        targets = {self._lineage.candidates[id].target for id in group}
-        ticket = self._ticket("merge", "synergy" if len(targets - {None}) > 1 else "merge", group)
-        if len(self._cases.selection[1]) <= 5 or ticket.yardsticks or ticket.is_batch_merge:
-            return ticket
-        one, other = (self._lineage.candidates[id] for id in ticket.parents)
-        rng = seeds.generator(ticket.seed)
-        return replace(ticket, first_slice=pairing.discriminating_cases(one, other, self._state.goals, rng))
-
-    def _again(self, kind: Literal["rematch", "release"], id: str, rival: str) -> Ticket:
-        candidate = self._lineage.candidates[id]
-        return replace(self._ticket(kind, kind, candidate.parents, rival), candidate=id, tree=candidate.tree)
-
-    def _ticket(
-        self,
-        kind: Kind,
-        operator: Operator,
-        parents: Sequence[str],
-        rival: str | None = None,
-        aim: str | None = None,
-        id: str | None = None,
-    ) -> Ticket:
-        lineage = self._lineage
-        goals = self._state.goals
-        id = id or f"{_PREFIXES[kind]}{lineage.drawn[kind]}"
-        generation = 1 + max(lineage.candidates[parent].generation for parent in parents)
-        label = f"gen-{generation}/{aim or 'all'}/{operator}"
-        best_first = sorted(
-            parents, key=lambda id: (id == lineage.leader, goals.rank(lineage.candidates[id].metrics)), reverse=True
-        )
-        rival = lineage.nearest_gain(rival or best_first[0])
-        return Ticket(
-            id,
-            id,
-            operator,
-            tuple(best_first),
-            rival,
-            generation,
-            label=f"{label}-{lineage.labels[label] + 1}",
-            seed=seeds.derive(self._config.search.seed, "ticket", id),
-            horizon=lineage.settled,
-            yardsticks=self._state.noise_scales(),
-            sample_size=sample_size(self._config, self._cases),
-            estimate={} if self._calibration.deterministic else self._state.metrics(rival),
-            to_beat=self._state.metrics(lineage.leader),
-        )
+                yield self._tickets.stack(restack)
 
     def _funded(self, ticket: Ticket) -> Ticket | None:
         """Return the ticket with its reservations, or None if the budget cannot cover it now."""

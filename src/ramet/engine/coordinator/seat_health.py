@@ -18,6 +18,8 @@ _LONGEST_PAUSE = 300
 
 @dataclass
 class _Trouble:
+    """A seat's failures since its last successful call."""
+
     began: float
     failures: int = 0
     rounds: int = 0
@@ -81,7 +83,7 @@ class SeatHealth:
             self._retire(seat, authored.error)
         elif authored.service_fault or trouble.failures >= _FAILURES_BEFORE_BACKING_OFF:
             if called_at >= trouble.last_round:  # calls that fail together are one round
-                trouble.rounds = trouble.rounds + 1
+                trouble.rounds += 1
                 trouble.last_round = now
             self._hold(seat, authored, trouble, now)
 

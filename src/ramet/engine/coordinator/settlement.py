@@ -77,7 +77,8 @@ def settle(state: RunState, strategy: Strategy, ticket: Ticket, outcome: Outcome
         return TicketSettled(ticket.id, _turned_down(outcome, rejection), leader)
     *earlier, last = outcome.attempts
     # In ticket order a worker cannot see a duplicate that was still in flight, so check again here.
-    for identity in (last.tree, last.shape) if ticket.id == ticket.candidate else ():
+    identities = (last.tree, last.shape) if ticket.id == ticket.candidate else ()
+    for identity in identities:
         if twin := lineage.attempts.trees.get(identity or ""):
             rejection = as_duplicate(twin[1], twin[2], exactly=identity == last.tree)
             return TicketSettled(ticket.id, _turned_down(outcome, rejection), leader)

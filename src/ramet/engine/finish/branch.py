@@ -117,7 +117,7 @@ def _checking(
     """Yield a cached function that builds and checks a tree on this machine, with the run's latest config."""
     state = live.state
     config = state.config
-    end_survivors(files.run.work / "badges")
+    end_survivors(files.run.pid_files)
     lease = divide_machine(config, measures_here=True)
     machine = Machine(config, files, lease, recipe, {}, sandbox=sandbox, hidden=repository.other_homes())
     job = Job(config, files, machine, LocalReporter(live, "branch"), Event(), "branch", id)

@@ -30,10 +30,11 @@ class SeedTickets:
     """
 
     def __init__(self, files: RunFiles, live: LiveState, health: SeatHealth) -> None:
+        state = live.state
         self.open: dict[str, Ticket] = {}
         self._files = files
         self._live = live
-        self._state = state = live.state
+        self._state = state
         self._health = health
         authors = [seat.name for seat in state.config.seats if seat.role == "author"]
         self._seats = [name for name in authors if state.seat_info[name].works_on == "anything"]

@@ -13,13 +13,13 @@ from ramet.records.errors import SetupError
 from ramet.records.events import EarlierParent
 from ramet.views.lookup import tree_to_hand_over
 from ramet.workspace.git import history
+from ramet.workspace.git.local_edits import name_some
 from ramet.workspace.git.merge import Version, merge_file, merge_trees
 from ramet.workspace.git.repository import Repository
 from ramet.workspace.git.store import Store
 
 _CANDIDATE = re.compile(r"(?:(?P<run>\d{8}-\d{6}-\w+):?)?(?P<id>[cmp]\d{1,5}(?:\.\d+)?|gen-\d+/.+)?")
 _NO_BLOB = "0" * 40
-_MOST_NAMED = 10
 
 
 @dataclass(frozen=True)
@@ -48,6 +48,8 @@ def import_parents(
 
 
 class _Importer:
+    """Reads an earlier parent's changes, and merges them into the baseline."""
+
     def __init__(
         self, repository: Repository, store: Store, baseline: Baseline, is_editable: Callable[[str], bool]
     ) -> None:
@@ -71,9 +73,7 @@ class _Importer:
         theirs = self._with_files(base, {path: versions[0] for path, versions in parent.versions.items()})
         merge = merge_trees(store, [base], ours, theirs)
         if merge.tree is None:
-            named = ", ".join(merge.conflicts[:_MOST_NAMED])
-            if len(merge.conflicts) > _MOST_NAMED:
-                named += f" and {len(merge.conflicts) - _MOST_NAMED} more"
+            named = name_some(merge.conflicts)
             raise SetupError(f"The earlier parent {name!r} conflicts with your work in {named}.", parent.how_to_resolve)
         changes = [change for change in store.changes(ours, merge.tree) if self._is_editable(change.path)]
         if not changes:

@@ -43,7 +43,7 @@ class SavedPreflight:
         self._path.unlink(missing_ok=True)
 
     def save(self, calibration: Calibration) -> None:
-        if self._state.config.search.executor != "threads":  # the machines that measure are not this one
+        if not self._state.config.search.is_local:
             return
         record = {"inputs": self._fingerprint(calibration), "time": time.time(), "calibration": asdict(calibration)}
         with suppress(OSError):  # the run can measure again

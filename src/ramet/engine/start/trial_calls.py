@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from ramet.engine.steps.runner import StepRunner
 from ramet.engine.worker.advice import ask_advisor
 from ramet.engine.worker.context import Context
-from ramet.engine.worker.seat_call import LocalSeatWorkspace
+from ramet.engine.worker.seat_workspace import LocalSeatWorkspace
 from ramet.records import limits
 from ramet.records.seat import Authored, Brief, LaunchesInSandbox, Seat, Usage
 from ramet.records.target import Place
@@ -100,6 +100,8 @@ def try_seat(context: Context, runner: StepRunner, quote: Quote) -> TrialCall:
 
 
 class _OneFileWorkspace(LocalSeatWorkspace):
+    """A workspace in which only the trial's own file is editable."""
+
     def editable(self) -> Sequence[str]:
         return [_FILE]
 

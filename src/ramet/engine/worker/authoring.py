@@ -17,7 +17,9 @@ from ramet.engine.worker.conversations import Conversations, Resumption
 from ramet.engine.worker.evidence import INDEX
 from ramet.engine.worker.hand_ins import on_parent, saved_changes
 from ramet.engine.worker.screening import Screening
-from ramet.engine.worker.seat_call import call_seat, evidence_folder, runs_left, scratch_folder
+from ramet.engine.worker.seat_call import call_seat, scratch_folder
+from ramet.engine.worker.seat_runs import runs_left
+from ramet.engine.worker.seat_workspace import evidence_folder
 from ramet.engine.worker.self_check import hand_in_command, self_check_command
 from ramet.records.assignment import Assignment
 from ramet.records.candidate import Candidate

@@ -13,7 +13,7 @@ from ramet.engine.steps.runner import StepRunner
 from ramet.engine.worker.advice import consult
 from ramet.engine.worker.context import Context
 from ramet.engine.worker.minibatch import measure_on_minibatch
-from ramet.engine.worker.seat_call import profile_parent
+from ramet.engine.worker.seat_runs import profile_parent
 from ramet.records.assignment import Assignment, Recollection
 from ramet.records.candidate import Candidate
 from ramet.records.measurement import WHOLE, Measurement, Metrics

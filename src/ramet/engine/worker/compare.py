@@ -153,7 +153,8 @@ class Comparison:
         pairs = run_pairs(self._context, self._runner, self._ticket, self._rival.tree, self._tree)
         if not pairs.challenger:
             return replace(pairs.outcome(), reason="it will be measured together with other changes")
-        if self._checked(pairs.challenger[-1]) and (rival := pairs.rival[-1]).status != "ok":
+        self._checked(pairs.challenger[-1])
+        if (rival := pairs.rival[-1]).status != "ok":
             reason = f"its rival {self._rival.id} could not be measured beside it: {rival.reason}"
             raise Lost(Rejection("failed-evaluation", "rival", reason, "it could not be compared"))
         self._guard_cost(min(pairs.challenger, key=lambda run: run.seconds))

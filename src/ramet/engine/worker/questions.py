@@ -6,7 +6,7 @@ from ramet.config.seat import SeatConfig
 from ramet.engine.steps.runner import StepRunner
 from ramet.engine.worker.advice import ask_advisor
 from ramet.engine.worker.context import Context
-from ramet.engine.worker.seat_call import LocalSeatWorkspace
+from ramet.engine.worker.seat_workspace import LocalSeatWorkspace
 from ramet.records import limits
 from ramet.records.candidate import Candidate
 from ramet.records.errors import RunStopped, SetupError

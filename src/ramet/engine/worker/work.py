@@ -162,9 +162,11 @@ def _composite(context: Context, assignment: Assignment) -> tuple[Candidate, boo
     """Return the parents merged as far as git can, and whether all merged. A failed assembly is returned as it is."""
     store = context.files.store
     commits = [parent.commit for parent in assignment.parents]
-    commit, clean = (
-        (store.commit(f.tree, commits, f.id), True) if (f := assignment.failed) else merge_all(store, commits)
-    )
+    if failed := assignment.failed:
+        commit = store.commit(failed.tree, commits, failed.id)
+        clean = True
+    else:
+        commit, clean = merge_all(store, commits)
     tree = store.git.line("rev-parse", f"{commit}^{{tree}}")
     return Candidate("the composite", Outcome("accepted", tree=tree, commit=commit)), clean
 

@@ -104,13 +104,13 @@ class RayExecutor:
             finally:
                 del self._turns[thread]
 
-    def run(self, job: Job, key: str, order: MeasuringStep[S]) -> S:
+    def run(self, job: Job, key: str, step: MeasuringStep[S]) -> S:
         def attempt(actor: ActorHandle) -> S:
-            task = partial(NodeWorker.measure, id=job.job, candidate=job.candidate, key=key, step=order)
-            step = self._run(actor, task, job, [job.reporter], job.cancel)
-            if isinstance(step, Measurement) and actor.node:
-                return replace(step, places=(f"{actor.node.name}/{actor.name}",))
-            return step
+            task = partial(NodeWorker.measure, id=job.job, candidate=job.candidate, key=key, step=step)
+            result = self._run(actor, task, job, [job.reporter], job.cancel)
+            if isinstance(result, Measurement) and actor.node:
+                return replace(result, places=(f"{actor.node.name}/{actor.name}",))
+            return result
 
         with self.turn(job):
             return self._turns[threading.get_ident()].run(attempt, job.cancel, lambda: job.reporter.announce(_WAITING))

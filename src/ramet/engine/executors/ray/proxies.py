@@ -81,12 +81,14 @@ class RemoteReporter:
         finally:
             self._channel.call(TicketService.exit_turn)
 
-    def run(self, job: Job, key: str, order: MeasuringStep[S]) -> S:
+    def run(self, job: Job, key: str, step: MeasuringStep[S]) -> S:
         self._send_files()
-        self._store.push(self._channel, trees_of(order))
-        step = self._cancellable(job.cancel, lambda token: self._channel.call(TicketService.measure, token, key, order))
-        self._steps[key] = step
-        return step
+        self._store.push(self._channel, trees_of(step))
+        result = self._cancellable(
+            job.cancel, lambda token: self._channel.call(TicketService.measure, token, key, step)
+        )
+        self._steps[key] = result
+        return result
 
     def close(self) -> None:
         """Move the job's files to the coordinator."""
