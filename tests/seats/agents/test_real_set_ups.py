@@ -48,7 +48,7 @@ def test_claude_on_a_console_login_writes_a_skill_and_outlives_a_refusal(project
     with AgentServer(namespace, [first_turn, Shell("env; echo 5 > src/a.txt"), Say("Done.")]) as server:
         project.simple(
             real_seat("claude", server, env=None, retries=0),
-            {"CLAUDE.md": "PROJECT MARK"},
+            {"CLAUDE.md": "PROJECT MARK", "src/deep/CLAUDE.md": "Keep it short."},
             scope={"edit": ["src/**", ".claude/skills/**"]},
             budget={"proposals": 2},
             sandbox=SANDBOX,
@@ -60,6 +60,7 @@ def test_claude_on_a_console_login_writes_a_skill_and_outlives_a_refusal(project
     assert (result["verdict"], result["seats"]["claude"]["billing"]) == ("improved", "api-key")
     assert server.requests[-1].headers["x-api-key"] == key and files_holding(project, key) == []
     assert server.requests[-1].text.count("PROJECT MARK") == 1
+    assert "src/deep/CLAUDE.md" in server.requests[0].text
 
 
 @needs_landlock

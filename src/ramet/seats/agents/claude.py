@@ -69,7 +69,8 @@ class ClaudeSeat(AgentSeat):
         env = _QUIET | {"CLAUDE_CONFIG_DIR": str(setup.state)}
         if settings.base_url:
             env["ANTHROPIC_BASE_URL"] = settings.base_url
-        invocation = AgentInvocation(arguments, env, {system_prompt: self.profile.system_prompt}, links=_links(setup))
+        files = {system_prompt: self.profile.system_prompt} | _rule_on_subfolders(setup)
+        invocation = AgentInvocation(arguments, env, files, links=_links(setup))
         return invocation if self.key else _with_login(invocation, setup)
 
     def inspect(self, workspace: ProgramWorkspace) -> SeatInfo:
@@ -158,6 +159,19 @@ def _links(setup: CallSetup) -> dict[Path, Path]:
         if (real / "AGENTS.md").is_file() and not (real / "CLAUDE.md").exists():
             links[setup.state / "CLAUDE.md"] = seen / "AGENTS.md"
     return links
+
+
+def _rule_on_subfolders(setup: CallSetup) -> dict[Path, str]:
+    """A rule that names each CLAUDE.md in a subfolder. Claude Code drops those too with the project's settings."""
+    found = []
+    for folder, inner, names in os.walk(setup.root):
+        inner[:] = sorted(name for name in inner if name != "node_modules" and not name.startswith("."))
+        if "CLAUDE.md" in names and Path(folder) != setup.root:
+            found.append(str(Path(folder, "CLAUDE.md").relative_to(setup.root)))
+    if not found:
+        return {}
+    text = "Before you work in one of these folders, read its instructions and follow them:\n"
+    return {setup.state / "rules/subfolders.md": text + json.dumps(found)}
 
 
 def _with_login(invocation: AgentInvocation, setup: CallSetup) -> AgentInvocation:
