@@ -65,9 +65,10 @@ def test_folders_that_the_user_has_moved_are_found_and_their_logins_are_hidden(p
     models = project.folder / "models"
     put(models, {"token": "login", "hub/models--mine/weights": "weights"})
     look = "mkdir $HF_HOME/hub/models--new && cat $HF_HOME/hub/*/weights > $NOTES/seen"
-    look += f"; cat $HF_HOME/token {models}/token >> $NOTES/seen; sh eval.sh"
+    put(project.home, {"work-account/auth.json": "login"})
+    look += f"; cat $HF_HOME/token {models}/token ~/work-account/auth.json >> $NOTES/seen; sh eval.sh"
     project.simple(evaluator={"command": look}, sandbox=use_home(project, "bubblewrap"))
-    project.ramet("doctor", env={"HF_HOME": models})
+    project.ramet("doctor", env={"HF_HOME": models, "CODEX_HOME": project.home / "work-account"})
     assert project.noted("seen") == ["weights"] and not (models / "hub/models--new").exists()
 
 

@@ -20,11 +20,14 @@ _CREDENTIALS = (
     *("Library/Cookies", "Library/Application Support/Firefox", "Library/Application Support/Google/Chrome"),
     *(".colima", ".orbstack/run"),
 )
+_MOVED_BY = {"CLAUDE_CONFIG_DIR": "", "CODEX_HOME": "", "GEMINI_CLI_HOME": ".gemini", "XDG_DATA_HOME": "opencode"}
+"""The variables that move an agent's login and past sessions, each with their folder below the variable's."""
 
 
 def credentials() -> list[Path]:
     """The paths to hide: credential files in the home folder, and service sockets such as Docker's in /run."""
     logins = [Path.home() / name for name in _CREDENTIALS]
+    logins += [Path(os.environ[name], below).absolute() for name, below in _MOVED_BY.items() if os.environ.get(name)]
     sockets = [Path("/run", name) for name in _SOCKETS]
     return logins + sockets
 
