@@ -5,11 +5,14 @@ import os
 import signal
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 import pytest
 
 from ramet.records.sandbox import Policy
+from ramet.workspace.processes.process import Command, run
+from ramet.workspace.sandbox.landlock import Landlock
 from ramet.workspace.sandbox.seatbelt import Seatbelt
 from support.project import by_ticket, needs, needs_landlock, needs_sandbox, project_outside_tmp, wait_for
 
@@ -186,3 +189,13 @@ def test_a_seat_cannot_read_the_workspaces_that_a_stopped_run_has_left(backend):
         seen = project.noted("seen")
         project.ramet("clean")
         assert seen == [] and not left.exists()
+
+
+@needs_landlock
+def test_the_time_that_landlock_takes_to_start_is_not_the_programs_and_the_program_cannot_say_otherwise(tmp_path):
+    argv = Landlock().wrap(["/bin/sh", "-c", "echo $RAMET_START_FD; ls /proc/$$/fd"], Policy(tmp_path, tmp_path, False))
+    slow_start = ["/bin/sh", "-c", 'sleep 1; exec "$@"', "sh", *argv]
+    began = time.monotonic()
+    finished = run(Command(slow_start, tmp_path, {"PATH": os.defpath}, reports_start=True))
+    assert 0 < finished.seconds < time.monotonic() - began - 0.5
+    assert finished.stdout.split() == [b"0", b"1", b"2"]

@@ -59,6 +59,9 @@ class Command:
     """A file that gets the result when the command ends. If it exists already, the command is not run again."""
     pid_files: Path | None = None
     """A folder in which the command is registered while it runs, for `end_survivors`."""
+    reports_start: bool = False
+    """Whether a wrapper runs first, whose time does not count. Just before it becomes the program, it writes the
+    monotonic clock and its processor time to the file descriptor that RAMET_START_FD gives, and closes that."""
 
 
 def run(command: Command, cancel: Event | None = None) -> Finished:
@@ -180,6 +183,7 @@ def _request(command: Command, pid_file: Path | None) -> supervisor.Message:
         "memory": command.memory,
         "cores": list(command.cores),
         "sample": command.sample,
+        "reports_start": command.reports_start,
         "keep": command.keep,
         "log_bytes": limits.LOG_BYTES // (2 if command.log == command.error_log else 1),
         "secrets": [os.fsencode(secret) for secret in command.secrets],

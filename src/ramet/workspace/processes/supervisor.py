@@ -136,8 +136,10 @@ class _Command:
         self._frozen_with_ramet = False
         _continued.clear()
         self._clock = Clock(_CHECK_INTERVAL, _LONGEST_STALL)
-        self._process = _spawn(request)
+        self._start_report = _nameless_file() if request["reports_start"] else None
+        self._process = _spawn(request, self._start_report)
         self._started = self._ended = self._now()
+        self._spawned = time.monotonic()
         self._selector = selectors.PollSelector()
         self._selector.register(channel, selectors.EVENT_READ)
         self._selector.register(wakeup, selectors.EVENT_READ)
@@ -164,11 +166,23 @@ class _Command:
         reply = {"ending": ending, "code": self._code, "seconds": self._ended - self._started, **outputs}
         reply["cpu_seconds"] = self._usage.cpu_seconds
         reply["peak_bytes"] = self._usage.peak_bytes
+        self._leave_out_the_wrapper(reply)
         if ending == "memory":
             reply["memory_mb"] = self._request["memory"] >> 20
         elif self._clock.asleep or self._frozen_with_ramet:
             reply["slept"] = True
         return reply
+
+    def _leave_out_the_wrapper(self, reply: Message) -> None:
+        """Count from when the sandbox's wrapper became the program, or its start-up would dilute every gain."""
+        if self._start_report is None:
+            return
+        with self._start_report as report, contextlib.suppress(ValueError):  # it is empty if the wrapper failed
+            report.seek(0)
+            moment, cpu_seconds = map(float, report.read().split())
+            for name, used in (("seconds", moment - self._spawned), ("cpu_seconds", cpu_seconds)):
+                if 0 < used < reply[name]:
+                    reply[name] -= used
 
     def _now(self) -> float:
         continued = bool(_continued)
@@ -276,7 +290,7 @@ class _Command:
                 process.send_signal(number)
 
 
-def _spawn(request: Message) -> "subprocess.Popen[bytes]":
+def _spawn(request: Message, start_report: IO[bytes] | None) -> "subprocess.Popen[bytes]":
     with contextlib.ExitStack() as stack:
         stdin: Any = subprocess.DEVNULL
         if request["stdin"]:
@@ -286,10 +300,12 @@ def _spawn(request: Message) -> "subprocess.Popen[bytes]":
         if request["cores"]:
             stack.callback(os.sched_setaffinity, 0, os.sched_getaffinity(0))
             os.sched_setaffinity(0, request["cores"])
+        passed = [start_report.fileno()] if start_report else []
         return subprocess.Popen(
             request["argv"],
             cwd=request["cwd"],
-            env=request["env"],
+            env=request["env"] | ({"RAMET_START_FD": str(passed[0])} if passed else {}),
+            pass_fds=passed,
             stdin=stdin,
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,

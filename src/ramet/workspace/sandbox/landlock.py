@@ -42,6 +42,7 @@ class Landlock:
 
     name = "landlock"
     platform = "linux"
+    reports_start = True
     limits = (
         "programs share /tmp and /dev/shm with the machine",
         "a program without the network has no loopback either",

@@ -2,13 +2,14 @@
 
     landlock_exec.py RULESET CALL:FILTER OWN:REST:PATH... -- PROGRAM...
 
-It runs inside every timed command, so it imports little. The Landlock packages on PyPI would triple its start-up time.
+It runs before every command, so it imports little. The Landlock packages on PyPI would triple its start-up time.
 """
 
 import ctypes
 import os
 import struct
 import sys
+import time
 
 _CREATE_RULESET = 444
 _ADD_RULE = 445
@@ -81,6 +82,9 @@ def _main() -> None:
     _restrict_calls(call, bytes.fromhex(program))
     # Root's capabilities would let a program read other processes' memory in spite of Landlock.
     _checked(_libc.capset(ctypes.create_string_buffer(struct.pack("Ii", _CAPABILITIES_VERSION, 0)), bytes(24)))
+    if report := env.pop(b"RAMET_START_FD", None):  # see `Command.reports_start`
+        os.write(int(report), f"{time.monotonic()} {time.process_time()}".encode())
+        os.close(int(report))
     try:
         os.execvpe(argv[0], argv, env)
     except OSError as error:

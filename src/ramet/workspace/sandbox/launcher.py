@@ -27,6 +27,7 @@ from ramet.workspace.sandbox.denials import explain_denial
 from ramet.workspace.sandbox.home import Homes
 from ramet.workspace.sandbox.installs import repair_editable_installs
 from ramet.workspace.sandbox.linked_home import hugging_face_token, moved_logins
+from ramet.workspace.sandbox.registry import reports_start
 from ramet.workspace.sandbox.scratch import roots_to_hide
 from ramet.workspace.sandbox.temporary import shortened, tmp_beside
 
@@ -166,6 +167,7 @@ class Launcher:
             secrets=secrets_in(env),
             receipt=spec.receipt,
             pid_files=self._pid_files,
+            reports_start=reports_start(self.sandbox),
         )
         finished = process.run(command, cancel)
         if not finished.ok:

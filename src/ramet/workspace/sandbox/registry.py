@@ -85,6 +85,11 @@ def not_enforced(sandbox: Sandbox) -> tuple[str, ...]:
     return ()
 
 
+def reports_start(sandbox: Sandbox) -> bool:
+    """Whether the back end's wrapper says when the program starts, as `Command.reports_start` describes."""
+    return isinstance(sandbox, Probed) and getattr(sandbox.backend, "reports_start", False)
+
+
 def limits_of(sandbox: Sandbox) -> tuple[str, ...]:
     """What the user should know about a sandbox besides `not_enforced`, as clauses."""
     return sandbox.limits if isinstance(sandbox, Probed) else ()
