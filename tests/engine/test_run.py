@@ -151,6 +151,8 @@ def test_a_finished_run_is_extended_with_a_larger_budget(project):
     assert (second["candidate"], second["spent"]["proposals"], second["branch"]) == ("c2", 3, first["branch"])
     assert project.git("show", f"{second['branch']}:src/a.txt") == "4"
     assert project.git("rev-list", "--count", f"main..{second['branch']}") == "1"
+    out = project.ramet("status").out
+    assert "c0 is proven better" in out and "It is on the branch" not in out
     levels = [proof["alpha"] for proof in second["proofs"]]
     assert len(levels) == 2 and sum(levels) < 0.025
 

@@ -14,6 +14,13 @@ class Proof:
     result: ProofResult | None = None
     commit: str | None = None
     branch: str | None = None
+    is_superseded: bool = False
+    """Whether a later proof has moved `branch` to its own commit."""
+
+    @property
+    def current_branch(self) -> str | None:
+        """The branch that holds this proof's commit now, if any."""
+        return None if self.is_superseded else self.branch
 
     @property
     def improved(self) -> bool:

@@ -291,6 +291,9 @@ class RunState:
             case events.ResultCommitted(commit):
                 self.proofs[-1].commit = commit
             case events.Delivered(branch):
+                for earlier in self.proofs[:-1]:
+                    if earlier.branch == branch:
+                        earlier.is_superseded = True
                 self.proofs[-1].branch = branch
             case events.Notice(text):
                 self.notices.append(text)

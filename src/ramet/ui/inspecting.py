@@ -44,7 +44,7 @@ def log(id: str | None, as_json: bool) -> None:
 def frontier(id: str | None, as_json: bool) -> None:
     state = find_run(id)[1].state()
     members = state.frontier().members if state.calibration else []
-    proven = {proof.plan.candidate: proof.branch for proof in state.proofs if proof.branch}
+    proven = {proof.plan.candidate: proof.current_branch for proof in state.proofs if proof.branch}
     rows = []
     for member in members:
         row = candidate_row(state, state.lineage.candidates[member])

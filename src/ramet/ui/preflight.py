@@ -22,7 +22,13 @@ Rows = Iterator[tuple[str, str]]
 _MOST_NAMED = 4
 _MOST_GROUPS = 6
 _BILLING = {"free": "free", "api-key": "billed to an API key", "subscription": "on your subscription"}
-_ROLES = {"author": "writes changes", "solo": "writes changes alone", "reviewer": "reviews changes"}
+_ROLES = {
+    "author": "writes changes",
+    "solo": "writes changes alone",
+    "merge": "combines changes",
+    "reviewer": "reviews changes",
+    "competitor": "solves the challenges",
+}
 _UNITS = {"instructions": "instructions", "peak_memory_mb": "MB"}
 
 
@@ -38,7 +44,7 @@ def describe_setup(state: RunState, files: ScopedFiles) -> Rows:
         ("also available", files.mounted, "; used in place by each copy of the project"),
         (
             "take care",
-            files.imported,
+            files.imported if len(files.editable) > 1 else (),  # the only editable file cannot be protected
             "; the evaluator imports these, and they may change. If one decides the score, add it to `scope.protect`",
         ),
         ("uncommitted", baseline.modified, "; Ramet starts from these as they are now"),
@@ -143,4 +149,6 @@ def _without_noise(state: RunState) -> str:
         return "no noise seen so far"
     if state.is_on_trust:
         return "none, as `evaluator.deterministic` says; a second random seed gave the same"
+    if len(state.cases.test) > 1:
+        return "none: every run gave the same. To be proven, a gain must show on several test cases"
     return "none: every run gave the same, so any gain is detectable"

@@ -82,9 +82,9 @@ def words(state: RunState, summary: Document, most_left_out: int = 8) -> Documen
 def _proof(state: RunState, proof: Proof) -> Document:
     id = proof.plan.candidate
     steps = []
-    if proof.branch:
+    if proof.branch and proof.commit:
         has_several = len(delivered_changes(state, id)) > 1
-        steps = taking(proof.branch, id, state.started.run, has_several_changes=has_several)
+        steps = taking(proof.current_branch or proof.commit, id, state.started.run, has_several_changes=has_several)
     return proof_story(state, proof) | {"steps": [asdict(step) for step in steps]}
 
 

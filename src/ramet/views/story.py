@@ -70,7 +70,7 @@ def proof_story(state: RunState, proof: Proof) -> Story:
     return {
         "candidate": id,
         "improved": proof.improved,
-        "branch": proof.branch,
+        "branch": proof.current_branch,
         "claim": verdict.describe_claim(state, proof),
         "losses": list(verdict.describe_losses(state, proof)),
         "objectives": objectives,

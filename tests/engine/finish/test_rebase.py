@@ -109,6 +109,14 @@ def test_no_branch_is_written_without_a_proof_and_a_seat_can_rewrite_what_confli
     assert all(part in project.prompt("c0-2") for part in ("-1\n+2", "conflicts with main", "undo none"))
 
 
+def test_main_gets_no_credit_for_an_edit_that_a_seat_made_while_rewriting_another(project):
+    mender = {"name": "mender", "role": "merge", "command": "echo 11 > src/a.txt; echo 2 > src/b.txt"}
+    search(project, "echo 2 > src/a.txt", "echo 2 > src/b.txt", seats=[mender])
+    project.commit({"src/a.txt": "10\n"})
+    written = project.ramet("branch", "faster", "--onto", "main", "--resolve", "mender", "--json").json
+    assert reasons(written["left_out"]) == {"c1": "an earlier change already has it"}
+
+
 def test_a_change_that_alters_the_behaviour_of_main_or_that_main_reverted_is_left_out(project):
     search(project, *(f"echo 2 > src/{name}.txt" for name in "abc"))
     project.commit({"src/c.txt": "2\n"})

@@ -140,16 +140,25 @@ def test_a_candidate_keeps_the_warnings_that_it_found_and_may_add_none(project):
     assert "scripts/mop.sh" in loss["reason"]
 
 
-def new_from(project, skill, author):
+def new_from(project, skill, author, family=FAMILY):
     """Make the project `made` from a skill, with three challenges. `author` is the script that proposes changes."""
     for id in "abc":
         project.write({f"own/{id}/task.md": "Do it.", f"own/{id}/tests/run.sh": "test -f done"})
-    author = f"if grep -q 'Classify it'; then echo '{json.dumps([FAMILY])}' > ramet-answer.json; else {author}; fi"
+    author = f"if grep -q 'Classify it'; then echo '{json.dumps([family])}' > ramet-answer.json; else {author}; fi"
     competitor = {"name": "user", "kind": "command", "role": "competitor", "command": OBEDIENT.replace("chores", "*")}
     tables = {"seats": [{"kind": "command", "command": author}, competitor], "proof": {"trim_runs": 0}}
     project.write({"settings.toml": tomlkit.dumps(tables).encode()})
     options = ("--from", skill, "--challenges", "own", "--config", "settings.toml", "--json")
     return project.ramet("skill", "new", "Split decks.", project.folder / "made", *options).json
+
+
+def test_new_needs_no_classification_and_lets_a_failed_challenge_be_retested(project):
+    text = "---\nname: decks\ndescription: Splits decks.\n---\nDo it.\n"
+    project.write({"decks/SKILL.md": text})
+    new_from(project, "decks", "true", family="no idea")
+    made = project.folder / "made"
+    assert (made / "decks/SKILL.md").read_text() == text
+    assert tomlkit.loads((made / "ramet.toml").read_text())["objectives"][0]["perfect"] == 1
 
 
 @pytest.mark.parametrize(

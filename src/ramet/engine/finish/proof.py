@@ -207,6 +207,8 @@ def _doubt(look: Look, plan: ProofPlan, units: int) -> str | None:
     if units < inference.fewest_units(plan.number):
         return f"{units} test case{'s are' if units > 1 else ' is'} too few to rule out chance"
     if estimate.interval is None or estimate.interval[0] <= 0:
+        if plan.claim == "unseen-cases":
+            return f"on {units} test cases the gain could be chance; more cases would tell"
         return "the gain in fresh runs is within the noise"
     return f"the evidence (p = {estimate.p_value:.2g}) falls short of this proof's error budget ({look.level:.2g})"
 

@@ -80,12 +80,12 @@ class _Choice:
         self._cpu_noise = self._at_steady_load(self._cpu_times)
 
     def best(self) -> tuple[Guide | None, str]:
-        varies = f"the time varies by {self._noise:.1%}"
+        varies = f"the time varies by {self._noise:.1%} on average"
         # The load of seats and checks comes and goes, so a search meets the runs with and without it side by side.
         swing = _variation(self._times)
         cpu_swing = _variation(self._cpu_times)
         if max(self._noise, swing) < _QUIET_ENOUGH:
-            return None, f"{varies} only"
+            return None, f"{varies}, which is little"
         if not self._is_cpu_bound():
             return None, "the command mostly waits, which neither CPU time nor instruction counts can see"
         try:

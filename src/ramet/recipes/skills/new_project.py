@@ -163,8 +163,12 @@ def _first_skill(start: Skill | None, designer: Designer, stage: Path, say: Call
         raise SetupError(f"{error.filename} cannot be copied: {error.strerror}.", "Put that right.") from None
     if not all(key in start.metadata for key in registry.FAMILY):
         say("Classifying the skill")
-        family = designer.classify(start).model_dump()
-        label(folder, {key: value for key, value in family.items() if key not in start.metadata})
+        try:
+            family = designer.classify(start).model_dump()
+        except Unusable:  # the labels only help to find earlier winners
+            say("The seat gave no classification, so the skill gets none")
+        else:
+            label(folder, {key: value for key, value in family.items() if key not in start.metadata})
     return read_skill(folder)
 
 

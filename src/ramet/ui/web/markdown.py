@@ -86,7 +86,7 @@ def _interval(row: Document) -> str:
     low, high = row["interval"]
     if low == high:
         return "exact"
-    if not row["baseline"]:
+    if not row["baseline"] or high >= abs(row["baseline"]):  # a saving of over 100% would read as a mistake
         return f"{figure(low)} to {figure(high)}"
     return f"{low / abs(row['baseline']):.1%} to {high / abs(row['baseline']):.1%}"
 

@@ -15,7 +15,7 @@ from ramet.records.change import Patch
 from ramet.records.errors import SetupError
 from ramet.records.outcome import Attempt, Outcome, Rejection
 from ramet.records.rebase import CarriedChange, Rebase
-from ramet.records.ticket import Ticket
+from ramet.records.ticket import BASELINE, Ticket
 from ramet.search.seeds import derive
 from ramet.views.rebase import tries_of
 from ramet.workspace.git.local_edits import name_some
@@ -165,7 +165,10 @@ class RebaseTickets:
         if change.is_unwanted:
             return Rejection("vetoed", "veto", "you left it out")
         if merge.tree == self._leader.tree:
-            return Rejection("no-change", "merge", f"{base} already has it")
+            baseline = self._lineage.candidates[BASELINE].tree
+            is_on_the_base = self._merge(change.before, baseline, change.after).tree == baseline
+            holder = base if is_on_the_base else "an earlier change"
+            return Rejection("no-change", "merge", f"{holder} already has it")
         if change.was_on_the_base:
             return Rejection("no-change", "merge", f"{base} had it once, and has changed or undone it since")
         if merge.tree:
