@@ -26,7 +26,8 @@ _SELF_LOADING = (
 _AGENT_FILES = (
     *(".claude", ".codex", ".gemini", ".opencode", ".cursor", ".agents", ".mcp.json", "opencode.json"),
     *("opencode.jsonc", ".cursorrules", ".cursorignore", ".geminiignore", "CLAUDE.md", "CLAUDE.local.md"),
-    *("AGENTS.md", "AGENTS.override.md", "GEMINI.md", "CONTEXT.md"),
+    *("AGENTS.md", "AGENTS.override.md", "GEMINI.md"),
+    "/CONTEXT.md",  # OpenCode's old name for AGENTS.md. In other folders it is usually an ordinary file.
 )
 _SKILLS_FOLDER = re.compile(r"(?:^|/)\.\w+/skills(?:/|$)")
 
