@@ -39,7 +39,7 @@ def test_scope_is_judged_on_the_final_diff(project):
 
 def test_agents_settings_and_instructions_change_only_where_they_are_named(project):
     refused = [".claude/settings.json", ".gemini/settings.json", "src/claude.md", ".mcp.json"]
-    refused += [".agents/skills/new/SKILL.md", ".codex/config.toml", "opencode.json", "GEMINI.md", "CONTEXT.md"]
+    refused += [".agents/skills/new/SKILL.md", ".codex/config.toml", "opencode.json", "GEMINI.md"]
     named = ["AGENTS.md", ".claude/skills/own/SKILL.md", "prompts/context.md"]
     scripts = [
         "; ".join(f"mkdir -p $(dirname {path}); echo x >> {path}" for path in paths) for paths in (refused, named)

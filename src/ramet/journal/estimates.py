@@ -29,7 +29,7 @@ class Estimates:
             len(changes.ids),
             len(changes.pairs),
             len(changes.constraints),
-            len(changes.removed),
+            frozenset(changes.removed),
             sum(count.number for count in changes.counts.values()),
             self._lineage.leading_stack,
             config.search.merge,

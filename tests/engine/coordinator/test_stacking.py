@@ -61,6 +61,15 @@ def test_rules_added_at_the_same_place_do_not_conflict(project):
     assert delivered(project, project.run()["branch"])[2:] == ["all 20", "all 21"]
 
 
+def test_a_stack_can_be_the_parent_of_a_later_run(project):
+    seat = by_ticket(add("all 20", to="c0"), add("all 21", to="c1"))
+    set_up(project, seat, table=NOISY, search={"population": 2}, budget={"proposals": 2}, sandbox=OFF)
+    first = project.run("--no-proof")
+    assert first["candidate"].startswith("s")
+    project.run("--no-proof", "--proposals", "1", "--parent", f"{first['run']}:{first['candidate']}")
+    assert project.outcomes()["p0"] == "accepted"
+
+
 def test_code_that_git_cannot_merge_is_merged_by_definition(project):
     """Joining the lines of c2 and c3 would put the decorator on the wrong function."""
     edits = ("1i import a", "1i import b", "/^def f/i @cache", "/^def f/i def g(): pass")

@@ -18,9 +18,7 @@ def test_doctor_reports_files_cases_and_doubts_and_spends_nothing(project):
     assert report["deterministic"] and report["detectable_gain"] == {"score": 0} and report["seconds"] > 0
     held_out, too_few = report["warnings"]
     assert "notes.md" in held_out and "answers/key" not in held_out and "Too few test cases (3)" in too_few
-    assert all(
-        said in ran.err for said in ("src/fixed.txt", "answers/key", "on several test cases", "the budget buys")
-    )
+    assert all(said in ran.err for said in ("src/fixed.txt", "answers/key", "on several test cases", "the budget buys"))
     assert len({call["seed"] for call in calls(project)}) == 3
     assert not project.noted("seat") and not list((project.root / ".ramet").glob("runs/*"))
 

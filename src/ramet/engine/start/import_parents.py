@@ -18,7 +18,7 @@ from ramet.workspace.git.merge import Version, merge_file, merge_trees
 from ramet.workspace.git.repository import Repository
 from ramet.workspace.git.store import Store
 
-_CANDIDATE = re.compile(r"(?:(?P<run>\d{8}-\d{6}-\w+):?)?(?P<id>[cmp]\d{1,5}(?:\.\d+)?|gen-\d+/.+)?")
+_CANDIDATE = re.compile(r"(?:(?P<run>\d{8}-\d{6}-\w+):?)?(?P<id>[cmps]\d{1,5}(?:\.\d+)?|gen-\d+/.+)?")
 _NO_BLOB = "0" * 40
 
 
