@@ -183,5 +183,5 @@ def test_a_skill(project):
     assert "`tests`, the share of" in shared and "`loaded`, how often" in shared and "`tokens`, what" in shared
     assert "The others break ties" in shared and "tests/run.sh" not in prompt
     assert 'tool calls:\n- bash {"command": "ls -l"}\nThe files that it wrote:\n--- guess.txt\nGuess at: Do' in prompt
-    assert "I guessed." in prompt and "It never loaded the skill." in prompt and "## Findings" not in prompt
+    assert "I guessed." in prompt and "not show that it loaded the skill" in prompt and "## Findings" not in prompt
     assert not re.search("polish|scrub|HIDDEN-MARK", prompt)

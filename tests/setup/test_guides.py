@@ -40,6 +40,8 @@ def test_the_guide_to_faster_code_ends_in_a_gain_on_the_hidden_benchmark(project
     faster = "def distinct(words):\n    return list(dict.fromkeys(words))\n"
     printed = follow(project, "faster-code.md", "words", "words.py", faster)
     assert "one workload that the search never used" in printed
+    message = project.git("log", "-1", "--format=%B", project.status()["branch"])
+    assert "Command: python3 bench.py 3500" in message and "RAMET_CASE" not in message
     assert "bench.py" in project.prompt("c0") and "bench.py 3500" not in project.prompt("c0")
 
 

@@ -12,7 +12,9 @@ from ramet.search.goals import Goals
 
 Area = Literal["mechanics", "prompts"]
 
-_ERROR = re.compile(r"Traceback|\w(Error|Exception)\b|\berror:|panic|segmentation fault|timed? ?out", re.IGNORECASE)
+_ERROR = re.compile(
+    r"Traceback|\w(Error|Exception)\b|\berror:|panic|segmentation fault|timed out|^timeout", re.IGNORECASE
+)
 _PROSE = (".md", ".txt", ".rst", ".prompt", ".jinja", ".j2")
 _MIN_HOTSPOT_SHARE = 0.1
 

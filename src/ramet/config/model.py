@@ -519,9 +519,14 @@ class Config(Table):
         return self.evaluator.format == "time" or self.is_timing(self.objectives[0])
 
     @property
+    def runs_its_cases(self) -> bool:
+        """Whether each case's id is the command to measure."""
+        return self.evaluator.command == RUN_THE_CASE
+
+    @property
     def shown_command(self) -> str:
         """The evaluator's command as seats are told it. If each case is a command, those of the train cases."""
-        if self.evaluator.command == RUN_THE_CASE and self.cases.train:
+        if self.runs_its_cases and self.cases.train:
             return "\n".join(self.cases.train)
         return self.evaluator.command
 

@@ -49,7 +49,10 @@ class CommandSeat:
             )
         script = next(iter(words_of(self._settings.command)[1:]), "")
         if program and script.endswith((".sh", ".py", ".js")) and not _may_exist(self._project, script):
-            raise SetupError(f"{self._config.where}: {script} does not exist.", "Correct the seat's `command`.")
+            raise SetupError(
+                f"{self._config.where}: {script} does not exist.",
+                f"Correct the seat's `command`. It starts in a copy of {self._project}.",
+            )
         return SeatInfo(runs_programs=True)
 
     def author(self, brief: Brief, workspace: SeatWorkspace) -> Authored:

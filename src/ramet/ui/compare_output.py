@@ -14,7 +14,7 @@ from ramet.search.verdicts import Finding
 from ramet.ui.markup import code, plain, table
 from ramet.ui.output import dollars, some, text
 from ramet.views import benchmarks
-from ramet.views.wording import counted, figure, from_to, how_much, one_line, printable
+from ramet.views.wording import counted, figure, from_to, how_much, is_a_share, one_line, printable
 
 _STYLES = {"better": "bold green", "worse": "bold red", "same": "bold", "undecided": "bold yellow"}
 _LIMITS = {"pairs": "--pairs", "minutes": "--minutes", "usd": "`budget.usd`"}
@@ -112,9 +112,10 @@ def spread(finding: Finding) -> str:
     """The interval of a finding, as in "from 4.1% worse to 0.3% better"."""
     estimate = finding.estimate
     assert estimate.interval is not None
+    as_shares = is_a_share(finding.objective.direction, estimate.baseline, estimate.interval[1])
     ends = []
     for gain in estimate.interval:
-        size = f"{abs(gain / estimate.baseline):.1%}" if estimate.baseline else figure(abs(gain))
+        size = f"{abs(gain / estimate.baseline):.1%}" if as_shares else figure(abs(gain))
         ends.append(f"{size} {'worse' if gain < 0 else 'better'}")
     if _is_exact(finding):
         return ends[0] if estimate.gain else "unchanged"

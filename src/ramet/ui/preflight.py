@@ -45,7 +45,8 @@ def describe_setup(state: RunState, files: ScopedFiles) -> Rows:
         (
             "take care",
             files.imported if len(files.editable) > 1 else (),  # the only editable file cannot be protected
-            "; the evaluator imports these, and they may change. If one decides the score, add it to `scope.protect`",
+            "; the evaluator imports these. That is fine for the code to improve. "
+            "If one holds an answer or a rule of scoring, add it to `scope.protect`",
         ),
         ("uncommitted", baseline.modified, "; Ramet starts from these as they are now"),
         ("not in git", baseline.untracked, " (untracked); Ramet includes these too"),

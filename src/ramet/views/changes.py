@@ -172,8 +172,8 @@ def effects_note(state: RunState) -> str | None:
 
 
 def _workload(state: RunState) -> str:
-    command = f"`{one_line(state.config.evaluator.command)}`"
-    if not state.cases:
+    command = f"`{one_line(state.config.shown_command)}`"
+    if not state.cases or state.config.runs_its_cases:
         return command
     split, ids = state.cases.selection
     cases = counted(len(ids), f"{split} case")

@@ -79,7 +79,10 @@ def _proven(state: RunState, proof: Proof) -> list[str]:
 
 
 def _method(state: RunState, proof: Proof) -> list[str]:
-    paragraphs = [f"{wording.describe_method(state, proof)}\nCommand: {state.config.evaluator.command}"]
+    command = state.config.evaluator.command
+    if state.config.runs_its_cases:
+        command = "; ".join(state.cases.test or state.cases.train)
+    paragraphs = [f"{wording.describe_method(state, proof)}\nCommand: {command}"]
     missing = [
         _fill(_inert(f"{c.id}: {wording.one_line(c.summary)} ({c.reason})"), "  ")
         for c in left_out(state, proof.plan.candidate)

@@ -50,6 +50,11 @@ def percent(share: float) -> str:
     return f"{size:.{math.ceil(-math.log10(size * 100))}%}"
 
 
+def is_a_share(direction: str, baseline: float, gain: float) -> bool:
+    """Whether a gain can be given as a share of the baseline. A saving of over 100% would read as a mistake."""
+    return bool(baseline) and not (direction == "min" and gain >= baseline > 0)
+
+
 def from_to(before: float, after: float) -> str:
     """Write `before -> after`, with as many digits as it takes to tell the two numbers apart."""
     longer = ((f"{before:.{digits}g}", f"{after:.{digits}g}") for digits in range(5, 18))

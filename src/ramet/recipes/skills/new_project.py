@@ -226,7 +226,7 @@ def _losses(git: Git, skill: Skill) -> Iterator[str]:
     for path in git.fields("ls-files", "-z", *ignored, "--", skill.name):
         yield f"the skill's .gitignore keeps {path} out of runs and exports; to include it, use `git add --force`"
     if not all(key in skill.metadata for key in registry.FAMILY):
-        yield "the skill's family could not be added to its `metadata`, so what is missing counts as `any`"
+        yield "the skill's `metadata` lacks a domain, focus or language. These only serve to find earlier winners"
 
 
 def _offer_earlier_winners(git: Git, skill: Skill) -> list[str]:

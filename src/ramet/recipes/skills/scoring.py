@@ -157,7 +157,7 @@ class Scoring:
         if solution.reply:
             lines.append(f"The competitor ended with: {solution.reply[-_REPLY_SHOWN:]}")
         if not solution.loaded:
-            lines.append("It never loaded the skill.")
+            lines.append("Its transcript does not show that it loaded the skill.")
         if self.repeats > 1:
             lines.append(f"It passed {passes} of {self.repeats} times.")
         if solution.passed:

@@ -16,7 +16,7 @@ from ramet.views.documents import Document
 from ramet.views.lookup import tree_to_hand_over
 from ramet.views.rebase import base_name
 from ramet.views.verdict import describe_claim, describe_losses, describe_no_gain
-from ramet.views.wording import HUNK_ROLES, counted, figure, from_to
+from ramet.views.wording import HUNK_ROLES, counted, figure, from_to, is_a_share
 from ramet.workspace.git.repository import Repository
 from ramet.workspace.git.store import Store
 
@@ -86,7 +86,7 @@ def _interval(row: Document) -> str:
     low, high = row["interval"]
     if low == high:
         return "exact"
-    if not row["baseline"] or high >= abs(row["baseline"]):  # a saving of over 100% would read as a mistake
+    if not is_a_share(row["direction"], row["baseline"], high):
         return f"{figure(low)} to {figure(high)}"
     return f"{low / abs(row['baseline']):.1%} to {high / abs(row['baseline']):.1%}"
 
