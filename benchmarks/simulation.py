@@ -165,7 +165,8 @@ class Run:
         self._resources = Resources(config, files, machine, measurer)
         self._live.record(events.Launched(stored, {}, True, (), seats))
         with patch.object(setup_warnings, "examine", _check_blindness):
-            self._live.record(events.Calibrated(preflight(self._runner("preflight", BASELINE), cases, lambda: None)))
+            found = preflight(self._runner("preflight", BASELINE), cases, lambda: None, lambda note: None)
+        self._live.record(events.Calibrated(found))
         redactor = SimpleNamespace(output=str)
         self._context = Context(
             self._resources, None, None, None, redactor, None, state.calibration, state.goals, {}, seats

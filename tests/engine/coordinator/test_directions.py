@@ -37,7 +37,7 @@ echo "Mend $name"
 
 @pytest.mark.parametrize("order", ["arrival", "ticket"])
 def test_four_workers_that_follow_their_directions_do_not_repeat_each_other(project, order):
-    files = {f"src/step{n}.py": WORK.format(number=n, turns=600_000 - 20_000 * n) for n in range(FUNCTIONS)}
+    files = {f"src/step{n}.py": WORK.format(number=n, turns=600_000 - 2_000 * n) for n in range(FUNCTIONS)}
     evaluator = {"command": "python bench.py", "deterministic": True}
     objectives = [{"name": "seconds", "direction": "min"}]
     search = {"workers": 4, "order": order}
