@@ -44,7 +44,7 @@ runs:
       shell: bash
       run: |
         "$PYTHON" -I -m venv "$RUNNER_TEMP/ramet"
-        "$RUNNER_TEMP/ramet/bin/pip" install --quiet --constraint "$GITHUB_ACTION_PATH/constraints.txt" "${GITHUB_ACTION_PATH}[$INPUT_EXTRAS]"
+        "$RUNNER_TEMP/ramet/bin/pip" install --quiet --constraint "$GITHUB_ACTION_PATH/constraints.txt" "$GITHUB_ACTION_PATH${INPUT_EXTRAS:+[$INPUT_EXTRAS]}"
       env:
         PYTHON: ${{ steps.python.outputs.python-path }}
         INPUT_EXTRAS: ${{ inputs.extras }}

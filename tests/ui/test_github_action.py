@@ -2,6 +2,7 @@
 
 import json
 import re
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -85,6 +86,18 @@ def test_no_script_holds_an_expression_and_the_step_that_runs_seats_has_no_token
     steps = {step["id"]: step for step in ACTION["runs"]["steps"]}
     assert not [id for id, step in steps.items() if "${{" in step.get("run", "")]
     assert [id for id, step in steps.items() if "token" in json.dumps(step)] == ["prepare", "publish"]
+
+
+def test_the_install_step_names_extras_only_if_there_are_some(tmp_path):
+    """Pip takes `PATH[]` for a file of that name."""
+    pip = tmp_path / "ramet/bin/pip"
+    pip.parent.mkdir(parents=True)
+    pip.write_text('#!/bin/sh\nprintf "%s\\n" "$@"\n')
+    pip.chmod(0o755)
+    env = {"PYTHON": "true", "RUNNER_TEMP": str(tmp_path), "GITHUB_ACTION_PATH": "/the action"}
+    command = [shutil.which("bash"), "-ec", ACTION["runs"]["steps"][1]["run"]]
+    for extras, wanted in {"": "/the action", "tune,gepa": "/the action[tune,gepa]"}.items():
+        assert subprocess.check_output(command, env=env | {"INPUT_EXTRAS": extras}, text=True).endswith(f"\n{wanted}\n")
 
 
 def test_the_gate_judges_only_the_pull_requests_own_change(project):
