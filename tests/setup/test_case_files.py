@@ -9,6 +9,7 @@ import pytest
 from pyarrow import parquet
 
 from ramet.evaluation.case_files import rows_by_id
+from ramet.records.errors import SetupError
 from support.project import needs_sandbox
 
 ROWS = [{"Question": f"what is riddle {number:02}, then?", "answer": f"é{number}"} for number in range(24)]
@@ -69,6 +70,17 @@ def test_an_id_survives_another_spelling_but_rows_that_differ_stay_apart():
     (id,) = rows_by_id('[{"q": "caf\u00e9", "n": 3}]'.encode(), "a.json", None)
     assert list(rows_by_id("N,Q\n3.0,cafe\u0301\n".encode(), "a.csv", None)) == [id]
     assert len(rows_by_id(b'[{"n": 3}, {"n": 3.0}, {"n": "3"}, {"n": 3}]', "a.json", None)) == 3
+
+
+def test_a_row_that_holds_the_word_id_is_not_taken_for_the_header():
+    queries = b"ask\tsql\nWho?\tSELECT name, id, age FROM t\nAll?\tSELECT * FROM t\n"
+    assert [row["ask"] for row in rows_by_id(queries, "a.tsv", None).values()] == ["Who?", "All?"]
+    languages = b"text,language\nhello,en\nhalo,id\nyes,en\nno,en\n"
+    assert [row["text"] for row in rows_by_id(languages, "a.csv", None).values()] == ["hello", "halo", "yes", "no"]
+    assert list(rows_by_id(b"Exported,2024\nID,q\n1,a\n2,b\n", "a.csv", None)) == ["1", "2"]
+    for title in (b"", b"My cases\n", b"My cases,\n"):
+        with pytest.raises(SetupError, match="used twice"):
+            rows_by_id(title + b"id,q\n1,a\n1,b\n", "a.csv", None)
 
 
 def test_init_takes_a_case_file_and_finds_its_id_column(project):

@@ -7,6 +7,7 @@ import json
 import re
 import unicodedata
 from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path, PurePath
 from statistics import median
 from typing import Any
@@ -166,9 +167,32 @@ def _table_rows(text: str, name: str, id_column: str) -> Placed:
     for start, line in top.items():
         for separator in _SEPARATORS:
             if id_column.lower() in map(str.lower, _cells(line, separator)):
-                return _rows_below(lines, start, separator, name)
-    if not top:
-        return []
+                if start == min(top):
+                    return _rows_below(lines, start, separator, name)
+                return _rows_below_a_later_header(lines, top, start, separator, name, id_column)
+    return _rows_below_the_first_line(lines, top, name) if top else []
+
+
+def _rows_below_a_later_header(
+    lines: list[str], top: dict[int, str], start: int, separator: str, name: str, id_column: str
+) -> Placed:
+    """In a file without ids, a row may hold the word "id" too, as in a query or a language's code."""
+    column = next(cell for cell in _cells(lines[start], separator) if cell.lower() == id_column.lower())
+    try:
+        rows = _rows_below(lines, start, separator, name)
+        _by_column(rows, column, name)
+    except SetupError:
+        with suppress(SetupError):
+            rows = _rows_below_the_first_line(lines, top, name)
+            # A title above a true header leaves cells empty, and that header's error is then the one to give.
+            if rows and len(rows[0][1]) > 1 and all(_cells(lines[min(top)], separator)) and all(rows[0][1].values()):
+                return rows
+        raise
+    return rows
+
+
+def _rows_below_the_first_line(lines: list[str], top: dict[int, str], name: str) -> Placed:
+    """`top` has the first lines that are not blank, by number."""
     start = min(top)
 
     def widths(separator: str) -> tuple[int, float]:
