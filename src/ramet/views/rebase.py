@@ -62,15 +62,15 @@ def _why(tries: list[Candidate], missing: list[str]) -> str:
     if last.outcome.status == "accepted":
         return "the rest do as well without it"
     if last.seat:
-        return f"{_why(tries[:-1], missing)}, and the seat {last.seat} did not mend that: {_gist(last)}"
+        return f"{_why(tries[:-1], missing)}, and the seat {last.seat} did not mend that: {public_reason(last)}"
     if last.outcome.status == "rejected-check" and missing:
-        return f"{_gist(last)}; it may need {' or '.join(missing)}"
+        return f"{public_reason(last)}; it may need {' or '.join(missing)}"
     if last.outcome.status == "rejected-behaviour":
-        return f"it changes behaviour: {_gist(last)}"
-    return _gist(last)
+        return f"it changes behaviour: {public_reason(last)}"
+    return public_reason(last)
 
 
-def _gist(candidate: Candidate) -> str:
+def public_reason(candidate: Candidate) -> str:
     """The first line of the reason. It will be published, so it is the one for seats, which has nothing private."""
     reason = candidate.outcome.reason
     for attempt in candidate.outcome.attempts[-1:]:

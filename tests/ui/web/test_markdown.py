@@ -5,6 +5,7 @@ import subprocess
 
 from markdown_it import MarkdownIt
 
+from ramet.engine.worker.context import standing_seed
 from support.project import by_ticket, saying
 
 CODE = "def slow():\n    def inner():\n        return 1\n\n\nclass Box:\n    def size(self):\n        return 1\n"
@@ -53,3 +54,24 @@ def test_a_timing_without_a_committed_config_is_repeated_with_flags(project):
     project.configure("echo 0 > src/a.txt", evaluator=timing, behaviour={"keep": False}, proof={"pairs": 20})
     project.run()
     assert "--tolerance 0 --time 'sh work.sh'\n```" in project.ramet("report", "--markdown").out
+
+
+def test_the_report_quotes_no_private_text_from_a_failed_proof_or_a_change_that_was_taken_out(project):
+    # Only the audit's fresh seed shows that c0 behaves differently, and only the test case that c1 fails.
+    evaluator = f"""\
+        echo done; [ $RAMET_SEED = {standing_seed(0)} ] || echo "$(cat secret.txt) $(tr 12 xy < src/a.txt)"
+        if [ $RAMET_SPLIT = test ] && [ $(cat src/b.txt) = 2 ]; then cat secret.txt >&2; exit 1; fi
+        echo "score: $(($(cat src/a.txt) + $(cat src/b.txt)))"
+    """
+    project.simple(
+        by_ticket("echo 2 > src/a.txt", "echo 2 > src/b.txt"),
+        {"eval.sh": evaluator, "secret.txt": "the zebra's answer\n", "src/b.txt": "1\n"},
+        evaluator={"format": "regex", "pattern": r"score: (\d+)"},
+        scope={"private": ["secret.txt"]},
+        cases={"train": ["a"], "test": ["b"]},
+        behaviour={"keep": True},
+        budget={"proposals": 2},
+    )
+    assert "zebra" in project.run()["proof"]["reason"] and "zebra" in project.ramet("show", "c0").out
+    report = project.ramet("report", "--markdown").out
+    assert "failed in the proof" in report and "| c0 |" in report and "zebra" not in report

@@ -14,7 +14,7 @@ from ramet.ui.output import dollars, duration, first_line, some, text
 from ramet.views.board import words
 from ramet.views.documents import Document
 from ramet.views.lookup import tree_to_hand_over
-from ramet.views.rebase import base_name
+from ramet.views.rebase import base_name, public_reason
 from ramet.views.verdict import describe_claim, describe_losses, describe_no_gain
 from ramet.views.wording import HUNK_ROLES, counted, figure, from_to, is_a_share
 from ramet.workspace.git.repository import Repository
@@ -23,13 +23,14 @@ from ramet.workspace.git.store import Store
 _LONGEST_PATCH = 30_000  # GitHub allows a body of at most 65,536 characters
 _MOST_IDEAS = 8
 _MOST_NAMES = 4
+_MAY_QUOTE_PRIVATE_DATA = ("rejected-behaviour", "failed-evaluation")
 
 
 def as_markdown(run: RunFolder, state: RunState, summary: Document) -> str:
     """What a reviewer must know comes first. The account of the search is folded away."""
     wording = words(state, summary)
     gaps = summary["sandbox"]["not_enforced"][:1]
-    about_the_search = [*_others(summary, wording), *_ideas(summary), *_dimensions(summary), *_spending(summary)]
+    about_the_search = [*_others(state, summary, wording), *_ideas(summary), *_dimensions(summary), *_spending(summary)]
     blocks = [
         f"## {plain(first_line(state.config.goal))}",
         _claim(state, summary, wording),
@@ -55,8 +56,9 @@ def _claim(state: RunState, summary: Document, wording: Document) -> str:
         name = proof.plan.objective
         claim = f"is proven better than {base_name(state)}: {name} measured {wording['change'][name]}."
         return f"**Improved:** the branch {code(branch)} {plain(' '.join([claim, *describe_losses(state, proof)]))}"
-    if proof:
-        return f"**Unproven:** {prose(describe_claim(state, proof))}"
+    if proof:  # further lines are the output of a failed run, which may quote test cases
+        claim = describe_claim(state, proof).partition("\n")[0]
+        return f"**Unproven:** {prose(claim.rstrip(':.'))}."
     if summary["verdict"] == "unproven":
         return f"**Unproven:** {id} led the search, and no proof has run."
     if summary["verdict"] == "unchanged":
@@ -191,13 +193,15 @@ def _repeating(repository: Repository, state: RunState) -> Iterator[str]:
         yield " ".join(notes)
 
 
-def _others(summary: Document, wording: Document) -> Iterator[str]:
+def _others(state: RunState, summary: Document, wording: Document) -> Iterator[str]:
     changes = wording["changes"]
     rows = []
     for row in changes["rows"]:
         if row["state"] != "kept":
-            state = row["state"] + (f": {prose(row['reason'])}" if row["reason"] else "")
-            rows.append((row["id"], prose(row["summary"]), state, plain(row["estimate"])))
+            candidate = state.lineage.candidates[row["id"]]
+            reason = public_reason(candidate) if candidate.outcome.status in _MAY_QUOTE_PRIVATE_DATA else row["reason"]
+            fate = row["state"] + (f": {prose(reason)}" if reason else "")
+            rows.append((row["id"], prose(row["summary"]), fate, plain(row["estimate"])))
     if rows and not summary["rebase"]:
         yield table(("Also tried", "Summary", "State", "The search's estimate"), rows, most=len(rows))
     if changes["more"]:
