@@ -403,6 +403,12 @@ class RunState:
         return bool(self.config.evaluator.deterministic) and is_exact and not has_failed
 
     @property
+    def next_proof_rank(self) -> int:
+        """The `ProofPlan.rank` of the next proof."""
+        rebase = self.started.rebase
+        return (rebase.failed_proofs if rebase else 0) + len(self.proofs) + 1
+
+    @property
     def has_proposals_left(self) -> bool:
         limit = self.config.budget.or_default().proposals
         return limit is None or self.proposals < limit

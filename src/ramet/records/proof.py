@@ -171,6 +171,13 @@ class ProofPlan:
     """If no run has shown noise after this many pairs, only the candidate runs from then on. 0 means never."""
     on_trust: bool = False
     """Whether a spot check takes the place of the pairs, because the user declared the evaluator deterministic."""
+    failed_before: int = 0
+    """How many proofs of the same changes had failed in other runs."""
+
+    @property
+    def rank(self) -> int:
+        """Its place among the proofs that share one error budget, counting from 1."""
+        return self.failed_before + self.number
 
 
 @dataclass(frozen=True)

@@ -43,3 +43,5 @@ class Rebase:
     config_file: str | None = None
     overrides: dict[str, Any] = field(default_factory=dict)
     """The search's flags. They and `config_file` are needed only if the result is moved again."""
+    failed_proofs: int = 0
+    """How many proofs had failed in the search's run and its other rebases. Each has used up some error budget."""

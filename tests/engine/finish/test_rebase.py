@@ -7,6 +7,7 @@ from urllib.parse import urlsplit
 from urllib.request import Request, urlopen
 
 from ramet.engine.worker.context import standing_seed
+from ramet.search.inference import alpha
 from support.project import by_ticket, saying, wait_for
 from support.scoring import add, set_up
 from support.web import serve
@@ -157,3 +158,25 @@ def test_under_noise_a_change_is_left_out_from_the_command_line_and_from_the_pag
     status = wait_for(lambda: (now := project.status())["state"] == "finished" and now)
     assert status["run"] == reply["run"] != proven["run"] and status["verdict"] == "improved"
     assert len(project.git("diff", "--name-only", "main", status["branch"]).split()) == 1
+
+
+def test_a_proof_that_failed_makes_each_later_one_of_the_same_changes_stricter(project):
+    seat = by_ticket(add("train-0 5", to="b"), add("train-0 5", "all 1", to="c"))
+    set_up(project, seat, cases={"train": ["train-0"], "test": ["test-0"]}, budget={"proposals": 2})
+    searched = project.run()
+    proofs = [searched["proof"]]
+    for change in ("C1", "c0"):  # each from the search's own run, which knows nothing of the other
+        proofs.append(project.ramet("prove", "--without", change, "--run", searched["run"], "--json").json["proof"])
+    assert [(proof["improved"], proof["alpha"]) for proof in proofs] == [
+        (True, alpha(1)),
+        (False, alpha(1)),
+        (True, alpha(2)),
+    ]
+
+
+def test_a_case_file_in_a_mounted_folder_comes_from_the_working_tree(project):
+    project.write({".gitignore": "data/\n", "data/cases.csv": "id\na\n"})
+    evaluator = {"format": "numbers", "command": "cat src/a.txt", "files": []}
+    project.simple(evaluator=evaluator, cases={"file": "data/cases.csv"}, scope={"mount": ["data/"]})
+    project.run()
+    assert project.ramet("branch", "faster", "--onto", "main", "--json").json["proven"]

@@ -162,7 +162,7 @@ def reserve(state: RunState, stack: Stack | None = None) -> Reserve:
     else:
         usual = min(inference.USUAL_PAIRS, affordable * _SHARE_FOR_AN_OBVIOUS_GAIN / sizing.cost(1))
         wanted = max(int(usual), _pairs_to_confirm(state, stack))
-    pairs, trim_runs, evaluations = sizing.fit(len(state.proofs) + 1, wanted, affordable)
+    pairs, trim_runs, evaluations = sizing.fit(state.next_proof_rank, wanted, affordable)
     seconds = TIME_MARGIN * (evaluations * calibration.seconds_per_case + 4 * calibration.gate_seconds)
     return Reserve(pairs, trim_runs, evaluations, evaluations * calibration.usd_per_case, seconds, wanted)
 
@@ -178,7 +178,7 @@ def affordable_pairs(state: RunState, size: Reserve) -> int:
     if state.cases.proven_by_case:
         fewest = state.config.proof.repeats or inference.FEWEST_RUNS_TO_TEST
     else:
-        fewest = state.config.proof.pairs or inference.fewest_units(len(state.proofs) + 1)
+        fewest = state.config.proof.pairs or inference.fewest_units(state.next_proof_rank)
     sizing = ProofSizing(state.config, state.cases, state.calibration.batched)
     for_the_rest = size.evaluations - sizing.cost(size.pairs)
     pairs = size.pairs

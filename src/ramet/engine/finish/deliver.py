@@ -54,10 +54,11 @@ def plan_proof(state: RunState, id: str, *, requested: bool = False) -> ProofPla
         claim="unseen-cases" if state.cases.proven_by_case else "unseen-workload" if state.cases.test else "workload",
         pairs=size.pairs if requested else affordable_pairs(state, size),
         trim_runs=size.trim_runs,
-        alpha=inference.alpha(number),
+        alpha=inference.alpha(state.next_proof_rank),
         seed=derive(state.started.salt, number),
         requested=requested,
         trim=state.config.proof.trim,
+        failed_before=state.next_proof_rank - number,
     )
     return with_looks(state, plan)
 

@@ -63,7 +63,7 @@ def prove(
             continue
         may_be_exact = len(pairs) == plan.exact_pairs and is_exact_so_far(context, pairs, in_the_search)
         if may_be_exact and candidate_repeats(context, runner, plan, pairs[0], guard):
-            equal_pairs = [pairs[0]] * inference.fewest_units(plan.number)
+            equal_pairs = [pairs[0]] * inference.fewest_units(plan.rank)
             return replace(_conclude(context, plan, equal_pairs), pairs=len(pairs), stopped_early="no-noise")
         stop = _early_stop(context, plan, pairs)
         if stop == "futility":
@@ -83,7 +83,7 @@ def prove_on_trust(
     pair = spot_check(context, runner, plan, tree, guard)
     if pair is None:
         return None
-    equal_pairs = [pair] * inference.fewest_units(plan.number)
+    equal_pairs = [pair] * inference.fewest_units(plan.rank)
     return replace(_conclude(context, plan, equal_pairs), pairs=1, spot_check="passed")
 
 
@@ -204,7 +204,7 @@ def _doubt(look: Look, plan: ProofPlan, units: int) -> str | None:
     estimate = look.estimate
     if estimate.gain <= 0:
         return "fresh runs showed no gain"
-    if units < inference.fewest_units(plan.number):
+    if units < inference.fewest_units(plan.rank):
         return f"{units} test case{'s are' if units > 1 else ' is'} too few to rule out chance"
     if estimate.interval is None or estimate.interval[0] <= 0:
         if plan.claim == "unseen-cases":

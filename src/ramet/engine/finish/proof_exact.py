@@ -37,7 +37,7 @@ def candidate_repeats(context: Context, runner: StepRunner, plan: ProofPlan, fir
     config = context.config
     sizing = ProofSizing(config, context.cases, context.calibration.batched)
     run_cost = sizing.cost(1) // 2
-    runs = inference.fewest_units(plan.number)
+    runs = inference.fewest_units(plan.rank)
     for start in range(plan.exact_pairs, runs, width(config)):
         guard.checkpoint()
         numbers = range(start, min(runs, start + width(config)))

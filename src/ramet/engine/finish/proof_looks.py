@@ -22,7 +22,7 @@ def with_looks(state: RunState, plan: ProofPlan) -> ProofPlan:
         return replace(plan, looks=Design.for_cases(plan.pairs, plan.alpha, len(state.cases.test)).early)
     if not calibration.deterministic or calibration.varies_seed:
         return replace(plan, looks=Design.for_pairs(plan.pairs, plan.alpha).early)
-    runs = inference.fewest_units(plan.number)
+    runs = inference.fewest_units(plan.rank)
     plan = replace(plan, looks=Design.for_pairs(plan.pairs, plan.alpha, first=runs).early)
     if plan.claim == "unseen-workload":  # preflight's repeated runs were on another workload
         return plan

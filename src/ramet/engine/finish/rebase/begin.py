@@ -1,5 +1,6 @@
 """Beginning the run of a rebase: its store, its baseline and its first events."""
 
+import posixpath
 import shutil
 import tempfile
 from contextlib import closing
@@ -87,7 +88,8 @@ def _capture_commit(
         tree = store.add_files(folder, list(filter(working.is_measured, files)))
         private = [path for path in files if path in working.private_patterns and path not in working.omitted]
         private_tree = store.add_files(folder, private, private=True) if private else None
-        cases = configured_cases(plan.config.cases, folder / project)
+        is_mounted = is_within(posixpath.normpath(project + (plan.config.cases.file or "")), working.mounts)
+        cases = configured_cases(plan.config.cases, (repository.top if is_mounted else folder) / project)
     rows = repository.git.fields("ls-tree", "-r", "-z", commit)
     in_mounts = [path for path in plan.earlier.origin.private if is_within(path, working.mounts)]
     baseline = Baseline(

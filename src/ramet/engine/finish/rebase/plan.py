@@ -2,6 +2,7 @@
 
 import tempfile
 from collections.abc import Iterator, Sequence
+from contextlib import closing, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -11,9 +12,11 @@ from ramet.config.table import suggest
 from ramet.engine.finish.branch import chosen_result
 from ramet.evaluation.formats import apply_format
 from ramet.journal.home import Home, RunFolder
+from ramet.journal.log import Journal
 from ramet.journal.state import RunState
 from ramet.records.baseline import FileChange
-from ramet.records.errors import SetupError
+from ramet.records.errors import RametError, SetupError
+from ramet.records.events import RunStarted
 from ramet.records.rebase import CarriedChange, Rebase
 from ramet.screening.protection import Protection
 from ramet.views.changes import credit, delivered_changes, trim_of
@@ -81,8 +84,24 @@ def plan_rebase(repository: Repository, run: RunFolder, request: RebaseRequest) 
         changes=tuple(changes),
         resolver=request.resolver,
         reviews=tuple(state.behaviour.reviews),
+        failed_proofs=_failed_proofs(Home(repository.top), before.searched_in),
     )
     return RebasePlan(run, state, rebase, _without_a_search(config, rebase), commit)
+
+
+def _failed_proofs(home: Home, searched_in: str) -> int:
+    """Count the failed proofs of a search and its rebases. Otherwise a user could try until one passed by luck.
+
+    A proof that succeeded hands its share of the error budget on to the next.
+    """
+    failed = 0
+    for run in home.runs():
+        with suppress(RametError), closing(Journal(run.journal)) as journal:  # another run may be damaged
+            started = next(journal.read()).event
+            assert isinstance(started, RunStarted)
+            if searched_in == (started.rebase.searched_in if started.rebase else started.run):
+                failed += sum(not proof.result.improved for proof in run.state().proofs if proof.result)
+    return failed
 
 
 def _carried(state: RunState, store: Store, id: str | None) -> list[CarriedChange]:
@@ -134,7 +153,7 @@ def _marked_unwanted(state: RunState, changes: Sequence[CarriedChange], names: S
     for name in names:
         id = name
         for candidate in state.lineage.candidates.values():
-            if name and name in (candidate.id, candidate.label):
+            if name and name.lower() in (candidate.id.lower(), candidate.label.lower()):
                 id = candidate.origin if state.started.rebase else candidate.id
         if id not in ids:
             raise SetupError(f"{name!r} is not one of the result's changes.", f"Leave out any of: {', '.join(ids)}.")
