@@ -13,6 +13,9 @@ from ramet.views.rebase import left_out
 
 _WIDTH = 72
 _MOST_HUNKS = 20
+_ACTS_ON_GITHUB = re.compile(
+    r"(#|\bGH-|/issues/)(?=\d)|\B@(?=\w)|\[(?=(skip ci|ci skip|no ci|skip actions|actions skip)])", re.IGNORECASE
+)
 
 
 def for_result(state: RunState, proof: Proof) -> str:
@@ -109,8 +112,8 @@ def _row(change: Credit) -> str:
 
 
 def _inert(summary: str) -> str:
-    """Escape a seat's summary so that it cannot close an issue or make `git rebase` squash the commit."""
-    summary = re.sub(r"#(?=\d)", "#\u2060", summary)
+    """Escape a seat's summary so that it cannot close an issue, mention anyone, skip CI or squash the commit."""
+    summary = _ACTS_ON_GITHUB.sub("\\g<0>\u2060", summary)
     return f'"{summary}"' if summary.startswith(("fixup!", "squash!", "amend!")) else summary
 
 

@@ -91,6 +91,8 @@ def stale_branches(state: RunState) -> Iterator[str]:
         if id in state.lineage.population or outcome.status == "failed-internal":
             continue
         why = "it holds a change that you vetoed"
-        if outcome.status in ("vetoed", "rejected-behaviour"):
+        if outcome.status == "vetoed":
             why = outcome.reason.partition("\n")[0]
+        elif outcome.status == "rejected-behaviour":  # the example may be private, and reports carry this warning
+            why = f"it changes behaviour, as `ramet show {id}` explains"
         yield f"The branch {branch} still holds {id}, but {why}. Do not merge it."

@@ -8,7 +8,7 @@ from urllib.request import Request, urlopen
 
 from ramet.engine.worker.context import standing_seed
 from ramet.search.inference import alpha
-from support.project import by_ticket, saying, wait_for
+from support.project import await_note, by_ticket, saying, wait_for
 from support.scoring import add, set_up
 from support.web import serve
 
@@ -108,6 +108,21 @@ def test_no_branch_is_written_without_a_proof_and_a_seat_can_rewrite_what_confli
     assert project.git("show", "faster:src/a.txt") == "11"
     assert project.git("log", "--format=%s", "main..faster") == "Change 0"
     assert all(part in project.prompt("c0-2") for part in ("-1\n+2", "conflicts with main", "undo none"))
+
+
+def test_a_rebase_that_is_killed_is_finished_by_resume(project):
+    search(project, "echo 2 > src/a.txt", "echo 2 > src/b.txt")
+    stalls = f"[ $(cat src/b.txt) = 1 ] || {{ touch $NOTES/stuck; {await_note('go')}; }}\n"
+    project.commit({"eval.sh": stalls + project.read("eval.sh")})
+    child = project.spawn("branch", "faster", "--onto", "main")
+    wait_for((project.notes / "stuck").exists)
+    child.kill()
+    child.wait()
+    (project.notes / "go").touch()
+    assert project.resume()["verdict"] == "improved"
+    project.ramet("branch", "faster")
+    assert project.git("log", "--format=%s", "main..faster").splitlines() == ["Change 1", "Change 0"]
+    assert project.git("rev-parse", "faster~2") == project.git("rev-parse", "main")
 
 
 def test_main_gets_no_credit_for_an_edit_that_a_seat_made_while_rewriting_another(project):

@@ -8,7 +8,7 @@ from support.scoring import add, set_up
 # Once b is raised, a raise of a is worth nothing.
 READ = "read a < src/a.txt; read b < src/b.txt; read c < src/c.txt"
 EVALUATOR = READ + '; echo "{\\"score\\": $(((a > b ? a : b) + c))}" > $RAMET_RESULT'
-HOSTILE = "fixup! Raise c\x1b[2J, fixes #12\n\nSigned-off-by: <b>me</b>"
+HOSTILE = "fixup! Raise c\x1b[2J, fixes #12 GH-3 @me [skip ci]\n\nSigned-off-by: <b>me</b>"
 
 
 def run_four_proposals(project, check, **tables):
@@ -72,6 +72,7 @@ def test_an_idle_change_is_dropped_and_the_rest_are_credited_and_committed_in_an
     assert project.git("diff", "--name-only", "main", "faster~1") == "src/c.txt"
     first, last = (project.git("log", "-1", "--format=%B", commit["commit"]) for commit in written["commits"])
     assert first.startswith('"fixup! Raise c') and "#12" not in first and "\nSigned-off-by" not in first
+    assert not any(word in first for word in ("GH-3", "@me", "[skip ci]")) and "skip ci]" in first
     assert last.startswith("Raise b\n") and all(part in last for part in ("gain 2", "search's estimate", "2 -> 7"))
     assert (project.git("branch", "--show-current"), project.git("status", "--short")) == ("main", " M src/a.txt")
     assert project.status() == result
