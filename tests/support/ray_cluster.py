@@ -94,7 +94,7 @@ class Cluster:
         return project
 
     def files_on(self, name):
-        return [path for path in (self.folder / name).glob("ramet-*/**/*") if path.is_file()]
+        return [path for path in (self.folder / name).glob("ramet-node-*/**/*") if path.is_file()]
 
     def _start(self, name, command):
         programs = [str(Path(sys.executable).parent), "/usr/local/bin", "/usr/bin", "/bin"]
