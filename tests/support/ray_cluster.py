@@ -48,7 +48,8 @@ class Cluster:
         self.access = {"RAY_AUTH_MODE": "token", "RAY_AUTH_TOKEN": secrets.token_hex(16), **_IMPATIENT}
         self.access |= {"RAY_USAGE_STATS_ENABLED": "0"}
         try:
-            self._start("near", [*_START, *_HEAD, f"--temp-dir={self.folder / 'ray'}", '--resources={"desk": 8}'])
+            resources = '--resources={"desk": 8, "chair": 2}'
+            self._start("near", [*_START, *_HEAD, f"--temp-dir={self.folder / 'ray'}", resources])
         except BaseException:
             self.__exit__()
             raise
@@ -67,7 +68,7 @@ class Cluster:
             first_port = 20_000 + 500 * len(self._projects)
             options = [f"--address={ADDRESS}", "--node-ip-address=127.0.0.2", "--num-cpus=2", "--num-gpus=2"]
             options += [f"--min-worker-port={first_port}", f"--max-worker-port={first_port + 499}"]
-            options += ['--resources={"gauge": 2}']
+            options += ['--resources={"gauge": 2, "chair": 8}']
             self._start("far", ["sh", "-c", _HIDING, self.folder, *_START, *options])
         return self
 

@@ -26,7 +26,11 @@ case $RAMET_TICKET in
 esac
 echo "Changed $file."
 """
+# Quick tickets could all go to the near node's idle workers, so some of them wait there for the far node to get one.
 STALL_ON_THE_FAR_NODE = """
+case $NODE$RAMET_TICKET in near[2-5])
+    for _ in $(seq 100); do [ -e "$NOTES/stalled" ] || sleep 0.1; done
+esac
 if [ "$NODE" = far ] && [ "$RAMET_TICKET" -ge 2 ]; then touch "$NOTES/stalled"; sleep 600; fi
 """
 
@@ -52,7 +56,8 @@ def test_a_run_that_loses_a_node_gives_what_threads_give(cluster):
     tables = {"evaluator": {"check": "! grep -q broken src/*", "parallel": 2}, "budget": {"proposals": 9}}
     here, there = cluster.project(), cluster.project()
     on_ray(here, SEAT, FILES, search={"workers": 3, "order": "ticket", "executor": "threads"}, **tables)
-    on_ray(there, STALL_ON_THE_FAR_NODE + SEAT, FILES, search={"workers": 3, "order": "ticket"}, **tables)
+    seat = {"command": STALL_ON_THE_FAR_NODE + SEAT, "resources": {"chair": 1}}  # the near node has only two
+    on_ray(there, seat, FILES, search={"workers": 3, "order": "ticket"}, **tables)
     expected = here.run()
 
     run = there.spawn("run", "--json", "--trace", there.folder / "trace")
